@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(Spargo VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SPARGO_COMPILER "Build the compiler and the tools (needs MLIR 22)" ON)
+option(SPARGO_CUDA "Build the CUDA device when a toolkit is found" ON)
+option(SPARGO_TESTS "Build the tests" ON)
+set(SPARGO_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined or thread")
+
+include(cmake/Settings.cmake)
+include(cmake/Cuda.cmake)
+
+add_subdirectory(src/runtime)
+add_subdirectory(bench)
+if(SPARGO_COMPILER)
+  add_subdirectory(src/compiler)
+  add_subdirectory(tools)
+endif()
+if(SPARGO_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

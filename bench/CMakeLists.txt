@@ -1,0 +1,1 @@
+# The benchmark library behind `spargo bench`.

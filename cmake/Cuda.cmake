@@ -1,0 +1,25 @@
+# Looks for the CUDA toolkit and sets SPARGO_HAVE_CUDA. Without one, Spargo builds for the CPU.
+
+set(SPARGO_CUDA_CODE "sm_80,sm_90,compute_80" CACHE STRING
+    "Machine code and PTX to embed, all made from one pass over the source")
+
+set(SPARGO_HAVE_CUDA OFF)
+if(SPARGO_CUDA)
+  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)
+  if(CMAKE_CUDA_COMPILER)
+    set(SPARGO_HAVE_CUDA ON)
+  else()
+    message(STATUS "No CUDA toolkit found: building for the CPU alone")
+  endif()
+endif()
+
+if(SPARGO_HAVE_CUDA)
+  set(CMAKE_CUDA_ARCHITECTURES OFF)
+  set(CMAKE_CUDA_STANDARD 20)
+  enable_language(CUDA)
+  find_package(CUDAToolkit 13 REQUIRED)
+  string(APPEND CMAKE_CUDA_FLAGS " --generate-code=arch=compute_80,code=[${SPARGO_CUDA_CODE}]"
+         " --expt-relaxed-constexpr --extended-lambda -Xfatbin=-compress-all")
+  add_compile_definitions(SPARGO_HAVE_CUDA)
+  include_directories(SYSTEM ${CUDAToolkit_INCLUDE_DIRS})
+endif()

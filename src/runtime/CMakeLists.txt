@@ -1,0 +1,21 @@
+# libspargo_runtime: support, io and the runtime. It links no LLVM, and no CUDA library that would
+# have to be present at start-up.
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+spargo_sources(sources . ../support ../io)
+list(FILTER sources EXCLUDE REGEX "^mgpu/")
+add_library(spargo_runtime SHARED ${sources})
+target_link_libraries(spargo_runtime PUBLIC Threads::Threads
+                      PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_link_options(spargo_runtime PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+if(SPARGO_SANITIZE)
+  # The sanitizer's own symbols come from the executable.
+  target_link_options(spargo_runtime PRIVATE LINKER:-z,undefs)
+endif()
+
+if(SPARGO_HAVE_CUDA)
+  set_target_properties(spargo_runtime PROPERTIES CUDA_RUNTIME_LIBRARY Static)
+endif()

@@ -1,0 +1,117 @@
+// What a device must provide. Transfer logic, accounting and plans sit above this interface.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace spargo {
+
+class DenseKernels;
+class GeneratedKernels;
+class ProductKernels;
+class SpgemmKernels;
+class StructureKernels;
+
+/// An address in a device's memory. Only the device's own code may look behind it, with
+/// cpu::address or cuda::address.
+struct DevicePtr {
+  std::uintptr_t bits = 0;
+
+  DevicePtr offsetBy(std::size_t bytes) const { return {bits + bytes}; }
+  bool isAligned(std::size_t bytes) const { return bits % bytes == 0; }
+  explicit operator bool() const { return bits != 0; }
+  bool operator==(const DevicePtr&) const = default;
+};
+
+enum class TransferMode { Auto, RegularDma, PinnedDma, ZeroCopy };
+
+/// A point in a queue's work.
+class Event {
+public:
+  virtual ~Event() = default;
+  virtual void synchronize() = 0;
+};
+
+/// Host memory that the device can address, for as long as this object lives.
+class HostMapping {
+public:
+  virtual ~HostMapping() = default;
+  virtual DevicePtr address() const = 0;
+};
+
+/// An in-order queue of work on one device.
+class Queue {
+public:
+  virtual ~Queue() = default;
+
+  /// Pooled and ordered with the queue's work. Returns null when the device is full.
+  virtual DevicePtr allocate(std::size_t bytes) = 0;
+  virtual void free(DevicePtr memory, std::size_t bytes) noexcept = 0;
+
+  /// May return before `from` has been read; then the event says when, and is null otherwise.
+  /// Destroying the event waits for it.
+  virtual std::unique_ptr<Event> upload(DevicePtr to, const void* from, std::size_t bytes,
+                                        TransferMode mode) = 0;
+  /// Returns when `to` is filled.
+  virtual void download(void* to, DevicePtr from, std::size_t bytes, TransferMode mode) = 0;
+  virtual void copy(DevicePtr to, DevicePtr from, std::size_t bytes) = 0;
+  virtual void setBytes(DevicePtr to, std::uint8_t value, std::size_t bytes) = 0;
+
+  virtual std::unique_ptr<Event> record() = 0;
+  /// Holds back later work until the event, which a queue of the same device recorded.
+  virtual void wait(Event& event) = 0;
+  virtual void synchronize() = 0;
+
+  /// The cudaStream_t of a CUDA queue; null for others.
+  virtual void* nativeHandle() const { return nullptr; }
+  /// Stops using a caller's stream, which may be destroyed from here on.
+  virtual void detach() noexcept {}
+};
+
+enum class DeviceKind { Cpu, Checked, Cuda };
+
+/// One per process and physical device. Safe across threads.
+class Device {
+public:
+  virtual ~Device() = default;
+
+  virtual DeviceKind kind() const = 0;
+  /// As --device spells it: "cpu", "cuda:0".
+  virtual std::string name() const = 0;
+  virtual std::string description() const = 0;
+  /// Bytes that allocations could still get, pooled ones included.
+  virtual std::size_t availableBytes() = 0;
+  /// Whether `pointer` lies in this device's own memory rather than the host's.
+  virtual bool owns(const void* pointer) = 0;
+
+  virtual std::unique_ptr<Queue> createQueue() = 0;
+  /// A queue over the caller's cudaStream_t. Other devices ignore the handle.
+  virtual std::unique_ptr<Queue> borrowQueue(void* /*nativeHandle*/) { return createQueue(); }
+  virtual std::unique_ptr<HostMapping> mapHost(void* memory, std::size_t bytes) = 0;
+  /// Makes this the calling thread's device.
+  virtual void activate() {}
+
+  virtual StructureKernels& structureKernels() = 0;
+  virtual ProductKernels& productKernels() = 0;
+  virtual SpgemmKernels& spgemmKernels() = 0;
+  virtual DenseKernels& denseKernels() = 0;
+  virtual GeneratedKernels& generatedKernels() = 0;
+
+  /// Whether tensors have one copy, which host and device share.
+  bool sharesHostMemory() const { return kind() == DeviceKind::Cpu; }
+};
+
+/// Opens "cpu", "checked", "cuda", "cuda:N" or "auto", which is the first GPU or else the CPU.
+/// A missing GPU is ErrorKind::Unavailable; an unknown name is ErrorKind::InvalidInput.
+Device& openDevice(std::string_view name);
+
+struct GpuSurvey {
+  int count = 0;
+  std::string whyNone;  ///< Set when count is 0.
+};
+const GpuSurvey& surveyGpus();
+
+}  // namespace spargo

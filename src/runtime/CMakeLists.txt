@@ -17,5 +17,5 @@ if(SPARGO_SANITIZE)
 endif()
 
 if(SPARGO_HAVE_CUDA)
-  set_target_properties(spargo_runtime PROPERTIES CUDA_RUNTIME_LIBRARY Static)
+  target_link_libraries(spargo_runtime PUBLIC CUDA::cudart_static)
 endif()

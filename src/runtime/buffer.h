@@ -74,8 +74,10 @@ private:
 
   void makeHostCurrent(Access access);
   void placeOn(Context& context, Access access);
+  void upload(Context& context, Access access);
   void orderOn(const std::shared_ptr<Stream>& stream, Access access);
   void dropDeviceCopy();
+  void adoptAsHost(DeviceMemory memory);
 
   const std::size_t bytes_;
   std::uint64_t version_;

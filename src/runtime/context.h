@@ -56,6 +56,8 @@ public:
 
   /// Uninitialised memory. Idle plans give way before this fails with ErrorKind::OutOfMemory.
   DeviceMemory allocate(std::size_t bytes);
+  /// The same through Queue::allocateForUpload.
+  DeviceMemory allocateForUpload(std::size_t bytes);
   /// What allocate could still give, within the limit and the device's size.
   std::size_t availableBytes() const;
 
@@ -70,16 +72,21 @@ public:
   /// Passes a remark to the user, once for each distinct text.
   void remark(const std::string& text);
 
+  /// What kernels keep for this stream apart from any pattern, such as scratch memory.
+  Plans& scratch() { return *scratch_; }
+
   /// Lets allocate drop these plans when memory runs out, and drops them with the context.
   void watch(const std::shared_ptr<Plans>& plans);
 
 private:
+  DeviceMemory allocateWith(DevicePtr (Queue::*allocator)(std::size_t), std::size_t bytes);
   bool dropIdlePlans();
 
   std::shared_ptr<Stream> stream_;
   Options options_;
   std::set<std::string> remarksMade_;
   std::vector<std::weak_ptr<Plans>> watchedPlans_;
+  std::shared_ptr<Plans> scratch_;
 };
 
 }  // namespace spargo

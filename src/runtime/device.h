@@ -49,6 +49,8 @@ public:
 
   /// Pooled and ordered with the queue's work. Returns null when the device is full.
   virtual DevicePtr allocate(std::size_t bytes) = 0;
+  /// Memory whose first use is an upload, which then need not wait for the queue's earlier work.
+  virtual DevicePtr allocateForUpload(std::size_t bytes) { return allocate(bytes); }
   virtual void free(DevicePtr memory, std::size_t bytes) noexcept = 0;
 
   /// May return before `from` has been read; then the event says when, and is null otherwise.
@@ -90,6 +92,7 @@ public:
   virtual std::unique_ptr<Queue> createQueue() = 0;
   /// A queue over the caller's cudaStream_t. Other devices ignore the handle.
   virtual std::unique_ptr<Queue> borrowQueue(void* /*nativeHandle*/) { return createQueue(); }
+  /// Null for memory that cannot be mapped, such as read-only pages or a range that already is.
   virtual std::unique_ptr<HostMapping> mapHost(void* memory, std::size_t bytes) = 0;
   /// Makes this the calling thread's device.
   virtual void activate() {}

@@ -24,7 +24,8 @@ enum class LevelKind : std::int32_t {
   Structured,  ///< Each parent has exactly `Level::stored` children.
 };
 
-/// The part of a dimension's coordinate that a level holds. The numbers are part of the C interface.
+/// The part of a dimension's coordinate that a level holds. The numbers are part of the C
+/// interface.
 enum class LevelPart : std::int32_t {
   Whole,
   Block,    ///< coordinate floordiv blockSize

@@ -23,8 +23,9 @@ public:
   /// Adds or replaces. A null item erases.
   template <typename T>
   void put(std::shared_ptr<T> item, std::int64_t variant = 0) {
+    std::shared_ptr<void> replaced = std::move(item);
     const std::scoped_lock lock(mutex_);
-    items_[{typeid(T), variant}] = std::move(item);
+    items_[{typeid(T), variant}].swap(replaced);
   }
 
   /// The stored T, or else the T that `make()` returns. Racing threads may each make one.
@@ -32,7 +33,7 @@ public:
   std::shared_ptr<T> obtain(std::int64_t variant, Make&& make) {
     std::shared_ptr<T> item = find<T>(variant);
     if (!item) {
-      item.reset(new T(make()));
+      item = std::shared_ptr<T>(new T(make()));  // NOLINT: make_shared would need T to move.
       put(item, variant);
     }
     return item;

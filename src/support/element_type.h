@@ -36,22 +36,48 @@ constexpr decltype(auto) visitType(ElementType type, Visitor&& visitor) {
   fail(ErrorKind::InvalidInput, "unknown element type ", static_cast<int>(type));
 }
 
+// Named visitors, as nvcc 13.0 crashes on template lambdas in constant expressions.
+namespace detail {
+
+template <typename Wanted>
+struct IsType {
+  template <typename T>
+  constexpr bool operator()() const {
+    return std::is_same_v<T, Wanted>;
+  }
+};
+
 template <typename T>
-inline constexpr ElementType kTypeOf = [] {
+constexpr ElementType findType() {
   auto type = ElementType::I1;
-  while (!visitType(type, []<typename U>() { return std::is_same_v<T, U>; }))
+  while (!visitType(type, IsType<T>{}))
     type = static_cast<ElementType>(static_cast<int>(type) + 1);
   return type;
-}();
-
-constexpr std::size_t sizeOf(ElementType type) {
-  return visitType(type, []<typename T>() { return sizeof(T); });
 }
+
+struct SizeOfType {
+  template <typename T>
+  constexpr std::size_t operator()() const {
+    return sizeof(T);
+  }
+};
+
+struct SumOfType {
+  template <typename T>
+  constexpr ElementType operator()() const {
+    return findType<SumOf<T>>();
+  }
+};
+
+}  // namespace detail
+
+template <typename T>
+inline constexpr ElementType kTypeOf = detail::findType<T>();
+
+constexpr std::size_t sizeOf(ElementType type) { return visitType(type, detail::SizeOfType{}); }
 
 /// The type in which products of `type` are summed.
-constexpr ElementType sumType(ElementType type) {
-  return visitType(type, []<typename T>() { return kTypeOf<SumOf<T>>; });
-}
+constexpr ElementType sumType(ElementType type) { return visitType(type, detail::SumOfType{}); }
 
 constexpr bool isInteger(ElementType type) { return type <= ElementType::I64; }
 constexpr bool isComplex(ElementType type) { return type >= ElementType::C32; }

@@ -1,0 +1,53 @@
+#include "runtime/cpu/cpu_device.h"
+
+#include "runtime/cpu/address.h"
+#include "runtime/cpu/cpu_queue.h"
+#include "runtime/host_memory.h"
+#include "support/error.h"
+#include "support/parallel.h"
+
+namespace spargo::cpu {
+namespace {
+
+class PlainMapping : public HostMapping {
+public:
+  explicit PlainMapping(DevicePtr address) : address_(address) {}
+  DevicePtr address() const override { return address_; }
+
+private:
+  DevicePtr address_;
+};
+
+}  // namespace
+
+std::string CpuDevice::description() const {
+  return concat(threadCount(), " threads, ", hostMemoryBytes() >> 20, " MiB");
+}
+
+std::size_t CpuDevice::availableBytes() { return hostMemoryBytes(); }
+
+std::unique_ptr<Queue> CpuDevice::createQueue() { return std::make_unique<CpuQueue>(); }
+
+std::unique_ptr<HostMapping> CpuDevice::mapHost(void* memory, std::size_t /*bytes*/) {
+  const auto bits = reinterpret_cast<std::uintptr_t>(memory);
+  return std::make_unique<PlainMapping>(DevicePtr{sharesHostMemory() ? bits : bits | kCheckedTag});
+}
+
+StructureKernels& CpuDevice::structureKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+
+ProductKernels& CpuDevice::productKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+
+SpgemmKernels& CpuDevice::spgemmKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+
+DenseKernels& CpuDevice::denseKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+
+GeneratedKernels& CpuDevice::generatedKernels() {
+  fail(ErrorKind::Unsupported, "device code needs a GPU, and the device is ", name());
+}
+
+Device& device() {
+  static CpuDevice device;
+  return device;
+}
+
+}  // namespace spargo::cpu

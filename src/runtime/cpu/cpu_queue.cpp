@@ -1,0 +1,85 @@
+#include "runtime/cpu/cpu_queue.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "runtime/cpu/address.h"
+#include "runtime/host_memory.h"
+
+namespace spargo::cpu {
+namespace {
+
+constexpr std::size_t kSmallestPooledBlock = std::size_t{128} << 10;
+constexpr std::size_t kMostPooledBlocks = 16;
+constexpr std::size_t kHostMemoryPerPooledByte = 16;
+
+struct FinishedEvent : Event {
+  void synchronize() override {}
+};
+
+void moveBytes(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0)
+    std::memmove(to, from, bytes);
+}
+
+}  // namespace
+
+CpuQueue::~CpuQueue() {
+  for (const auto& block : pool_)
+    std::free(block.first);
+}
+
+DevicePtr CpuQueue::allocate(std::size_t bytes) {
+  if (bytes >= kSmallestPooledBlock) {
+    const std::scoped_lock lock(poolMutex_);
+    const auto fit = std::find_if(pool_.rbegin(), pool_.rend(),
+                                  [&](const auto& block) { return block.second == bytes; });
+    if (fit != pool_.rend()) {
+      const DevicePtr memory{reinterpret_cast<std::uintptr_t>(fit->first)};
+      pool_.erase(std::next(fit).base());
+      pooledBytes_ -= bytes;
+      return memory;
+    }
+  }
+  return {reinterpret_cast<std::uintptr_t>(allocateHost(bytes))};
+}
+
+void CpuQueue::free(DevicePtr memory, std::size_t bytes) noexcept {
+  if (bytes < kSmallestPooledBlock) {
+    std::free(address<void>(memory));
+    return;
+  }
+  const std::scoped_lock lock(poolMutex_);
+  pool_.emplace_back(address<void>(memory), bytes);
+  pooledBytes_ += bytes;
+  while (pool_.size() > kMostPooledBlocks ||
+         pooledBytes_ > hostMemoryBytes() / kHostMemoryPerPooledByte) {
+    std::free(pool_.front().first);
+    pooledBytes_ -= pool_.front().second;
+    pool_.pop_front();
+  }
+}
+
+std::unique_ptr<Event> CpuQueue::upload(DevicePtr to, const void* from, std::size_t bytes,
+                                        TransferMode /*mode*/) {
+  moveBytes(address<void>(to), from, bytes);
+  return nullptr;
+}
+
+void CpuQueue::download(void* to, DevicePtr from, std::size_t bytes, TransferMode /*mode*/) {
+  moveBytes(to, address<void>(from), bytes);
+}
+
+void CpuQueue::copy(DevicePtr to, DevicePtr from, std::size_t bytes) {
+  moveBytes(address<void>(to), address<void>(from), bytes);
+}
+
+void CpuQueue::setBytes(DevicePtr to, std::uint8_t value, std::size_t bytes) {
+  if (bytes > 0)
+    std::memset(address<void>(to), value, bytes);
+}
+
+std::unique_ptr<Event> CpuQueue::record() { return std::make_unique<FinishedEvent>(); }
+
+}  // namespace spargo::cpu

@@ -1,0 +1,103 @@
+#include "runtime/cuda/cuda_device.h"
+
+#include <limits>
+#include <map>
+
+#include "runtime/cuda/cuda_queue.h"
+#include "runtime/cuda/modules.h"
+#include "runtime/cuda/pinning.h"
+#include "runtime/cuda/status.h"
+#include "support/error.h"
+
+namespace spargo::cuda {
+namespace {
+
+constexpr int kOldestMajorVersion = 8;
+
+cudaMemPool_t createPool(int device) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  cudaMemPool_t pool = nullptr;
+  SPARGO_CUDA(cudaMemPoolCreate, &pool, &properties);
+  // By default a pool hands its memory back to the driver at every synchronisation.
+  auto keepAll = std::numeric_limits<std::uint64_t>::max();
+  SPARGO_CUDA(cudaMemPoolSetAttribute, pool, cudaMemPoolAttrReleaseThreshold, &keepAll);
+  return pool;
+}
+
+}  // namespace
+
+CudaDevice::CudaDevice(int index) : index_(index) {
+  SPARGO_CUDA(cudaGetDeviceProperties, &properties_, index);
+  if (properties_.major < kOldestMajorVersion)
+    fail(ErrorKind::Unavailable, properties_.name, " is older than sm_80, which Spargo needs");
+  SPARGO_CUDA(cudaSetDevice, index);
+  pool_ = createPool(index);
+  generatedKernels_ = createModuleLoader(*this);
+}
+
+std::string CudaDevice::name() const { return concat("cuda:", index_); }
+
+std::string CudaDevice::description() const {
+  return concat(properties_.name, ", sm_", properties_.major, properties_.minor, ", ",
+                properties_.totalGlobalMem >> 20, " MiB");
+}
+
+std::size_t CudaDevice::availableBytes() {
+  activate();
+  std::size_t free = 0, total = 0;
+  std::uint64_t reserved = 0, used = 0;
+  SPARGO_CUDA(cudaMemGetInfo, &free, &total);
+  SPARGO_CUDA(cudaMemPoolGetAttribute, pool_, cudaMemPoolAttrReservedMemCurrent, &reserved);
+  SPARGO_CUDA(cudaMemPoolGetAttribute, pool_, cudaMemPoolAttrUsedMemCurrent, &used);
+  return free + reserved - used;
+}
+
+bool CudaDevice::owns(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  SPARGO_CUDA(cudaPointerGetAttributes, &attributes, pointer);
+  return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
+}
+
+std::unique_ptr<Queue> CudaDevice::createQueue() { return createOwnQueue(*this); }
+
+std::unique_ptr<Queue> CudaDevice::borrowQueue(void* nativeHandle) {
+  return createQueueOver(*this, static_cast<cudaStream_t>(nativeHandle));
+}
+
+std::unique_ptr<HostMapping> CudaDevice::mapHost(void* memory, std::size_t bytes) {
+  activate();
+  return pin(memory, bytes);
+}
+
+void CudaDevice::activate() { SPARGO_CUDA(cudaSetDevice, index_); }
+
+StructureKernels& CudaDevice::structureKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+
+ProductKernels& CudaDevice::productKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+
+SpgemmKernels& CudaDevice::spgemmKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+
+DenseKernels& CudaDevice::denseKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+
+GeneratedKernels& CudaDevice::generatedKernels() { return *generatedKernels_; }
+
+GpuSurvey survey() {
+  int count = 0, driverVersion = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  ignore(status);
+  if (status == cudaSuccess && count > 0)
+    return {count, ""};
+  ignore(cudaDriverGetVersion(&driverVersion));
+  return {0, driverVersion == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
+}
+
+CudaDevice& device(int index) {
+  static std::mutex mutex;
+  static auto& devices = *new std::map<int, CudaDevice>;
+  const std::scoped_lock lock(mutex);
+  return devices.try_emplace(index, index).first->second;
+}
+
+}  // namespace spargo::cuda

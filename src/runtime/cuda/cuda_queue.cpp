@@ -1,0 +1,154 @@
+#include "runtime/cuda/cuda_queue.h"
+
+#include <atomic>
+#include <utility>
+
+#include "runtime/cuda/handles.h"
+#include "runtime/cuda/pinning.h"
+
+namespace spargo::cuda {
+namespace {
+
+/// Below this, registering a buffer costs more than the faster copy saves (docs/transfers.md).
+constexpr std::size_t kSmallestPinnedCopy = std::size_t{4} << 20;
+
+std::unique_ptr<HostMapping> pinForCopy(const void* memory, std::size_t bytes, TransferMode mode) {
+  const bool wanted = mode == TransferMode::PinnedDma ||
+                      (mode != TransferMode::RegularDma && bytes >= kSmallestPinnedCopy);
+  return wanted ? pin(const_cast<void*>(memory), bytes) : nullptr;
+}
+
+class CudaEvent : public Event {
+public:
+  explicit CudaEvent(cudaStream_t stream) : event_(createEvent()) {
+    SPARGO_CUDA(cudaEventRecord, get(), stream);
+  }
+  void synchronize() override { SPARGO_CUDA(cudaEventSynchronize, get()); }
+  cudaEvent_t get() const { return event_.get(); }
+
+private:
+  OwnedEvent event_;
+};
+
+/// The end of a copy, up to which its source stays registered.
+class UploadEvent : public CudaEvent {
+public:
+  UploadEvent(cudaStream_t stream, std::unique_ptr<HostMapping> pinned)
+      : CudaEvent(stream), pinned_(std::move(pinned)) {}
+  ~UploadEvent() override { ignore(cudaEventSynchronize(get())); }
+
+private:
+  std::unique_ptr<HostMapping> pinned_;
+};
+
+class CudaQueue : public Queue {
+public:
+  CudaQueue(CudaDevice& device, cudaStream_t stream, OwnedStream owner)
+      : device_(device), stream_(stream), owner_(std::move(owner)) {}
+
+  DevicePtr allocate(std::size_t bytes) override { return allocateOn(stream(), bytes); }
+
+  DevicePtr allocateForUpload(std::size_t bytes) override {
+    device_.activate();
+    if (!uploadStream_)
+      uploadStream_ = createStream();
+    return awaitingUpload_ = allocateOn(uploadStream_.get(), bytes);
+  }
+
+  void free(DevicePtr memory, std::size_t /*bytes*/) noexcept override {
+    ignore(cudaSetDevice(device_.index()));
+    ignore(cudaFreeAsync(address<void>(memory), stream_));
+  }
+
+  std::unique_ptr<Event> upload(DevicePtr to, const void* from, std::size_t bytes,
+                                TransferMode mode) override {
+    cudaStream_t main = stream();
+    cudaStream_t lane = to && std::exchange(awaitingUpload_, {}) == to ? uploadStream_.get() : main;
+    auto pinned = pinForCopy(from, bytes, mode);
+    SPARGO_CUDA(cudaMemcpyAsync, address<void>(to), from, bytes, cudaMemcpyDefault, lane);
+    // Even a copy that we did not pin may be under way: the caller's memory can be pinned already.
+    auto done = std::make_unique<UploadEvent>(lane, std::move(pinned));
+    if (lane != main)
+      wait(*done);
+    return done;
+  }
+
+  void download(void* to, DevicePtr from, std::size_t bytes, TransferMode mode) override {
+    cudaStream_t lane = stream();
+    const auto pinned = pinForCopy(to, bytes, mode);
+    SPARGO_CUDA(cudaMemcpyAsync, to, address<void>(from), bytes, cudaMemcpyDefault, lane);
+    SPARGO_CUDA(cudaStreamSynchronize, lane);
+  }
+
+  void copy(DevicePtr to, DevicePtr from, std::size_t bytes) override {
+    SPARGO_CUDA(cudaMemcpyAsync, address<void>(to), address<void>(from), bytes, cudaMemcpyDefault,
+                stream());
+  }
+
+  void setBytes(DevicePtr to, std::uint8_t value, std::size_t bytes) override {
+    if (bytes > 0)
+      SPARGO_CUDA(cudaMemsetAsync, address<void>(to), value, bytes, stream());
+  }
+
+  std::unique_ptr<Event> record() override { return std::make_unique<CudaEvent>(stream()); }
+
+  void wait(Event& event) override {
+    SPARGO_CUDA(cudaStreamWaitEvent, stream(), static_cast<CudaEvent&>(event).get(), 0);
+  }
+
+  void synchronize() override { SPARGO_CUDA(cudaStreamSynchronize, stream()); }
+
+  void* nativeHandle() const override { return stream_; }
+
+  void detach() noexcept override {
+    if (owner_)
+      return;
+    ignore(cudaStreamSynchronize(stream_));
+    stream_ = cudaStreamLegacy;
+  }
+
+private:
+  cudaStream_t stream() {
+    device_.activate();
+    return stream_;
+  }
+
+  DevicePtr allocateOn(cudaStream_t lane, std::size_t bytes) {
+    void* memory = nullptr;
+    cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, device_.pool(), lane);
+    if (status == cudaErrorMemoryAllocation) {
+      // Blocks whose release is still queued, or that are scattered over the pool, may make room.
+      ignore(status);
+      synchronize();
+      SPARGO_CUDA(cudaMemPoolTrimTo, device_.pool(), 0);
+      status = cudaMallocFromPoolAsync(&memory, bytes, device_.pool(), lane);
+    }
+    if (status == cudaErrorMemoryAllocation) {
+      ignore(status);
+      return {};
+    }
+    check(status, "cudaMallocFromPoolAsync");
+    return {reinterpret_cast<std::uintptr_t>(memory)};
+  }
+
+  CudaDevice& device_;
+  std::atomic<cudaStream_t> stream_;
+  OwnedStream owner_;         ///< Null when the stream is the caller's.
+  OwnedStream uploadStream_;  ///< Lets uploads into new memory overlap the kernels before them.
+  DevicePtr awaitingUpload_;  ///< Allocated on uploadStream_ and not yet filled.
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> createOwnQueue(CudaDevice& device) {
+  device.activate();
+  OwnedStream owner = createStream();
+  cudaStream_t stream = owner.get();
+  return std::make_unique<CudaQueue>(device, stream, std::move(owner));
+}
+
+std::unique_ptr<Queue> createQueueOver(CudaDevice& device, cudaStream_t stream) {
+  return std::make_unique<CudaQueue>(device, stream, nullptr);
+}
+
+}  // namespace spargo::cuda

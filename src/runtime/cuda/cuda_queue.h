@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/cuda/cuda_device.h"
+
+namespace spargo::cuda {
+
+std::unique_ptr<Queue> createOwnQueue(CudaDevice& device);
+std::unique_ptr<Queue> createQueueOver(CudaDevice& device, cudaStream_t stream);
+
+}  // namespace spargo::cuda

@@ -1,0 +1,75 @@
+#include "runtime/cuda/modules.h"
+
+#include <array>
+
+#include "runtime/cuda/handles.h"
+#include "support/error.h"
+
+namespace spargo::cuda {
+namespace {
+
+class CudaModule : public DeviceModule {
+public:
+  explicit CudaModule(const void* image) {
+    std::array options = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
+    std::array<void*, 2> values = {log_.data(), reinterpret_cast<void*>(log_.size() - 1)};
+    cudaLibrary_t library = nullptr;
+    checkWithLog(cudaLibraryLoadData(&library, image, options.data(), values.data(), options.size(),
+                                     nullptr, nullptr, 0),
+                 "loading device code");
+    library_.reset(library);
+  }
+
+  void* kernel(const char* name) override {
+    cudaKernel_t kernel = nullptr;
+    checkWithLog(cudaLibraryGetKernel(&kernel, library_.get(), name),
+                 concat("loading the kernel ", name));
+    return kernel;
+  }
+
+private:
+  void checkWithLog(cudaError_t status, const std::string& action) const {
+    check(status, log_[0] == '\0' ? action : concat(action, " (", log_.data(), ")"));
+  }
+
+  std::array<char, 2048> log_{};  ///< The driver compiles PTX lazily, so this must last.
+  Owned<cudaLibrary_t, cudaLibraryUnload> library_;
+};
+
+class ModuleLoader : public GeneratedKernels {
+public:
+  explicit ModuleLoader(CudaDevice& device) : device_(device) {}
+
+  std::unique_ptr<DeviceModule> load(const void* image) override {
+    device_.activate();
+    return std::make_unique<CudaModule>(image);
+  }
+
+  void launch(Context& context, void* kernel, const LaunchShape& shape,
+              void** parameters) override {
+    cudaStream_t stream = streamOf(context);
+    if (shape.sharedBytes > device_.properties().sharedMemPerBlock)
+      SPARGO_CUDA(cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                  static_cast<int>(shape.sharedBytes));
+    const auto toDim3 = [](const auto& sizes) { return dim3(sizes[0], sizes[1], sizes[2]); };
+    SPARGO_CUDA(cudaLaunchKernel, kernel, toDim3(shape.grid), toDim3(shape.block), parameters,
+                shape.sharedBytes, stream);
+    ++context.stats().launches;
+  }
+
+  std::int64_t residentThreads() override {
+    const cudaDeviceProp& properties = device_.properties();
+    return std::int64_t{properties.multiProcessorCount} * properties.maxThreadsPerMultiProcessor;
+  }
+
+private:
+  CudaDevice& device_;
+};
+
+}  // namespace
+
+std::unique_ptr<GeneratedKernels> createModuleLoader(CudaDevice& device) {
+  return std::make_unique<ModuleLoader>(device);
+}
+
+}  // namespace spargo::cuda

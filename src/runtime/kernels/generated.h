@@ -1,0 +1,39 @@
+// Device code that arrives at run time: from Spargo's compiler, or from a gpu.module.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "runtime/context.h"
+
+namespace spargo {
+
+class DeviceModule {
+public:
+  virtual ~DeviceModule() = default;
+  /// A kernel for GeneratedKernels::launch, valid while the module lives.
+  virtual void* kernel(const char* name) = 0;
+};
+
+struct LaunchShape {
+  std::array<std::uint32_t, 3> grid = {1, 1, 1};
+  std::array<std::uint32_t, 3> block = {1, 1, 1};
+  std::uint32_t sharedBytes = 0;
+};
+
+/// Devices that cannot run device code fail with ErrorKind::Unsupported.
+class GeneratedKernels {
+public:
+  virtual ~GeneratedKernels() = default;
+
+  /// From a cubin, a fat binary, or PTX that ends in a null character.
+  virtual std::unique_ptr<DeviceModule> load(const void* image) = 0;
+  /// `parameters` has the address of each of the kernel's parameters.
+  virtual void launch(Context& context, void* kernel, const LaunchShape& shape,
+                      void** parameters) = 0;
+  /// How many threads the device runs at once.
+  virtual std::int64_t residentThreads() = 0;
+};
+
+}  // namespace spargo

@@ -1,0 +1,5 @@
+// Every op of the dialect.
+
+include "compiler/dialect/host_ops.td"
+include "compiler/dialect/product_ops.td"
+include "compiler/dialect/storage_ops.td"

@@ -1,0 +1,27 @@
+// The stages that take a program from linalg on tensors to the LLVM dialect.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "mlir/Pass/PassManager.h"
+
+namespace spargo::compiler {
+
+struct PipelineOptions {
+  /// The function to compile. If empty, every public function is kept.
+  std::string entry;
+};
+
+struct Stage {
+  llvm::StringRef name;
+  void (*addPasses)(mlir::OpPassManager& passes, const PipelineOptions& options);
+};
+
+std::span<const Stage> stages();
+
+/// Adds the stages up to and including `lastStage`, or all of them.
+void buildPipeline(mlir::OpPassManager& passes, const PipelineOptions& options,
+                   llvm::StringRef lastStage = {});
+
+}  // namespace spargo::compiler

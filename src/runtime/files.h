@@ -31,7 +31,7 @@ void checkOutputPath(const std::filesystem::path& path);
 void writeTensor(const std::filesystem::path& path, const Tensor& tensor);
 /// One tensor a path. No old file is replaced until all new ones are complete.
 void writeTensors(std::span<const std::filesystem::path> paths, std::span<const Tensor> tensors);
-/// For sparse_tensor.out: as writeTensor, but a name with no known extension gets extended FROSTT,
+/// For sparse_tensor.out: as writeTensor, but .tns and unknown extensions get extended FROSTT,
 /// and the empty name means standard output.
 void writeTensorAsMlir(const std::filesystem::path& path, const Tensor& tensor);
 

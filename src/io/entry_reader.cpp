@@ -1,0 +1,275 @@
+#include "io/entry_reader.h"
+
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+
+#include "io/numbers.h"
+#include "support/parallel.h"
+
+namespace spargo::io {
+namespace {
+
+constexpr std::size_t kChunkBytes = 256 << 10;
+constexpr std::size_t kChunksPerThread = 4;
+/// With kMaxFillerBytes, this bounds the work that a file can cause without bringing entries.
+constexpr std::size_t kMaxBytesPerEntry = 1 << 10;
+
+int numbersPerValue(Field field) {
+  return field == Field::Pattern ? 0 : field == Field::Complex ? 2 : 1;
+}
+
+/// Parses a run of whole lines, which it counts from 1. It keeps its memory from run to run.
+template <typename Number>
+class alignas(64) ChunkParser {
+public:
+  explicit ChunkParser(const EntryLayout& layout) : coordinates(layout.rank), layout_(layout) {}
+
+  void parse(std::string_view text) {
+    for (Indices& indices : coordinates)
+      indices.clear();
+    numbers.clear();
+    entryLines = {};
+    entries = lines = 0;
+    try {
+      parseLines(text);
+    } catch (const Error& error) {
+      failure = error;
+    }
+  }
+
+  std::vector<Indices> coordinates;
+  std::vector<Number> numbers;
+  EntryLines entryLines;
+  std::int64_t entries = 0, lines = 0;
+  std::optional<Error> failure;  ///< On the last of `lines`.
+
+private:
+  void parseLines(std::string_view text) {
+    end_ = text.end();
+    std::int64_t lineOfRun = 0;
+    for (next_ = text.begin(); next_ != end_;
+         next_ = text.begin() + nextLineStart(text, next_ - text.begin())) {
+      ++lines;
+      if (!findWord())
+        continue;
+      parseEntry();
+      if (lines != lineOfRun)
+        entryLines.startRun(entries, lines);
+      lineOfRun = lines + 1;
+      ++entries;
+    }
+  }
+
+  void parseEntry() {
+    for (std::size_t dimension = 0; dimension < layout_.rank; ++dimension) {
+      const auto index = parseWord<std::int64_t>();
+      if (layout_.sizes.empty() ? index < 0 : index < 1 || index > layout_.sizes[dimension])
+        rejectIndex(dimension, index);
+      coordinates[dimension].push_back(index - 1);
+    }
+    if (layout_.field == Field::Pattern)
+      numbers.push_back(1);
+    for (int part = 0; part < numbersPerValue(layout_.field); ++part)
+      numbers.push_back(parseWord<Number>());
+    if (findWord())
+      rejectWordCount("more");
+  }
+
+  bool findWord() {
+    while (isBlank(*next_))
+      ++next_;
+    return !isLineEnd(*next_) && !startsComment(*next_);
+  }
+
+  static bool endsWord(char letter) { return isBlank(letter) || isLineEnd(letter); }
+
+  /// Plain numbers are read in place, and all others go to parseNumber.
+  template <typename T>
+  T parseWord() {
+    if (!findWord())
+      rejectWordCount("fewer");
+    T value = 0;
+    const char* stop = next_;
+    if constexpr (std::is_integral_v<T>) {
+      constexpr std::ptrdiff_t kSafeDigits = 18;
+      for (; *stop >= '0' && *stop <= '9' && stop - next_ < kSafeDigits; ++stop)
+        value = value * 10 + (*stop - '0');
+    } else {
+      stop = fast_float::from_chars(next_, end_, value).ptr;
+    }
+    if (!endsWord(*stop) || std::isinf(value)) [[unlikely]] {
+      stop = std::find_if(next_, end_, endsWord);
+      value = parseNumber<T>({next_, stop});
+    }
+    next_ = stop;
+    return value;
+  }
+
+  [[noreturn]] void rejectIndex(std::size_t dimension, std::int64_t index) const {
+    const std::string name = layout_.rank == 2 ? (dimension == 0 ? "row" : "column") : "index";
+    require(!layout_.sizes.empty(), name, " ", index, " is negative");
+    fail(ErrorKind::InvalidInput, name, " ", index, " is outside 1 to ", layout_.sizes[dimension],
+         index == 0 ? "; this format counts from 1" : "");
+  }
+
+  [[noreturn]] void rejectWordCount(const char* found) const {
+    const int parts = numbersPerValue(layout_.field);
+    fail(ErrorKind::InvalidInput, "expected ", layout_.rank + parts, " numbers on the line (",
+         layout_.rank, " for the position, ", parts, " for the value), but found ", found);
+  }
+
+  const EntryLayout& layout_;
+  const char* next_ = nullptr;
+  const char* end_ = nullptr;
+};
+
+std::vector<std::string_view> splitIntoChunks(std::string_view block) {
+  std::vector<std::string_view> chunks;
+  while (!block.empty()) {
+    chunks.push_back(
+        block.substr(0, nextLineStart(block, std::min(kChunkBytes, block.size() - 1))));
+    block.remove_prefix(chunks.back().size());
+  }
+  return chunks;
+}
+
+template <typename Number>
+void appendChunks(TensorData& data, std::span<const ChunkParser<Number>> chunks) {
+  const auto appendArray = [&](std::size_t array) {
+    for (const ChunkParser<Number>& chunk : chunks) {
+      if (array < data.coordinates.size()) {
+        const Indices& indices = chunk.coordinates[array];
+        data.coordinates[array].insert(data.coordinates[array].end(), indices.begin(),
+                                       indices.end());
+      } else {
+        const auto bytes = std::as_bytes(std::span(chunk.numbers));
+        data.values.insert(data.values.end(), bytes.begin(), bytes.end());
+      }
+    }
+  };
+  const std::int64_t grain = chunks.size() > 1 ? 1 : kMaxRank + 1;
+  parallelFor(std::ssize(data.coordinates) + 1, grain, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t array = begin; array < end; ++array)
+      appendArray(array);
+  });
+}
+
+template <typename Number>
+void parseAll(LineReader& text, const EntryLayout& layout, Entries& result) {
+  const std::size_t blockBytes = kChunkBytes * kChunksPerThread * threadCount();
+  const std::int64_t headerLine = text.place().line;
+  std::int64_t lines = headerLine;
+  std::int64_t entries = 0;
+  std::size_t bytes = 0;
+  std::vector<ChunkParser<Number>> parsers;
+  for (std::string block = text.nextBlock(blockBytes); !block.empty();) {
+    const std::vector<std::string_view> chunks = splitIntoChunks(block);
+    while (parsers.size() < chunks.size())
+      parsers.emplace_back(layout);
+    // The first task also fetches the next block, so that decompression overlaps with parsing.
+    std::string following;
+    parallelTasks(std::ssize(chunks), [&](std::int64_t index, int) {
+      if (index == 0)
+        following = text.nextBlock(blockBytes);
+      parsers[index].parse(chunks[index]);
+    });
+
+    const auto parsed = std::span(parsers).first(chunks.size());
+    for (const ChunkParser<Number>& chunk : parsed) {
+      result.lines.append(chunk.entryLines, entries, lines);
+      entries += chunk.entries;
+      lines += chunk.lines;
+      if (layout.count && entries > *layout.count)
+        throw LineError(result.lines.of(*layout.count),
+                        concat("more entries than the ", *layout.count, " that line ", headerLine,
+                               " promises"));
+      if (chunk.failure)
+        throw LineError(lines, *chunk.failure);
+    }
+    appendChunks<Number>(result.data, parsed);
+    bytes += block.size();
+    if (bytes > kMaxFillerBytes + kMaxBytesPerEntry * entries)
+      throw LineError(lines, concat("over ", kMaxFillerBytes >> 20, " MiB of comments and blanks"));
+    block = std::move(following);
+  }
+  if (text.failure())
+    throw LineError(lines + 1, *text.failure());
+  if (layout.count && entries < *layout.count)
+    throw LineError(lines, concat("the file ends after ", entries, " of the ", *layout.count,
+                                  " entries that line ", headerLine, " promises"));
+}
+
+/// The type to parse as. Text goes straight to f32 and to integers, as a double between would
+/// round.
+ElementType parsedType(Field field, ElementType wanted) {
+  using enum ElementType;
+  if (field == Field::Complex)
+    return wanted == C32 ? C32 : C64;
+  if (field == Field::Integer || isInteger(wanted))
+    return I64;
+  return wanted == F64 || wanted == C64 ? F64 : F32;
+}
+
+}  // namespace
+
+void EntryLines::append(const EntryLines& later, std::int64_t entriesBefore,
+                        std::int64_t linesBefore) {
+  for (const Run& run : later.runs_)
+    startRun(entriesBefore + run.entry, linesBefore + run.line);
+}
+
+std::int64_t EntryLines::of(std::int64_t entry) const {
+  const Run& run = *(std::ranges::upper_bound(runs_, entry, {}, &Run::entry) - 1);
+  return run.line + entry - run.entry;
+}
+
+Entries readEntries(LineReader& text, const EntryLayout& layout, std::optional<ElementType> type) {
+  using enum ElementType;
+  const ElementType wanted = type.value_or(layout.field == Field::Integer   ? I64
+                                           : layout.field == Field::Complex ? C64
+                                                                            : F64);
+  Entries result;
+  TensorData& data = result.data;
+  data.type = parsedType(layout.field, wanted);
+  data.coordinates.resize(layout.rank);
+  result.lines.startRun(0, text.place().line);
+  if (layout.count) {
+    try {
+      requireFitsMemory({&*layout.count, 1}, layout.rank * sizeof(std::int64_t) + sizeOf(data.type),
+                        "entries");
+    } catch (const Error& error) {
+      throw LineError(text.place().line, error);
+    }
+    // Reserved memory costs nothing until entries really arrive.
+    for (Indices& indices : data.coordinates)
+      indices.reserve(*layout.count);
+    data.values.reserve(*layout.count * sizeOf(data.type));
+  }
+
+  if (data.type == I64)
+    parseAll<std::int64_t>(text, layout, result);
+  else if (data.type == F32 || data.type == C32)
+    parseAll<float>(text, layout, result);
+  else
+    parseAll<double>(text, layout, result);
+  convertValues(data, wanted, [&](std::int64_t entry, const std::string& cause) {
+    throw LineError(result.lines.of(entry), cause);
+  });
+  return result;
+}
+
+Indices parseSizes(const Words& words, std::int64_t line) {
+  Indices sizes;
+  try {
+    for (const std::string& word : words) {
+      sizes.push_back(parseNumber<std::int64_t>(word));
+      require(sizes.back() >= 0, "the size ", word, " is negative");
+    }
+  } catch (const Error& error) {
+    throw LineError(line, error);
+  }
+  return sizes;
+}
+
+}  // namespace spargo::io

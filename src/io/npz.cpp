@@ -1,0 +1,205 @@
+#include "io/npz.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "io/npy.h"
+#include "io/numbers.h"
+#include "io/zip.h"
+
+namespace spargo::io {
+namespace {
+
+constexpr std::size_t kMaxMembers = 64;
+
+/// Turns the arrays of one of SciPy's formats into entries.
+class SparseArrays {
+public:
+  explicit SparseArrays(std::map<std::string, TensorData> arrays) : arrays_(std::move(arrays)) {}
+
+  TensorData decode(const std::string& format) && {
+    TensorData& values = array("data");
+    valueShape_ = values.shape;
+    result_ = {.shape = indices("shape"), .sparse = true, .type = values.type};
+    result_.values = std::move(values.values);
+    require(result_.shape.size() <= kMaxRank && !result_.shape.empty() &&
+                std::ranges::min(result_.shape) >= 0,
+            "the array 'shape' is not a shape");
+    if (format == "coo")
+      decodeCoo();
+    else if (format == "csr" || format == "csc" || format == "bsr")
+      decodeCompressed(format);
+    else if (format == "dia")
+      decodeDiagonals();
+    else
+      fail(ErrorKind::InvalidInput, "unknown sparse format ", quote(format),
+           "; expected one of: csr, csc, coo, bsr, dia");
+    return std::move(result_);
+  }
+
+private:
+  TensorData& array(const std::string& name) {
+    const auto found = arrays_.find(name + ".npy");
+    require(found != arrays_.end(), "the array '", name, "' is missing");
+    return found->second;
+  }
+
+  Indices indices(const std::string& name) {
+    TensorData data = std::move(array(name));
+    require(isInteger(data.type), "the array '", name, "' must hold integers");
+    convertValues(data, ElementType::I64);
+    const auto numbers = data.valuesAs<std::int64_t>();
+    return {numbers.begin(), numbers.end()};
+  }
+
+  static void requireBelow(std::int64_t index, std::int64_t size) {
+    require(index >= 0 && index < size, "the index ", index, " is outside 0 to ", size - 1);
+  }
+
+  void decodeCoo() {
+    const std::size_t rank = result_.shape.size();
+    const std::size_t count = result_.count();
+    if (arrays_.contains("coords.npy")) {
+      const Indices all = indices("coords");
+      require(all.size() == rank * count, "'coords' and 'data' differ in length");
+      for (auto first = all.begin(); result_.coordinates.size() < rank; first += count)
+        result_.coordinates.emplace_back(first, first + count);
+    } else {
+      require(rank == 2, "'row' and 'col' need a shape of rank 2");
+      result_.coordinates.push_back(indices("row"));
+      result_.coordinates.push_back(indices("col"));
+    }
+    for (std::size_t dimension = 0; dimension < rank; ++dimension) {
+      require(result_.coordinates[dimension].size() == count,
+              "the indices and 'data' differ in length");
+      for (const std::int64_t index : result_.coordinates[dimension])
+        requireBelow(index, result_.shape[dimension]);
+    }
+  }
+
+  /// CSR and CSC are BSR with blocks of one entry.
+  void decodeCompressed(const std::string& format) {
+    const bool isVector = format == "csr" && result_.shape.size() == 1;
+    require(isVector || result_.shape.size() == 2, format, " needs a shape of rank 2");
+    require(valueShape_.size() == (format == "bsr" ? 3 : 1), "'data' has the wrong rank");
+    Indices sizes = {isVector ? 1 : result_.shape[0], result_.shape.back()};
+    if (format == "csc")
+      std::swap(sizes[0], sizes[1]);
+    const std::int64_t height = format == "bsr" ? valueShape_[1] : 1;
+    const std::int64_t width = format == "bsr" ? valueShape_[2] : 1;
+    require(height > 0 && width > 0 && sizes[0] % height == 0 && sizes[1] % width == 0,
+            "the blocks do not tile the matrix");
+
+    const Indices positions = indices("indptr");
+    const Indices blocks = indices("indices");
+    require(std::ssize(positions) - 1 == sizes[0] / height && positions[0] == 0 &&
+                std::ranges::is_sorted(positions) &&
+                positions.back() <= std::min(std::ssize(blocks), valueShape_[0]),
+            "the array 'indptr' does not fit the shape, 'indices' and 'data'");
+    Indices outer;
+    Indices inner;
+    for (std::int64_t row = 0; row + 1 < std::ssize(positions); ++row) {
+      for (std::int64_t block = positions[row]; block < positions[row + 1]; ++block) {
+        requireBelow(blocks[block], sizes[1] / width);
+        for (std::int64_t within = 0; within < height * width; ++within) {
+          outer.push_back(row * height + within / width);
+          inner.push_back(blocks[block] * width + within % width);
+        }
+      }
+    }
+    result_.values.resize(inner.size() * sizeOf(result_.type));
+    if (format == "csc")
+      outer.swap(inner);
+    if (!isVector)
+      result_.coordinates.push_back(std::move(outer));
+    result_.coordinates.push_back(std::move(inner));
+  }
+
+  /// Zeros on a diagonal are padding, as they are to SciPy.
+  void decodeDiagonals() {
+    const Indices offsets = indices("offsets");
+    require(result_.shape.size() == 2 && valueShape_.size() == 2 &&
+                valueShape_[0] == std::ssize(offsets),
+            "the array 'offsets' does not fit the shape and 'data'");
+    const std::vector<std::byte> diagonals = std::exchange(result_.values, {});
+    const std::size_t bytes = sizeOf(result_.type);
+    result_.coordinates.resize(2);
+    for (std::int64_t diagonal = 0; diagonal < valueShape_[0]; ++diagonal) {
+      for (std::int64_t column = 0; column < std::min(valueShape_[1], result_.shape[1]); ++column) {
+        const std::byte* value = &diagonals[(diagonal * valueShape_[1] + column) * bytes];
+        if (offsets[diagonal] > column || offsets[diagonal] <= column - result_.shape[0] ||
+            std::all_of(value, value + bytes, [](std::byte part) { return part == std::byte{0}; }))
+          continue;
+        result_.coordinates[0].push_back(column - offsets[diagonal]);
+        result_.coordinates[1].push_back(column);
+        result_.values.insert(result_.values.end(), value, value + bytes);
+      }
+    }
+  }
+
+  std::map<std::string, TensorData> arrays_;
+  Indices valueShape_;
+  TensorData result_;
+};
+
+template <typename Items>
+void addArray(ZipWriter& zip, std::string_view name, std::string_view dtype, const Indices& shape,
+              const Items& items) {
+  zip.add(concat(name, ".npy"),
+          {npyHeader(dtype, shape),
+           {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(items[0])}});
+}
+
+}  // namespace
+
+TensorData readNpz(Input& input) {
+  std::map<std::string, TensorData> arrays;
+  std::optional<std::string> format;
+  std::size_t members = 0;
+  readZip(input, [&](const std::string& name, Input& contents) {
+    require(++members <= kMaxMembers, "the archive has more than ", kMaxMembers, " members");
+    try {
+      if (name == "format.npy")
+        format = readNpyString(contents);
+      else
+        arrays[name] = readNpy(contents);
+    } catch (const Error& error) {
+      throw error.at(quote(name));
+    }
+  });
+  if (format)
+    return SparseArrays(std::move(arrays)).decode(*format);
+  require(arrays.size() == 1, "expected a SciPy sparse matrix or a single array, but found ",
+          arrays.size(), " arrays");
+  return std::move(arrays.begin()->second);
+}
+
+void writeNpz(OutputFile& out, const TensorView& tensor) {
+  ZipWriter zip(out);
+  const Indices shape(tensor.shape.begin(), tensor.shape.end());
+  const std::string_view indexDtype = npyDtype(ElementType::I64);
+  if (!tensor.sparse) {
+    addArray(zip, "arr_0", npyDtype(tensor.type), shape, tensor.values);
+    zip.finish();
+    return;
+  }
+  addArray(zip, "format", "|S3", {}, std::string_view("coo"));
+  addArray(zip, "shape", indexDtype, {std::ssize(shape)}, shape);
+  addArray(zip, "data", npyDtype(tensor.type), {tensor.count()}, tensor.values);
+  if (shape.size() == 2) {
+    addArray(zip, "row", indexDtype, {tensor.count()}, tensor.coordinates[0]);
+    addArray(zip, "col", indexDtype, {tensor.count()}, tensor.coordinates[1]);
+  } else {
+    Indices all;
+    for (const Indices& indices : tensor.coordinates)
+      all.insert(all.end(), indices.begin(), indices.end());
+    addArray(zip, "coords", indexDtype, {std::ssize(shape), tensor.count()}, all);
+    // SciPy's matrix classes have rank 2, so this must load as an array.
+    addArray(zip, "_is_array", npyDtype(ElementType::I1), {}, std::string_view("\1"));
+  }
+  zip.finish();
+}
+
+}  // namespace spargo::io

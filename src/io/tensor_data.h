@@ -1,0 +1,64 @@
+// A tensor as files hold it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/element_type.h"
+#include "support/function_ref.h"
+
+namespace spargo::io {
+
+using Indices = std::vector<std::int64_t>;
+
+inline constexpr std::size_t kMaxRank = 64;
+
+/// Borrowed arrays, laid out as in TensorData.
+struct TensorView {
+  std::span<const std::int64_t> shape;
+  bool sparse = false;
+  std::span<const Indices> coordinates;
+  ElementType type = ElementType::F64;
+  std::span<const std::byte> values;
+
+  std::int64_t count() const { return static_cast<std::int64_t>(values.size() / sizeOf(type)); }
+};
+
+struct TensorData {
+  Indices shape;
+  /// False where the file gives no sizes, so that `shape` is only the least that holds the entries.
+  bool shapeIsStated = true;
+  bool sparse = false;
+  /// Of a sparse tensor: one array a dimension, from 0, in any order and perhaps with duplicates.
+  std::vector<Indices> coordinates;
+  ElementType type = ElementType::F64;
+  /// Row-major for a dense tensor.
+  std::vector<std::byte> values;
+
+  TensorView view() const { return {shape, sparse, coordinates, type, values}; }
+  std::int64_t count() const { return view().count(); }
+  template <typename T>
+  std::span<T> valuesAs() {
+    return {reinterpret_cast<T*>(values.data()), values.size() / sizeof(T)};
+  }
+};
+
+/// Fails with ErrorKind::OutOfMemory if an array of these sizes cannot fit this machine's memory,
+/// and otherwise returns its number of items. `what` names the items.
+std::int64_t requireFitsMemory(std::span<const std::int64_t> sizes, std::size_t itemBytes,
+                               std::string_view what);
+
+/// Changes the values' type. Rounding is allowed, and other losses go to `reject`, which gets the
+/// value's index and the cause and must throw.
+void convertValues(TensorData& data, ElementType type,
+                   FunctionRef<void(std::int64_t, const std::string&)> reject);
+/// The same, with those losses as plain errors.
+void convertValues(TensorData& data, ElementType type);
+
+/// Makes a dense tensor's column-major values row-major.
+void reorderFromColumnMajor(TensorData& data);
+
+}  // namespace spargo::io

@@ -1,0 +1,59 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/helpers/print.h"
+#include "runtime/helpers/symbols.h"
+
+namespace spargo {
+namespace {
+
+struct MatrixDescriptor {
+  float *allocated, *data;
+  std::int64_t offset, rows, columns, rowStride, columnStride;
+};
+
+template <typename Result = void, typename... Arguments>
+Result call(std::string_view name, Arguments... arguments) {
+  void* address = std::ranges::find(helperSymbols(), name, &Symbol::name)->address;
+  return reinterpret_cast<Result (*)(Arguments...)>(address)(arguments...);
+}
+
+TEST(Helpers, PrintAVectorAsMlirDoes) {
+  ::testing::internal::CaptureStdout();
+  call("printOpen");
+  call("printF32", 1234567.0F);
+  call("printComma");
+  call("printF16", Half(0.1F).bits);
+  call("printComma");
+  call("printU64", ~std::uint64_t{0});
+  call("printClose");
+  call("printNewline");
+  EXPECT_EQ(::testing::internal::GetCapturedStdout(),
+            "( 1.23457e+06, 0.0999756, 18446744073709551615 )\n");
+}
+
+TEST(Helpers, PrintAndCopyStridedMemrefs) {
+  std::array<float, 5> source = {0, 1, 2, 3, 4.5};
+  std::array<float, 4> target = {};
+  const MatrixDescriptor from = {nullptr, source.data(), 1, 2, 2, 1, 2};
+  const MatrixDescriptor to = {nullptr, target.data(), 0, 2, 2, 2, 1};
+  EXPECT_THAT(formatMemref({2, &from}, ElementType::F32, false),
+              ::testing::EndsWith(" rank = 2 offset = 1 sizes = [2, 2] strides = [1, 2] data = \n"
+                                  "[[1,   3], \n [2,   4.5]]\n"));
+  const UnrankedMemref unrankedFrom = {2, &from};
+  const UnrankedMemref unrankedTo = {2, &to};
+  call("memrefCopy", std::int64_t{sizeof(float)}, &unrankedFrom, &unrankedTo);
+  EXPECT_THAT(target, ::testing::ElementsAre(1, 3, 2, 4.5));
+}
+
+TEST(Helpers, TensorFilenamesComeFromTheEnvironment) {
+  setenv("TENSOR70", "a.mtx", 1);
+  EXPECT_STREQ(call<const char*>("getTensorFilename", std::int64_t{70}), "a.mtx");
+  EXPECT_THAT(call<const char*>("getTensorFilename", std::int64_t{71}),
+              ::testing::HasSubstr("TENSOR71 is not set"));
+}
+
+}  // namespace
+}  // namespace spargo

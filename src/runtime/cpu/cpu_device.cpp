@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/address.h"
 #include "runtime/cpu/cpu_queue.h"
+#include "runtime/cpu/structure_kernels.h"
 #include "runtime/host_memory.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -33,7 +34,7 @@ std::unique_ptr<HostMapping> CpuDevice::mapHost(void* memory, std::size_t /*byte
   return std::make_unique<PlainMapping>(DevicePtr{sharesHostMemory() ? bits : bits | kCheckedTag});
 }
 
-StructureKernels& CpuDevice::structureKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+StructureKernels& CpuDevice::structureKernels() { return cpu::structureKernels(); }
 
 ProductKernels& CpuDevice::productKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
 

@@ -1,0 +1,44 @@
+// How values follow their entries from one pattern into another.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/ops/structure/entries.h"
+#include "runtime/tensor.h"
+
+namespace spargo::structure {
+
+class ValueMap {
+public:
+  /// Leaves `count` values where they are.
+  explicit ValueMap(std::int64_t count);
+  /// Entry i goes to slots[i], and the rest of the `targetCount` places become zero.
+  ValueMap(const DistinctEntries& entries, std::int64_t sourceCount, Indices slots,
+           std::int64_t targetCount);
+
+  bool isIdentity() const;
+  bool merges() const { return !runs_.isIota(); }
+  /// Each entry's first place among the source's values.
+  Indices firstSources(const IndexOps& ops) const { return ops.gather(sources_, runs_); }
+
+  BufferRef apply(const IndexOps& ops, ElementType type, const BufferRef& values) const;
+  /// The tensor's values, converted and then mapped. They are kept among its pattern's plans until
+  /// its values change.
+  BufferRef applyKept(const IndexOps& ops, const Tensor& tensor, ElementType type,
+                      bool conjugate) const;
+  /// The way back. Of places that were merged, the first gets the value and the others zero.
+  BufferRef revert(const IndexOps& ops, ElementType type, const BufferRef& values) const;
+
+private:
+  Indices sources_, runs_, slots_;
+  std::int64_t sourceCount_, targetCount_;
+  std::int64_t id_ = 0;  ///< Tells maps apart among the plans; all identities share 0.
+};
+
+/// `values` itself if there is nothing to do.
+BufferRef castBuffer(const IndexOps& ops, const BufferRef& values, ElementType from, ElementType to,
+                     bool conjugate);
+
+BufferRef zeroBuffer(Context& context, ElementType type, std::int64_t count);
+
+}  // namespace spargo::structure

@@ -18,6 +18,9 @@ if(SPARGO_HAVE_CUDA)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
   enable_language(CUDA)
+  # CMake before 3.25.2 does not know that nvcc has C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   find_package(CUDAToolkit 13 REQUIRED)
   string(APPEND CMAKE_CUDA_FLAGS " --generate-code=arch=compute_80,code=[${SPARGO_CUDA_CODE}]"
          " --expt-relaxed-constexpr --extended-lambda -Xfatbin=-compress-all -diag-suppress=445")

@@ -202,7 +202,7 @@ private:
                              Index itemCount, Index shift) {
     ++context.stats().launches;
     parallelFor(count, kGrain, [=](Index begin, Index end) {
-      Index below = Bodies::countBelow(items, itemCount, begin + shift);
+      Index below = Bodies::countBelow(items, 0, itemCount, begin + shift);
       for (Index i = begin; i < end; ++i) {
         while (below < itemCount && Bodies::load(items, below) < i + shift)
           ++below;

@@ -7,6 +7,7 @@
 #include "runtime/cuda/modules.h"
 #include "runtime/cuda/pinning.h"
 #include "runtime/cuda/status.h"
+#include "runtime/cuda/structure_kernels.h"
 #include "support/error.h"
 
 namespace spargo::cuda {
@@ -73,7 +74,7 @@ std::unique_ptr<HostMapping> CudaDevice::mapHost(void* memory, std::size_t bytes
 
 void CudaDevice::activate() { SPARGO_CUDA(cudaSetDevice, index_); }
 
-StructureKernels& CudaDevice::structureKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+StructureKernels& CudaDevice::structureKernels() { return cuda::structureKernels(); }
 
 ProductKernels& CudaDevice::productKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
 

@@ -12,6 +12,9 @@
 namespace spargo {
 
 /// Calls `visitor(Word{})` with a type of that many bytes, for code that only moves elements.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
 template <typename Visitor>
 SPARGO_HOST_DEVICE void visitWord(std::int32_t bytes, Visitor visitor) {
   switch (bytes) {
@@ -79,10 +82,9 @@ struct StepBodies {
     });
   }
 
-  /// How many of the first `count` items, which ascend, are below `value`.
-  static SPARGO_HOST_DEVICE Index countBelow(IndexArray items, Index count, Index value) {
-    Index low = 0;
-    for (Index high = count; low < high;) {
+  /// How many of the ascending items are below `value`, given that it is from `low` to `high`.
+  static SPARGO_HOST_DEVICE Index countBelow(IndexArray items, Index low, Index high, Index value) {
+    while (low < high) {
       const Index middle = low + ((high - low) >> 1);
       if (load(items, middle) < value)
         low = middle + 1;

@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/address.h"
 #include "runtime/cpu/cpu_queue.h"
+#include "runtime/cpu/products/cpu_products.h"
 #include "runtime/cpu/structure_kernels.h"
 #include "runtime/host_memory.h"
 #include "support/error.h"
@@ -36,7 +37,10 @@ std::unique_ptr<HostMapping> CpuDevice::mapHost(void* memory, std::size_t /*byte
 
 StructureKernels& CpuDevice::structureKernels() { return cpu::structureKernels(); }
 
-ProductKernels& CpuDevice::productKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+ProductKernels& CpuDevice::productKernels() {
+  static CpuProducts kernels;
+  return kernels;
+}
 
 SpgemmKernels& CpuDevice::spgemmKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "runtime/context.h"
 #include "runtime/scalar.h"
@@ -30,6 +31,8 @@ struct ProductOptions {
   bool transposedOut = false;
   /// The sparse factor is known to come back, as in a loop, so its first use gets a plan.
   bool repeated = false;
+  /// If set, receives the name of the kernel that spmv, spmm or sddmm ran.
+  std::string_view* kernelUsed = nullptr;
 };
 
 /// alpha a x + beta out, for a sparse matrix and dense vectors.

@@ -1,0 +1,96 @@
+// The products of one sparse matrix with dense operands, as each device provides them.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "runtime/context.h"
+#include "runtime/kernels/operands.h"
+#include "runtime/scalar.h"
+
+namespace spargo {
+
+/// Says which kernel ran, for reports and tests.
+using KernelName = std::string_view;
+
+struct ProductCall {
+  Scalar alpha = 1;
+  Scalar beta = 0;  ///< If zero, the output is not read.
+  /// The pattern is known to come back, so its first use gets a plan.
+  bool repeated = false;
+};
+
+/// The mask's values and the result have the factors' sumType, and may be one array.
+struct SddmmOperands {
+  CsrOperand mask;  ///< Its values are null if neither `scaleByMask` nor beta asks for them.
+  DenseOperand a, b;
+  DevicePtr result;
+  bool scaleByMask = false;  ///< Then beta is zero.
+};
+
+/// Both factors have one kernel type, and the output has its sumType. The output is never empty,
+/// but a factor may be.
+class ProductKernels {
+public:
+  virtual ~ProductKernels() = default;
+
+  /// y = alpha a x + beta y
+  virtual KernelName spmv(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+                          const ProductCall& call) = 0;
+
+  /// y = alpha transpose(a) x + beta y, if that is better done without a transposed copy of `a`.
+  virtual std::optional<KernelName> trySpmvTransposed(Context& /*context*/, const CsrOperand& /*a*/,
+                                                      DevicePtr /*x*/, DevicePtr /*y*/,
+                                                      const ProductCall& /*call*/) {
+    return std::nullopt;
+  }
+
+  /// c = alpha a b + beta c
+  virtual KernelName spmm(Context& context, const CsrOperand& a, const DenseOperand& b,
+                          const DenseOperand& c, const ProductCall& call) = 0;
+
+  /// result = alpha (a b) + beta mask, or alpha (a b) mask, at the mask's entries.
+  virtual KernelName sddmm(Context& context, const SddmmOperands& operands,
+                           const ProductCall& call) = 0;
+};
+
+/// The last step of a product: how a sum enters the output.
+template <typename Sum>
+struct Scaling {
+  Sum alpha, beta;
+  bool readsOutput;
+
+  explicit Scaling(const ProductCall& call)
+      : alpha(call.alpha.as<Sum>()), beta(call.beta.as<Sum>()), readsOutput(!call.beta.isZero()) {}
+
+  SPARGO_HOST_DEVICE void store(Sum& output, Sum sum) const {
+    output = readsOutput ? alpha * sum + beta * output : alpha * sum;
+  }
+};
+
+/// The last step of an SDDMM.
+template <typename Sum>
+struct Sampler {
+  Scaling<Sum> scaling;
+  bool scaleByMask;
+  const Sum* mask;
+  Sum* result;
+
+  template <typename Index>
+  SPARGO_HOST_DEVICE void store(Index entry, Sum sum) const {
+    Sum value = scaling.alpha * sum;
+    if (scaleByMask)
+      value = value * mask[entry];
+    else if (scaling.readsOutput)
+      value += scaling.beta * mask[entry];
+    result[entry] = value;
+  }
+};
+
+/// a b, in the type in which such products are summed.
+template <typename T>
+SPARGO_HOST_DEVICE SumOf<T> widenedProduct(T a, T b) {
+  return numericCast<SumOf<T>>(a) * numericCast<SumOf<T>>(b);
+}
+
+}  // namespace spargo

@@ -1,1 +1,19 @@
-# The benchmark library behind `spargo bench`.
+# The benchmark library behind `spargo bench`, and spargo-bench, which runs it without MLIR.
+
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+spargo_sources(sources .)
+list(REMOVE_ITEM sources main.cpp)
+add_library(spargo_bench STATIC ${sources})
+target_include_directories(spargo_bench PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(spargo_bench PUBLIC spargo_runtime
+                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(SPARGO_HAVE_CUDA)
+  target_link_libraries(spargo_bench PRIVATE CUDA::cudart_static)
+endif()
+# Nothing in these is timed, and their headers are slow to optimise.
+set_source_files_properties(bench.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(spargo-bench main.cpp)
+target_link_libraries(spargo-bench PRIVATE spargo_bench)

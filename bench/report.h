@@ -1,0 +1,49 @@
+// What the benchmark found, and its two forms of output.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace spargo::bench {
+
+/// Spargo's or the vendor's side of one case. Times are in microseconds.
+struct Side {
+  std::string kernel;
+  double time = 0;
+  /// With a pattern never seen before; for the vendor, with its preprocessing.
+  std::optional<double> firstCall;
+  /// The largest error, relative to the sum of the magnitudes of an element's terms.
+  double error = 0;
+  double tolerance = 0;
+
+  bool isWrong() const { return !(error <= tolerance); }
+};
+
+struct Result {
+  std::string product;
+  std::string variant;  ///< The type and the dense operands: "f32 k=32".
+  std::string matrix;
+  bool generated = true;
+  std::int64_t entries = 0;
+  /// Each operand read once and the result written once, as the caller stores them.
+  double leastBytes = 0;
+  Side spargo;
+  std::optional<double> planTime;
+  std::optional<Side> vendor;
+
+  bool isWrong() const { return spargo.isWrong() || (vendor && vendor->isWrong()); }
+};
+
+struct Report {
+  std::string device;
+  double copyBytesPerSecond = 0;
+  std::vector<Result> results;
+};
+
+void writeTable(std::ostream& out, const Report& report);
+void writeJson(std::ostream& out, const Report& report);
+
+}  // namespace spargo::bench

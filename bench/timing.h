@@ -1,0 +1,16 @@
+// Times on the device's own clock: events on a GPU, and the host's clock elsewhere.
+#pragma once
+
+#include "runtime/context.h"
+#include "support/function_ref.h"
+
+namespace spargo::bench {
+
+/// One call, from an idle device until its work is done.
+double onceMicroseconds(Context& context, FunctionRef<void()> work);
+
+/// The median time of a call, after a warm-up. Short calls are timed in batches, back to back, so
+/// their time is that of the device or of the host's launch, whichever is longer.
+double medianMicroseconds(Context& context, FunctionRef<void()> work, int samples = 9);
+
+}  // namespace spargo::bench

@@ -1,0 +1,44 @@
+#include "runtime/cuda/products/vendor_call.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "runtime/cuda/vendor.h"
+
+namespace spargo::cuda {
+
+VendorScalars::VendorScalars(ElementType input, const ProductCall& call)
+    : computeType(vendorType(sumType(input)).value()) {
+  visitKernelType(input, [&]<typename T>() {
+    const Scaling<SumOf<T>> scaling(call);
+    std::memcpy(alpha, &scaling.alpha, sizeof(scaling.alpha));
+    std::memcpy(beta, &scaling.beta, sizeof(scaling.beta));
+  });
+}
+
+std::string vendorObstacle(const CsrOperand& matrix, ElementType input,
+                           std::initializer_list<DevicePtr> arrays) {
+  if (isInteger(input) && input != ElementType::I8)
+    return concat("cuSPARSE lacks ", input);
+  if (matrix.entries == 0)
+    return "cuSPARSE takes no matrix without entries";
+  // Both faults are in the cuSPARSE of CUDA 13.0.
+  constexpr std::int64_t kSafeEntries = (std::int64_t{1} << 31) - (1 << 26);
+  if (!matrix.wideIndices && matrix.entries > kSafeEntries)
+    return "cuSPARSE overflows with nearly 2^31 entries";
+  const auto isAligned = [](DevicePtr array) { return array.isAligned(16); };
+  if (!std::ranges::all_of(arrays, isAligned) ||
+      !std::ranges::all_of(std::array{matrix.positions, matrix.coordinates, matrix.values},
+                           isAligned))
+    return "cuSPARSE needs arrays aligned to 16 bytes";
+  return "";
+}
+
+bool acceptVendor(Context& context, std::string_view product, const std::string& obstacle) {
+  if (!obstacle.empty())
+    context.remark(concat(product, " fell back to Spargo's own kernel: ", obstacle));
+  return obstacle.empty();
+}
+
+}  // namespace spargo::cuda

@@ -1,0 +1,39 @@
+// What the calls of cuSPARSE's SpMV, SpMM and SDDMM have in common.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "runtime/cuda/cusparse_library.h"
+#include "runtime/kernels/products.h"
+
+namespace spargo::cuda {
+
+inline constexpr KernelName kVendorKernel = "cusparse";
+
+/// Alpha and beta in the type in which cuSPARSE computes.
+struct VendorScalars {
+  VendorScalars(ElementType input, const ProductCall& call);
+
+  cudaDataType computeType;
+  alignas(16) std::byte alpha[16];
+  alignas(16) std::byte beta[16];
+};
+
+/// Tells apart a pattern's plans for two dense operands, by the first's type and width and by the
+/// order of each.
+inline std::int64_t variantOf(const DenseOperand& first, const DenseOperand& second) {
+  return first.columns << 8 | static_cast<int>(first.type) << 2 | int{first.columnMajor} << 1 |
+         int{second.columnMajor};
+}
+
+/// Why cuSPARSE can run no product on this matrix and these other arrays; empty if it can.
+std::string vendorObstacle(const CsrOperand& matrix, ElementType input,
+                           std::initializer_list<DevicePtr> arrays);
+
+/// Whether the product goes to cuSPARSE. If there is an obstacle the user hears of it.
+bool acceptVendor(Context& context, std::string_view product, const std::string& obstacle);
+
+}  // namespace spargo::cuda

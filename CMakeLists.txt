@@ -8,6 +8,7 @@ set(SPARGO_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undef
 
 include(cmake/Settings.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/CusparseLt.cmake)
 
 add_subdirectory(src/runtime)
 add_subdirectory(bench)

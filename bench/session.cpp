@@ -38,6 +38,10 @@ Session::Session(Context& context, Settings settings)
     settings_.matrices.emplace_back("generated");
 }
 
+bool Session::wantsStandardCases() const {
+  return std::ranges::count(settings_.matrices, "generated") > 0;
+}
+
 std::vector<Matrix> Session::matrices(std::span<const std::string_view> standard) {
   std::vector<std::string> names;
   for (const std::string& name : settings_.matrices) {

@@ -33,6 +33,9 @@ public:
   /// The matrices that were asked for; `standard` are the product's own. Each is made once a run.
   std::vector<Matrix> matrices(std::span<const std::string_view> standard);
 
+  /// Whether the standard set was asked for, which products without a sparse matrix belong to.
+  bool wantsStandardCases() const;
+
   void add(Result result) { report_.results.push_back(std::move(result)); }
 
 private:

@@ -4,10 +4,9 @@ namespace spargo::bench {
 
 std::span<const Suite> suites() {
   static constexpr Suite kSuites[] = {
-      {"spmv", runSpmv},
-      {"spmv-transposed", runTransposedSpmv},
-      {"spmm", runSpmm},
-      {"sddmm", runSddmm},
+      {"spmv", runSpmv},     {"spmv-transposed", runTransposedSpmv},
+      {"spmm", runSpmm},     {"sddmm", runSddmm},
+      {"spmm24", runSpmm24}, {"transfer", runTransfers},
   };
   return kSuites;
 }

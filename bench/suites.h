@@ -19,5 +19,7 @@ void runSpmv(Session& session);
 void runTransposedSpmv(Session& session);
 void runSpmm(Session& session);
 void runSddmm(Session& session);
+void runSpmm24(Session& session);
+void runTransfers(Session& session);
 
 }  // namespace spargo::bench

@@ -31,4 +31,9 @@ std::vector<VendorAlgorithm> cusparseSpmm(Context& context, const CsrOperand& a,
                                           const DenseOperand& b, const DenseOperand& c);
 std::vector<VendorAlgorithm> cusparseSddmm(Context& context, const SddmmOperands& operands);
 
+/// cuSPARSELt's default plan and the one that its search finds, for a dense `a` that is 2:4. None
+/// without the library.
+std::vector<VendorAlgorithm> cusparseLtSpmm(Context& context, const DenseOperand& a,
+                                            const DenseOperand& b, const DenseOperand& c);
+
 }  // namespace spargo::bench

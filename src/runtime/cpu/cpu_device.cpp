@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/address.h"
 #include "runtime/cpu/cpu_queue.h"
+#include "runtime/cpu/dense/kernels.h"
 #include "runtime/cpu/products/cpu_products.h"
 #include "runtime/cpu/structure_kernels.h"
 #include "runtime/host_memory.h"
@@ -44,7 +45,7 @@ ProductKernels& CpuDevice::productKernels() {
 
 SpgemmKernels& CpuDevice::spgemmKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
 
-DenseKernels& CpuDevice::denseKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+DenseKernels& CpuDevice::denseKernels() { return cpu::denseKernels(); }
 
 GeneratedKernels& CpuDevice::generatedKernels() {
   fail(ErrorKind::Unsupported, "device code needs a GPU, and the device is ", name());

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "runtime/cuda/cuda_queue.h"
+#include "runtime/cuda/dense/kernels.h"
 #include "runtime/cuda/modules.h"
 #include "runtime/cuda/pinning.h"
 #include "runtime/cuda/status.h"
@@ -80,7 +81,7 @@ ProductKernels& CudaDevice::productKernels() { fail(ErrorKind::Unsupported, "no 
 
 SpgemmKernels& CudaDevice::spgemmKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
 
-DenseKernels& CudaDevice::denseKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+DenseKernels& CudaDevice::denseKernels() { return cuda::denseKernels(); }
 
 GeneratedKernels& CudaDevice::generatedKernels() { return *generatedKernels_; }
 

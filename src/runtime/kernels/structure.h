@@ -89,6 +89,21 @@ struct SumRuns {
   std::int64_t runs, total;
 };
 
+/// Clears all but the two largest magnitudes in group i of a row-major matrix whose rows are cut
+/// into fours. NaN counts as largest, and of equals the first stays.
+struct PruneFours {
+  DevicePtr out;
+  ElementType type;
+  std::int32_t elementBytes;
+  std::int64_t columns;
+};
+
+/// Whether such a group has more than two nonzeros.
+struct CrowdedFour {
+  ValueArray in;
+  std::int64_t columns;
+};
+
 /// Whether in[i] lies outside [0, last].
 struct Outside {
   IndexArray in;
@@ -108,11 +123,16 @@ struct Nonzero {
   ValueArray in;
 };
 
+struct NotFinite {
+  ValueArray in;
+};
+
 }  // namespace step
 
 using Step = std::variant<step::Gather, step::Digit, step::Affine, step::FillGroups, step::Move,
-                          step::Permute, step::Cast, step::SumRuns>;
-using Predicate = std::variant<step::Outside, step::Compare, step::Nonzero>;
+                          step::Permute, step::Cast, step::SumRuns, step::PruneFours>;
+using Predicate =
+    std::variant<step::Outside, step::Compare, step::Nonzero, step::NotFinite, step::CrowdedFour>;
 
 /// Work goes on the context's stream. Every count is positive.
 class StructureKernels {

@@ -2,6 +2,7 @@
 // over. `Memory::at<T>(DevicePtr)` is that device's way to a pointer.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 #include <variant>
@@ -149,6 +150,48 @@ struct StepBodies {
     while (++k < end)
       sum += numericCast<SumOf<Value>>(at<Value>(s.in)[load(s.order, k)]);
     at<Value>(s.out.data)[i] = numericCast<Value>(sum);
+  }
+
+  /// A group of four along a row. Past the row's end its magnitudes are 0.
+  struct Four {
+    SPARGO_HOST_DEVICE Four(ValueArray values, Index columns, Index group) {
+      const Index groupsInRow = ceilDiv(columns, 4), column = group % groupsInRow * 4;
+      first = group / groupsInRow * columns + column;
+      for (int j = 0; j < 4 && column + j < columns; ++j) {
+        const auto [re, im] = loadAs<Complex<double>>(values, first + j);
+        const double magnitude = im == 0 ? std::fabs(re) : std::hypot(re, im);
+        magnitudes[j] = std::isnan(magnitude) ? INFINITY : magnitude;
+      }
+    }
+
+    Index first;
+    double magnitudes[4] = {};
+  };
+
+  static SPARGO_HOST_DEVICE void run(const step::PruneFours& s, Index i) {
+    const Four four({s.out, s.type}, s.columns, i);
+    for (int j = 0; j < 4; ++j) {
+      const double own = four.magnitudes[j];
+      int ahead = 0;
+      for (int other = 0; other < 4; ++other)
+        ahead += other < j ? four.magnitudes[other] >= own : four.magnitudes[other] > own;
+      if (own != 0 && ahead >= 2)
+        visitWord(s.elementBytes,
+                  [&](auto zero) { at<decltype(zero)>(s.out)[four.first + j] = zero; });
+    }
+  }
+
+  static SPARGO_HOST_DEVICE bool holds(const step::CrowdedFour& p, Index i) {
+    const Four four(p.in, p.columns, i);
+    int nonzeros = 0;
+    for (const double magnitude : four.magnitudes)
+      nonzeros += magnitude != 0;
+    return nonzeros > 2;
+  }
+
+  static SPARGO_HOST_DEVICE bool holds(const step::NotFinite& p, Index i) {
+    const auto [re, im] = loadAs<Complex<double>>(p.in, i);
+    return !std::isfinite(re) || !std::isfinite(im);
   }
 
   static SPARGO_HOST_DEVICE bool holds(const step::Outside& p, Index i) {

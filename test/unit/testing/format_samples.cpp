@@ -172,6 +172,33 @@ Elements twoOfEachFour(Elements matrix, unsigned seed) {
   return matrix;
 }
 
+Elements multiplyAdd(std::complex<double> alpha, const Elements& a, const Elements& b,
+                     std::complex<double> beta, Elements c) {
+  const std::int64_t depth = a.shape[1], columns = b.shape[1];
+  for (std::complex<double>& item : c.items)
+    item *= beta;
+  for (std::int64_t i = 0; i < a.shape[0]; ++i) {
+    for (std::int64_t p = 0; p < depth; ++p) {
+      const std::complex<double> factor = alpha * a.at(i, p);
+      for (std::int64_t j = 0; factor != 0.0 && j < columns; ++j)
+        c.items[i * columns + j] += factor * b.items[p * columns + j];
+    }
+  }
+  return c;
+}
+
+Elements roundedTo(ElementType type, Elements elements) {
+  visitType(type, [&]<typename T>() {
+    for (std::complex<double>& item : elements.items) {
+      const T stored = isInteger(type) ? numericCast<T>(static_cast<std::int64_t>(item.real()))
+                                       : numericCast<T>(Complex<double>{item.real(), item.imag()});
+      const auto wide = numericCast<Complex<double>>(stored);
+      item = {wide.re, wide.im};
+    }
+  });
+  return elements;
+}
+
 Tensor tensorOf(const Elements& elements, ElementType type, const Format& format) {
   const Shape& shape = elements.shape;
   EntryList list{shape, std::vector<std::vector<std::int64_t>>(shape.size()), type};

@@ -40,6 +40,12 @@ Elements randomElements(Shape shape, double fill, unsigned seed, bool complex = 
 /// Clears all but two of each four along the rows.
 Elements twoOfEachFour(Elements matrix, unsigned seed);
 
+/// alpha a b + beta c by the definition.
+Elements multiplyAdd(std::complex<double> alpha, const Elements& a, const Elements& b,
+                     std::complex<double> beta, Elements c);
+/// As a tensor of that type holds them: rounded, or for integers wrapped.
+Elements roundedTo(ElementType type, Elements elements);
+
 /// Built on the host from the nonzeros.
 Tensor tensorOf(const Elements& elements, ElementType type, const Format& format = {});
 

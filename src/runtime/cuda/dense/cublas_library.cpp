@@ -1,0 +1,69 @@
+#include "runtime/cuda/dense/cublas_library.h"
+
+#include <cublas_v2.h>
+
+#include <mutex>
+
+#include "runtime/cuda/cuda_device.h"
+#include "runtime/cuda/products/vendor_call.h"
+#include "runtime/cuda/vendor.h"
+
+#define SPARGO_CUBLAS(name, ...) \
+  checkCublas(SPARGO_IMPORT(cublasLibrary(), name)(__VA_ARGS__), #name)
+
+namespace spargo::cuda {
+namespace {
+
+void checkCublas(cublasStatus_t status, std::string_view call) {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail(status == CUBLAS_STATUS_ALLOC_FAILED ? ErrorKind::OutOfMemory : ErrorKind::Device, call,
+         " failed: ", SPARGO_IMPORT(cublasLibrary(), cublasGetStatusString)(status));
+}
+
+/// Lives as long as its device, which is never destroyed.
+struct CublasHandle {
+  CublasHandle() {
+    SPARGO_CUBLAS(cublasCreate, &handle);
+    // The default mode has no TF32, but would add the parts of a split sum in the output's type.
+    SPARGO_CUBLAS(cublasSetMathMode, handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+  }
+  cublasHandle_t handle = nullptr;
+  std::mutex mutex;
+};
+
+cublasOperation_t operationOn(const DenseOperand& matrix) {
+  return matrix.columnMajor ? CUBLAS_OP_N : CUBLAS_OP_T;
+}
+
+}  // namespace
+
+const SharedLibrary& cublasLibrary() {
+  static const SharedLibrary library("cuBLAS", toolkitCandidates("libcublas.so.13"));
+  return library;
+}
+
+std::string cublasObstacle(ElementType input) {
+  if (input == ElementType::I8)
+    return "cuBLAS takes i8 in special layouts alone";
+  if (isInteger(input))
+    return concat("cuBLAS lacks ", input);
+  return cublasLibrary().isLoaded() ? "" : "cuBLAS was not found";
+}
+
+void cublasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
+                const DenseOperand& c, const ProductCall& call) {
+  const VendorScalars scalars(a.type, call);
+  const cudaDataType input = vendorType(a.type).value();
+  const bool isDouble = a.type == ElementType::F64 || a.type == ElementType::C64;
+  auto& shared = deviceOf(context).library<CublasHandle>();
+  const std::scoped_lock lock(shared.mutex);
+  SPARGO_CUBLAS(cublasSetStream, shared.handle, streamOf(context));
+  SPARGO_CUBLAS(cublasGemmEx_64, shared.handle, operationOn(a), operationOn(b), c.rows, c.columns,
+                a.columns, scalars.alpha, address<void>(a.values), input, leadingSize(a),
+                address<void>(b.values), input, leadingSize(b), scalars.beta,
+                address<void>(c.values), vendorType(c.type).value(), c.rows,
+                isDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+  ++context.stats().launches;
+}
+
+}  // namespace spargo::cuda

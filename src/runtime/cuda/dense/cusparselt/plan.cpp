@@ -1,0 +1,66 @@
+#include "runtime/cuda/dense/cusparselt/plan.h"
+
+#include "runtime/cuda/cuda_device.h"
+
+namespace spargo::cuda {
+
+DeviceMemory compressForLt(Context& context, const LtHandle& handle, const DenseOperand& matrix) {
+  LtMatrix descriptor = describeStructured(handle, matrix);
+  std::size_t bytes = 0, scratchBytes = 0;
+  SPARGO_CUSPARSELT(cusparseLtSpMMACompressedSize2, handle, descriptor.get(), &bytes,
+                    &scratchBytes);
+  DeviceMemory compressed = context.allocate(bytes);
+  const DeviceMemory scratch = context.allocate(scratchBytes);
+  SPARGO_CUSPARSELT(cusparseLtSpMMACompress2, handle, descriptor.get(), /*isSparseA=*/1,
+                    CUSPARSE_OPERATION_NON_TRANSPOSE, address<void>(matrix.values),
+                    address<void>(compressed), address<void>(scratch), streamOf(context));
+  ++context.stats().launches;
+  return compressed;
+}
+
+LtPlan::LtPlan(Context& context, const LtHandle& handle, const LtProduct& product)
+    : a_(describeStructured(handle, product.a)),
+      b_(describeDense(handle, product.b.columnMajor ? product.b.transposed() : product.b)),
+      c_(describeDense(handle, product.c)),
+      selection_([&](cusparseLtMatmulAlgSelection_t* selection) {
+        SPARGO_CUSPARSELT(
+            cusparseLtMatmulDescriptorInit, handle, &matmul_, CUSPARSE_OPERATION_NON_TRANSPOSE,
+            product.b.columnMajor ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE,
+            a_.get(), b_.get(), c_.get(), c_.get(),
+            isInteger(product.a.type) ? CUSPARSE_COMPUTE_32I : CUSPARSE_COMPUTE_32F);
+        SPARGO_CUSPARSELT(cusparseLtMatmulAlgSelectionInit, handle, selection, &matmul_,
+                          CUSPARSELT_MATMUL_ALG_DEFAULT);
+      }),
+      plan_([&](cusparseLtMatmulPlan_t* plan) {
+        SPARGO_CUSPARSELT(cusparseLtMatmulPlanInit, handle, plan, &matmul_, selection_.get());
+      }) {
+  sizeWorkspace(context, handle);
+}
+
+void LtPlan::search(Context& context, const LtHandle& handle, const LtProduct& product) {
+  cudaStream_t stream = streamOf(context);
+  void* c = address<void>(product.c.values);
+  SPARGO_CUSPARSELT(cusparseLtMatmulSearch, handle, plan_.get(), &product.alpha,
+                    address<void>(product.a.values), address<void>(product.b.values), &product.beta,
+                    c, c, address<void>(workspace_), &stream, 1);
+  sizeWorkspace(context, handle);
+}
+
+void LtPlan::run(Context& context, const LtHandle& handle, const LtProduct& product) {
+  cudaStream_t stream = streamOf(context);
+  void* c = address<void>(product.c.values);
+  SPARGO_CUSPARSELT(cusparseLtMatmul, handle, plan_.get(), &product.alpha,
+                    address<void>(product.a.values), address<void>(product.b.values), &product.beta,
+                    c, c, address<void>(workspace_), &stream, 1);
+}
+
+void LtPlan::sizeWorkspace(Context& context, const LtHandle& handle) {
+  std::size_t bytes = 0;
+  SPARGO_CUSPARSELT(cusparseLtMatmulGetWorkspace, handle, plan_.get(), &bytes);
+  if (bytes != workspace_.bytes()) {
+    workspace_ = {};
+    workspace_ = context.allocate(bytes);
+  }
+}
+
+}  // namespace spargo::cuda

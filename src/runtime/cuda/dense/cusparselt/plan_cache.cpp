@@ -1,0 +1,97 @@
+#include "runtime/cuda/dense/cusparselt/plan_cache.h"
+
+#include <algorithm>
+#include <list>
+#include <tuple>
+
+#include "runtime/cuda/cuda_device.h"
+#include "runtime/cuda/handles.h"
+
+namespace spargo::cuda {
+namespace {
+
+constexpr std::size_t kMostPlans = 64;
+
+auto keyOf(const LtProduct& product) {
+  return std::tuple(product.a.rows, product.a.columns, product.b.columns, product.a.type,
+                    product.b.columnMajor, product.c.columnMajor);
+}
+
+struct KeptPlan {
+  decltype(keyOf({})) key;
+  std::shared_ptr<LtPlan> plain;
+  std::shared_ptr<LtPlan> fastest;  ///< Null until the search.
+};
+
+/// The last one used comes first.
+using KeptPlans = std::list<std::shared_ptr<KeptPlan>>;
+
+std::shared_ptr<KeptPlan> entryFor(Context& context, const LtProduct& product) {
+  const auto plans = context.scratch().obtain<KeptPlans>(0, [] { return KeptPlans(); });
+  const auto key = keyOf(product);
+  if (const auto found = std::ranges::find(*plans, key, &KeptPlan::key); found != plans->end())
+    plans->splice(plans->begin(), *plans, found);
+  else
+    plans->push_front(std::make_shared<KeptPlan>(KeptPlan{key}));
+  if (plans->size() > kMostPlans)
+    plans->pop_back();
+  return plans->front();
+}
+
+float milliseconds(Context& context, const LtHandle& handle, LtPlan& plan,
+                   const LtProduct& product) {
+  constexpr int kRuns = 4;
+  const OwnedEvent start = createEvent(cudaEventDefault), end = createEvent(cudaEventDefault);
+  plan.run(context, handle, product);
+  SPARGO_CUDA(cudaEventRecord, start.get(), streamOf(context));
+  for (int run = 0; run < kRuns; ++run)
+    plan.run(context, handle, product);
+  SPARGO_CUDA(cudaEventRecord, end.get(), streamOf(context));
+  SPARGO_CUDA(cudaEventSynchronize, end.get());
+  float elapsed = 0;
+  SPARGO_CUDA(cudaEventElapsedTime, &elapsed, start.get(), end.get());
+  return elapsed;
+}
+
+/// The library's search may pick an algorithm slower than its default, so the two are raced.
+std::shared_ptr<LtPlan> findFastest(Context& context, const LtHandle& handle,
+                                    const std::shared_ptr<LtPlan>& plain, LtProduct trial) {
+  const DeviceMemory output =
+      context.allocate(trial.c.rows * trial.c.columns * sizeOf(trial.c.type));
+  context.queue().setBytes(output.get(), 0, output.bytes());
+  trial.c.values = output.get();
+  auto searched = std::make_shared<LtPlan>(context, handle, trial);
+  searched->search(context, handle, trial);
+
+  // In this order a drift of the clock, as the card warms up, costs both the same.
+  float lead = milliseconds(context, handle, *plain, trial);
+  lead -= milliseconds(context, handle, *searched, trial);
+  lead -= milliseconds(context, handle, *searched, trial);
+  lead += milliseconds(context, handle, *plain, trial);
+  return lead > 0 ? searched : plain;
+}
+
+}  // namespace
+
+std::shared_ptr<LtPlan> planFor(Context& context, const LtHandle& handle, const LtProduct& product,
+                                bool repeated) {
+  const std::shared_ptr<KeptPlan> kept = entryFor(context, product);
+  const bool cameBack = kept->plain != nullptr;
+  if (!cameBack)
+    kept->plain = std::make_shared<LtPlan>(context, handle, product);
+  // A choice made by timing could differ from run to run, and the order of the sums with it.
+  if (context.options().deterministic || !(cameBack || repeated))
+    return kept->plain;
+  if (!kept->fastest) {
+    try {
+      kept->fastest = findFastest(context, handle, kept->plain, product);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::OutOfMemory)
+        throw;
+      kept->fastest = kept->plain;
+    }
+  }
+  return kept->fastest;
+}
+
+}  // namespace spargo::cuda

@@ -1,0 +1,50 @@
+#include "runtime/cuda/dense/kernels.h"
+
+#include "runtime/cuda/dense/cublas_library.h"
+#include "runtime/cuda/dense/own_kernels.h"
+#include "runtime/cuda/dense/structured.h"
+
+namespace spargo::cuda {
+namespace {
+
+class CudaDenseKernels : public DenseKernels {
+public:
+  void gemm(Context& context, const DenseOperand& a, const DenseOperand& b, const DenseOperand& c,
+            const ProductCall& call) override {
+    tiledGemm(context, a, b, c, call);
+  }
+
+  std::string blasObstacle(ElementType input, std::int64_t /*largestSize*/) override {
+    return cublasObstacle(input);
+  }
+
+  void blasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
+                const DenseOperand& c, const ProductCall& call) override {
+    cublasGemm(context, a, b, c, call);
+  }
+
+  std::string compressionObstacle(ElementType input, ElementType output,
+                                  std::int64_t /*depth*/) override {
+    using enum ElementType;
+    if (input != I8 && input != F16 && input != BF16)
+      return concat("cuSPARSELt lacks ", input, input == F32 ? " but as TF32" : "");
+    if (output != (input == I8 ? I32 : input))
+      return concat("cuSPARSELt has no ", output, " result for ", input);
+    const LibraryStatus& library = cusparseLtStatus();
+    return library.found ? "" : concat("cuSPARSELt is not available (", library.detail, ")");
+  }
+
+  std::unique_ptr<CompressedMatrix> compress(Context& context,
+                                             const DenseOperand& matrix) override {
+    return compressStructured(context, matrix);
+  }
+};
+
+}  // namespace
+
+DenseKernels& denseKernels() {
+  static CudaDenseKernels kernels;
+  return kernels;
+}
+
+}  // namespace spargo::cuda

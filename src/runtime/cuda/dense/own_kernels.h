@@ -1,0 +1,15 @@
+#pragma once
+
+#include "runtime/kernels/dense.h"
+
+namespace spargo::cuda {
+
+/// As DenseKernels::gemm.
+void tiledGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
+               const DenseOperand& c, const ProductCall& call);
+
+/// c = alpha sums + beta c in i32. `sums` has c's layout and is at least as large.
+void accumulateIntegers(Context& context, const DenseOperand& sums, const DenseOperand& c,
+                        const ProductCall& call);
+
+}  // namespace spargo::cuda

@@ -4,6 +4,7 @@
 #include "runtime/cpu/cpu_queue.h"
 #include "runtime/cpu/dense/kernels.h"
 #include "runtime/cpu/products/cpu_products.h"
+#include "runtime/cpu/spgemm/kernels.h"
 #include "runtime/cpu/structure_kernels.h"
 #include "runtime/host_memory.h"
 #include "support/error.h"
@@ -43,7 +44,7 @@ ProductKernels& CpuDevice::productKernels() {
   return kernels;
 }
 
-SpgemmKernels& CpuDevice::spgemmKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+SpgemmKernels& CpuDevice::spgemmKernels() { return cpu::spgemmKernels(); }
 
 DenseKernels& CpuDevice::denseKernels() { return cpu::denseKernels(); }
 

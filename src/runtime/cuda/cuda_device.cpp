@@ -7,6 +7,7 @@
 #include "runtime/cuda/dense/kernels.h"
 #include "runtime/cuda/modules.h"
 #include "runtime/cuda/pinning.h"
+#include "runtime/cuda/spgemm/kernels.h"
 #include "runtime/cuda/status.h"
 #include "runtime/cuda/structure_kernels.h"
 #include "support/error.h"
@@ -79,7 +80,7 @@ StructureKernels& CudaDevice::structureKernels() { return cuda::structureKernels
 
 ProductKernels& CudaDevice::productKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
 
-SpgemmKernels& CudaDevice::spgemmKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+SpgemmKernels& CudaDevice::spgemmKernels() { return cuda::spgemmKernels(); }
 
 DenseKernels& CudaDevice::denseKernels() { return cuda::denseKernels(); }
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/cpu/address.h"
+#include "runtime/kernels/spgemm.h"
+#include "runtime/kernels/typed_csr.h"
+
+namespace spargo::cpu {
+
+class CpuSpgemmKernels : public SpgemmKernels {
+public:
+  // symbolic.cpp
+  ProductProfile multiplyPatterns(Context& context, const CsrOperand& a, const CsrOperand& b,
+                                  DevicePtr positions, AllocateProduct allocate) override;
+  // numeric.cpp
+  void multiplyValues(Context& context, const CsrOperand& a, const CsrOperand& b,
+                      const CsrOperand& c, Scalar alpha, const ProductProfile& profile) override;
+  void multiplyMasked(Context& context, const CsrOperand& a, const CsrOperand& b,
+                      const CsrOperand& c, DevicePtr hits) override;
+  // merge.cpp
+  MergedArrays merge(Context& context, const CsrOperand& left, const CsrOperand& right,
+                     MergeKind kind) override;
+  MergedArrays select(Context& context, const CsrOperand& pattern, DevicePtr flags) override;
+  void combine(Context& context, const Combination& combination) override;
+};
+
+inline SpgemmKernels& spgemmKernels() {
+  static CpuSpgemmKernels kernels;
+  return kernels;
+}
+
+template <typename Index, typename Value = void>
+TypedCsr<Index, Value> typedCsr(const CsrOperand& matrix) {
+  return {address<Index>(matrix.positions), address<Index>(matrix.coordinates),
+          address<Value>(matrix.values)};
+}
+
+}  // namespace spargo::cpu

@@ -68,12 +68,29 @@ void writeAligned(std::ostream& out, const std::vector<Row>& rows, std::size_t t
           << (i + 1 < row.size() ? "  " : "\n");
 }
 
+void writeReruns(std::ostream& out, const Report& report) {
+  const auto megabytes = [](std::optional<double> bytes) {
+    return bytes ? fixed(*bytes / 1e6, 1) : "-";
+  };
+  std::vector<Row> rows{{"product", "variant", "matrix", "rerun", "full / rerun", "result MB",
+                         "workspace MB", "vendor's MB"}};
+  for (const Result& result : report.results)
+    if (result.rerunTime)
+      rows.push_back({result.product, result.variant, result.matrix, fixed(result.rerunTime, 1),
+                      fixed(result.spargo.time / *result.rerunTime, 2),
+                      megabytes(result.resultBytes), megabytes(result.spargo.workspaceBytes),
+                      result.vendor ? megabytes(result.vendor->workspaceBytes) : "-"});
+  if (rows.size() > 1)
+    writeAligned(out << "\n", rows, 3);
+}
+
 Json toJson(std::optional<double> number) { return number ? Json(*number) : Json(); }
 
 Json toJson(const Side& side) {
   return {{"kernel", side.kernel},
           {"microseconds", side.time},
           {"first_call_microseconds", toJson(side.firstCall)},
+          {"workspace_bytes", toJson(side.workspaceBytes)},
           {"error", side.error},
           {"tolerance", side.tolerance}};
 }
@@ -100,6 +117,8 @@ void writeTable(std::ostream& out, const Report& report) {
   }
   writeAligned(out, rows, 5);
 
+  writeReruns(out, report);
+
   rows = {{"product", "variant", "matrices", "cases", "geometric mean", "worst"}};
   for (const Summary& summary : summarize(report))
     rows.push_back({summary.product, summary.variant, summary.set, concat(summary.speedups.size()),
@@ -121,6 +140,8 @@ void writeJson(std::ostream& out, const Report& report) {
                        {"speedup", toJson(speedupOf(result))},
                        {"floor_share", floorShareOf(report, result)},
                        {"plan_microseconds", toJson(result.planTime)},
+                       {"rerun_microseconds", toJson(result.rerunTime)},
+                       {"result_bytes", toJson(result.resultBytes)},
                        {"correct", !result.isWrong()}});
   for (const Summary& summary : summarize(report))
     summaries.push_back({{"product", summary.product},

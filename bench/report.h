@@ -18,6 +18,8 @@ struct Side {
   /// The largest error, relative to the sum of the magnitudes of an element's terms.
   double error = 0;
   double tolerance = 0;
+  /// For SpGEMM: the peak of device memory beyond the operands and the result.
+  std::optional<double> workspaceBytes;
 
   bool isWrong() const { return !(error <= tolerance); }
 };
@@ -33,6 +35,8 @@ struct Result {
   Side spargo;
   std::optional<double> planTime;
   std::optional<Side> vendor;
+  /// For SpGEMM: the size of the result, and the time with new values over the same patterns.
+  std::optional<double> resultBytes, rerunTime;
 
   bool isWrong() const { return spargo.isWrong() || (vendor && vendor->isWrong()); }
 };

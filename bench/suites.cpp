@@ -7,6 +7,7 @@ std::span<const Suite> suites() {
       {"spmv", runSpmv},     {"spmv-transposed", runTransposedSpmv},
       {"spmm", runSpmm},     {"sddmm", runSddmm},
       {"spmm24", runSpmm24}, {"transfer", runTransfers},
+      {"spgemm", runSpgemm},
   };
   return kSuites;
 }

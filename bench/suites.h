@@ -21,5 +21,6 @@ void runSpmm(Session& session);
 void runSddmm(Session& session);
 void runSpmm24(Session& session);
 void runTransfers(Session& session);
+void runSpgemm(Session& session);
 
 }  // namespace spargo::bench

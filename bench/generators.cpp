@@ -14,36 +14,6 @@ namespace {
 using Index = std::int32_t;
 using Columns = std::vector<Index>;
 
-/// Builds a square pattern from blocks of rows, in parallel. `appendRow(row, columns)` appends the
-/// row's columns in any order, with repeats.
-PatternRef fromRows(std::int64_t rows, FunctionRef<void(std::int64_t, Columns&)> appendRow) {
-  constexpr std::int64_t kBlockRows = 4096;
-  std::vector<Columns> blocks(ceilDiv(rows, kBlockRows));
-  std::vector<Index> positions(rows + 1);
-  parallelTasks(std::ssize(blocks), [&](std::int64_t block, int) {
-    Columns columns;
-    for (auto row = block * kBlockRows; row < std::min(rows, (block + 1) * kBlockRows); ++row) {
-      const auto start = std::ssize(columns);
-      appendRow(row, columns);
-      std::sort(columns.begin() + start, columns.end());
-      columns.erase(std::unique(columns.begin() + start, columns.end()), columns.end());
-      positions[row + 1] = static_cast<Index>(std::ssize(columns) - start);
-    }
-    blocks[block] = std::move(columns);
-  });
-  std::inclusive_scan(positions.begin(), positions.end(), positions.begin());
-
-  const std::int64_t entries = positions.back();
-  const BufferRef coordinates = Buffer::create(entries * sizeof(Index));
-  Index* all = coordinates->write<Index>().data();
-  parallelTasks(std::ssize(blocks), [&](std::int64_t block, int) {
-    std::ranges::copy(blocks[block], all + positions[block * kBlockRows]);
-  });
-  const std::vector<LevelStorage> levels{{},
-                                         {Buffer::fromVector(std::move(positions)), coordinates}};
-  return std::make_shared<Pattern>(Shape{rows, rows}, Format::csr(), levels, entries);
-}
-
 PatternRef fivePointGrid(std::int64_t side) {
   return fromRows(side * side, [&](std::int64_t row, Columns& columns) {
     const std::int64_t x = row % side, y = row / side;
@@ -146,6 +116,34 @@ std::vector<std::int64_t> numbersAfter(std::string_view prefix, std::string_view
 }
 
 }  // namespace
+
+PatternRef fromRows(std::int64_t rows, FunctionRef<void(std::int64_t, Columns&)> appendRow) {
+  constexpr std::int64_t kBlockRows = 4096;
+  std::vector<Columns> blocks(ceilDiv(rows, kBlockRows));
+  std::vector<Index> positions(rows + 1);
+  parallelTasks(std::ssize(blocks), [&](std::int64_t block, int) {
+    Columns columns;
+    for (auto row = block * kBlockRows; row < std::min(rows, (block + 1) * kBlockRows); ++row) {
+      const auto start = std::ssize(columns);
+      appendRow(row, columns);
+      std::sort(columns.begin() + start, columns.end());
+      columns.erase(std::unique(columns.begin() + start, columns.end()), columns.end());
+      positions[row + 1] = static_cast<Index>(std::ssize(columns) - start);
+    }
+    blocks[block] = std::move(columns);
+  });
+  std::inclusive_scan(positions.begin(), positions.end(), positions.begin());
+
+  const std::int64_t entries = positions.back();
+  const BufferRef coordinates = Buffer::create(entries * sizeof(Index));
+  Index* all = coordinates->write<Index>().data();
+  parallelTasks(std::ssize(blocks), [&](std::int64_t block, int) {
+    std::ranges::copy(blocks[block], all + positions[block * kBlockRows]);
+  });
+  const std::vector<LevelStorage> levels{{},
+                                         {Buffer::fromVector(std::move(positions)), coordinates}};
+  return std::make_shared<Pattern>(Shape{rows, rows}, Format::csr(), levels, entries);
+}
 
 PatternRef generate(std::string_view name) {
   const auto requireFit = [&](double entries) {

@@ -7,6 +7,7 @@
 #include "runtime/cuda/dense/kernels.h"
 #include "runtime/cuda/modules.h"
 #include "runtime/cuda/pinning.h"
+#include "runtime/cuda/products/cuda_products.h"
 #include "runtime/cuda/spgemm/kernels.h"
 #include "runtime/cuda/status.h"
 #include "runtime/cuda/structure_kernels.h"
@@ -78,7 +79,10 @@ void CudaDevice::activate() { SPARGO_CUDA(cudaSetDevice, index_); }
 
 StructureKernels& CudaDevice::structureKernels() { return cuda::structureKernels(); }
 
-ProductKernels& CudaDevice::productKernels() { fail(ErrorKind::Unsupported, "no kernels"); }
+ProductKernels& CudaDevice::productKernels() {
+  static CudaProducts kernels;
+  return kernels;
+}
 
 SpgemmKernels& CudaDevice::spgemmKernels() { return cuda::spgemmKernels(); }
 

@@ -1,0 +1,48 @@
+// When a pattern gets a plan.
+#pragma once
+
+#include <utility>
+
+#include "runtime/cuda/products/rules.h"
+#include "runtime/kernels/products.h"
+
+namespace spargo::cuda {
+
+/// For what only makes a product faster: if memory runs out, the product goes on without.
+template <typename Work>
+void ifMemoryAllows(const Work& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::OutOfMemory)
+      throw;
+  }
+}
+
+/// Lets a pattern be planned once: when it comes back, or is known to.
+class PlanTrigger {
+public:
+  /// Counts a use, and runs `plan()` if this is the one.
+  template <typename Plan>
+  void onUse(Context& context, const ProductCall& call, const Plan& plan) {
+    const bool cameBack = std::exchange(used_, true) || call.repeated;
+    // Planned kernels add in another order than a first call does.
+    if (planned_ || !cameBack || context.options().deterministic || isCapturing(context))
+      return;
+    planned_ = true;
+    ifMemoryAllows(plan);
+  }
+
+private:
+  /// Planning waits for the device, which a stream that records a graph cannot do.
+  static bool isCapturing(Context& context);
+
+  bool used_ = false;
+  bool planned_ = false;
+};
+
+/// Device memory for `count` items, all of whose bytes are `byte`.
+DeviceMemory allocateFilled(Context& context, std::int64_t count, std::size_t itemBytes,
+                            std::uint8_t byte);
+
+}  // namespace spargo::cuda

@@ -1,0 +1,91 @@
+#include "runtime/cuda/products/rules.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace spargo::cuda {
+namespace {
+
+std::int64_t powerOfTwoWithin(std::int64_t wanted, std::int64_t least, std::int64_t most) {
+  return std::bit_ceil(static_cast<std::uint64_t>(std::clamp(wanted, least, most)));
+}
+
+}  // namespace
+
+bool hasTunedKernels(const CsrOperand& matrix, ElementType type) {
+  // Tuned kernels count a little past the last entry and the last row in 32 bits.
+  constexpr std::int64_t kLargest = std::int64_t{2'000'000'000};
+  return !matrix.wideIndices && !isInteger(type) && !isComplex(type) &&
+         std::max(matrix.entries, matrix.rows) < kLargest;
+}
+
+std::int64_t tileSizeFor(const CsrOperand& matrix, const Card& card) {
+  constexpr std::int64_t kTilesPerMultiprocessor = 4;
+  const std::int64_t work = matrix.rows + matrix.entries;
+  return powerOfTwoWithin(work / (kTilesPerMultiprocessor * card.multiprocessors), 512, 2048);
+}
+
+bool isWorthPlanning(const CsrOperand& matrix, const Card& card) {
+  constexpr std::int64_t kLeastEntriesPerMultiprocessor = 8192;
+  return matrix.entries >= kLeastEntriesPerMultiprocessor * card.multiprocessors;
+}
+
+bool isScattered(const Features& features) { return features.locality < 0.25; }
+
+SpmvForm chooseSpmvForm(const Features& features, std::int64_t elementBytes, const Card& card) {
+  // Sorting a panel by column pays if x is too large for the first-level cache, and if the panel's
+  // entries lie close enough together to have narrow offsets.
+  constexpr std::int64_t kWidestMeanGap = 256;
+  const std::int64_t panelEntries = features.entries / card.multiprocessors;
+  if (isScattered(features) && features.columns * elementBytes > card.sharedBytes &&
+      features.columns < kWidestMeanGap * panelEntries)
+    return SpmvForm::Panels;
+
+  // One thread a row needs many rows, of like lengths, and none that the others wait long for.
+  constexpr std::int64_t kLeastRowsPerMultiprocessor = 512;
+  constexpr double kMostPadding = 1.3;
+  constexpr std::int64_t kLongestRow = 512;
+  if (features.rows >= kLeastRowsPerMultiprocessor * card.multiprocessors &&
+      features.paddedEntries <= kMostPadding * features.entries &&
+      features.longestRow <= kLongestRow)
+    return SpmvForm::Slices;
+  return SpmvForm::Tiles;
+}
+
+int pieceLengthFor(const CsrOperand& matrix, const Card& card) {
+  constexpr std::int64_t kTeamsPerMultiprocessor = 128;
+  const std::int64_t teams = kTeamsPerMultiprocessor * card.multiprocessors;
+  return static_cast<int>(powerOfTwoWithin(matrix.entries / teams, 16, 256));
+}
+
+bool mayGroupRows(const Features& features, const Card& card) {
+  constexpr std::int64_t kLeastRowsPerMultiprocessor = 256;
+  constexpr std::int64_t kLongestRow = 512;
+  constexpr std::int64_t kMostColumns = 1 << 28;
+  return !isScattered(features) && features.longestRow <= kLongestRow &&
+         features.columns <= kMostColumns &&
+         features.rows >= kLeastRowsPerMultiprocessor * card.multiprocessors;
+}
+
+bool groupsPay(const Features& features, std::int64_t groupColumns) {
+  constexpr double kLeastReuse = 1.4;
+  return features.entries >= kLeastReuse * groupColumns;
+}
+
+int columnRangesFor(const Features& features, std::int64_t rowBytes, int passCost,
+                    const Card& card) {
+  // Each half of the cache keeps its own copy of what its multiprocessors read.
+  const std::int64_t usableCache = card.cacheBytes * 2 / 3;
+  const std::int64_t ranges = ceilDiv(features.columns * rowBytes, usableCache);
+  const bool pays = isScattered(features) && ranges * passCost * features.rows <= features.entries;
+  return pays ? static_cast<int>(ranges) : 1;
+}
+
+bool denseCopyPays(const CsrOperand& matrix, std::int64_t width, bool columnMajor) {
+  // Below this many multiplications the added launches cost more than the strided loads.
+  constexpr std::int64_t kLeastWork = 1 << 21;
+  return matrix.entries * width >= (columnMajor ? kLeastWork : 16 * kLeastWork) &&
+         matrix.entries >= matrix.columns;
+}
+
+}  // namespace spargo::cuda

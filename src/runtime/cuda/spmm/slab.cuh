@@ -1,0 +1,148 @@
+// A slab of dense columns as one lane sees it.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/cuda/products/teams.cuh"
+
+namespace spargo::cuda {
+
+/// The dense output, and how sums enter it.
+template <typename Sum>
+struct SpmmOutput {
+  SpmmOutput(const DenseView& c, const ProductCall& call)
+      : values(address<Sum>(c.values)),
+        columns(c.columns),
+        rowStride(c.rowStride),
+        columnStride(c.columnStride),
+        vectorized(c.isVectorized()),
+        scaling(call) {}
+
+  /// Stores the sums of consecutive columns. In a vectorized output they may reach into padding.
+  template <int kCount>
+  __device__ void store(std::int64_t row, std::int64_t column,
+                        const Pack<Sum, kCount>& sums) const {
+    constexpr int kPerVector = kVectorBytes / sizeof(Sum);
+    Sum* to = values + row * rowStride + column * columnStride;
+    if constexpr (kCount >= kPerVector) {
+      if (vectorized) {
+#pragma unroll
+        for (int first = 0; first < kCount; first += kPerVector)
+          if (column + first < columns)
+            storeVector(reinterpret_cast<Pack<Sum, kPerVector>*>(to + first), sums.items + first);
+        return;
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      if (column + i < columns)
+        scaling.store(to[i * columnStride], sums.items[i]);
+  }
+
+  template <int kCount>
+  __device__ void storeVector(Pack<Sum, kCount>* to, const Sum* sums) const {
+    Pack<Sum, kCount> vector = scaling.readsOutput ? loadOnce(to) : Pack<Sum, kCount>{};
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      scaling.store(vector.items[i], sums[i]);
+    storeOnce(to, vector);
+  }
+
+  Sum* values;
+  std::int64_t columns, rowStride, columnStride;
+  bool vectorized;
+  Scaling<Sum> scaling;
+};
+
+/// A lane has `kLoads` packs of each row, and the team's lanes lie side by side in each.
+template <typename Reader, int kLoads>
+class Slab {
+public:
+  using T = typename Reader::Element;
+  using Sum = SumOf<T>;
+  static constexpr int kLoadColumns = kTeamLanes * Reader::kCount;
+  static constexpr int kColumns = kLoads * kLoadColumns;
+
+  struct Row {
+    Pack<T, Reader::kCount> packs[kLoads];
+  };
+
+  struct Sums {
+    Pack<Sum, Reader::kCount> packs[kLoads];
+
+    __device__ void add(Sum factor, const Row& row) {
+      forEach([&](Sum& sum, int load, int i) {
+        sum += factor * numericCast<Sum>(row.packs[load].items[i]);
+      });
+    }
+    __device__ void add(const Sums& other) {
+      forEach([&](Sum& sum, int load, int i) { sum += other.packs[load].items[i]; });
+    }
+    template <typename Body>
+    __device__ void forEach(Body body) {
+#pragma unroll
+      for (int load = 0; load < kLoads; ++load)
+#pragma unroll
+        for (int i = 0; i < Reader::kCount; ++i)
+          body(packs[load].items[i], load, i);
+    }
+  };
+
+  __device__ Slab(const Reader& b, std::int64_t slab, std::int64_t columns)
+      : first_(slab * kColumns + laneInTeam() * Reader::kCount),
+        left_(static_cast<int>(std::min<std::int64_t>(columns - first_, kColumns + 0))),
+        b_(b.from(first_)) {}
+
+  template <typename Index>
+  __device__ Row load(Index row, bool wanted) const {
+    Row loaded;
+#pragma unroll
+    for (int load = 0; load < kLoads; ++load)
+      loaded.packs[load] =
+          b_.from(load * kLoadColumns).load(row, wanted && load * kLoadColumns < left_);
+    return loaded;
+  }
+
+  __device__ void store(const SpmmOutput<Sum>& c, std::int64_t row, const Sums& sums) const {
+#pragma unroll
+    for (int load = 0; load < kLoads; ++load)
+      c.store(row, first_ + load * kLoadColumns, sums.packs[load]);
+  }
+
+private:
+  std::int64_t first_;
+  int left_;
+  Reader b_;
+};
+
+/// Which rows and which slab a block takes. Slabs that run together read the matrix once, and whole
+/// dense rows. One slab after another keeps the operand of a scattered gather small.
+class SlabOrder {
+public:
+  SlabOrder(std::int64_t slabs, bool slabBySlab) {
+    constexpr int kMostTogetherBits = 2;
+    constexpr std::int64_t kTallestGrid = 65535;
+    if (!slabBySlab)
+      togetherBits_ = std::min(std::countr_zero<std::uint64_t>(slabs), kMostTogetherBits);
+    while (ceilDiv(slabs, 1 << togetherBits_) > kTallestGrid)
+      ++togetherBits_;
+    passes_ = static_cast<unsigned>(ceilDiv(slabs, 1 << togetherBits_));
+  }
+
+  Grid grid(std::int64_t rowBlocks, int threads) const {
+    return {.blocks = rowBlocks << togetherBits_, .threads = threads, .blocksY = passes_};
+  }
+  /// May count some past the last column.
+  __host__ __device__ unsigned slabs() const { return passes_ << togetherBits_; }
+  __device__ unsigned rowBlock() const { return blockIdx.x >> togetherBits_; }
+  __device__ unsigned slab() const {
+    return blockIdx.y << togetherBits_ | (blockIdx.x & ((1U << togetherBits_) - 1));
+  }
+
+private:
+  int togetherBits_ = 0;
+  unsigned passes_;
+};
+
+}  // namespace spargo::cuda

@@ -1,0 +1,27 @@
+// Spargo's SpMM kernels. A block takes some rows of the matrix and one slab of the dense columns.
+#pragma once
+
+#include "runtime/cuda/products/dense_view.h"
+#include "runtime/cuda/products/gather_plan.h"
+
+namespace spargo::cuda {
+
+struct SpmmOperands {
+  const CsrOperand& a;
+  DenseView b, c;
+  /// Whether the kernel may read b in vectors: it isVectorized and has a tuned type.
+  bool vectorized;
+};
+
+/// The bytes of a row of b that one slab takes, when vectorized.
+inline constexpr int kSlabBytes = kTeamLanes * kVectorBytes;
+
+/// For any type and layout.
+void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
+                    GatherPlan& plan, const ProductCall& call);
+
+/// For vectorized operands.
+void multiplyGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
+                    const ProductCall& call);
+
+}  // namespace spargo::cuda

@@ -1,0 +1,39 @@
+// The general SpMV, for any type and index width. It reads CSR as it is.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/kernels/products.h"
+
+namespace spargo::cuda {
+
+template <typename Index>
+struct TileArrays;
+
+/// A matrix cut into tiles of equal work, counting one for each row and each entry. Making it takes
+/// one small launch and does not wait for the device.
+class Tiles {
+public:
+  /// A row with no more entries than this is never cut, so a tile may run over by as many.
+  static constexpr int kLongestUncutRow = 128;
+
+  /// No tile's rows and entries come to more than `size`.
+  Tiles(Context& context, const CsrOperand& a, std::int64_t size);
+
+  std::int64_t count() const { return count_; }
+  template <typename Index>
+  TileArrays<Index> arrays() const;
+
+  /// Both need a `size` of at most 2048.
+  void multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+                const ProductCall& call) const;
+  /// y = alpha transpose(a) x + beta y, by atomic additions, for sums in f32 or f64.
+  void multiplyTransposed(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+                          const ProductCall& call) const;
+
+private:
+  std::int64_t count_;
+  DeviceMemory memory_;
+};
+
+}  // namespace spargo::cuda

@@ -25,9 +25,15 @@ void moveBytes(void* to, const void* from, std::size_t bytes) {
 
 }  // namespace
 
-CpuQueue::~CpuQueue() {
+CpuQueue::~CpuQueue() { CpuQueue::detach(); }
+
+// Tensors keep the queue alive after its context has gone, and must not keep its pool too.
+void CpuQueue::detach() noexcept {
+  const std::scoped_lock lock(poolMutex_);
   for (const auto& block : pool_)
     std::free(block.first);
+  pool_.clear();
+  pooledBytes_ = 0;
 }
 
 DevicePtr CpuQueue::allocate(std::size_t bytes) {

@@ -12,9 +12,7 @@ struct CsrForm {
   Form form;
   BufferRef sources;  ///< As in CsrView.
 
-  const PatternRef& patternOr(const PatternRef& own) const {
-    return form.pattern ? form.pattern : own;
-  }
+  PatternRef patternOr(const PatternRef& own) const { return form.pattern ? form.pattern : own; }
 };
 
 std::shared_ptr<const CsrForm> csrForm(const IndexOps& ops, const Pattern& matrix, bool transposed);

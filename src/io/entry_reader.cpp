@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "io/numbers.h"
 #include "support/parallel.h"
@@ -18,6 +19,44 @@ constexpr std::size_t kMaxBytesPerEntry = 1 << 10;
 int numbersPerValue(Field field) {
   return field == Field::Pattern ? 0 : field == Field::Complex ? 2 : 1;
 }
+
+constexpr bool endsWord(char letter) { return isBlank(letter) || isLineEnd(letter); }
+constexpr bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// A place in text whose last line is ended, so that no scan can run past it.
+struct Cursor {
+  /// Goes to the line's next word, if it has one.
+  [[gnu::always_inline]] bool findWord() {
+    while (isBlank(*next))
+      ++next;
+    return isDigit(*next) || (!isLineEnd(*next) && !startsComment(*next));
+  }
+
+  /// Plain numbers are read in place, and all others go to parseNumber.
+  template <typename T>
+  [[gnu::always_inline]] T takeNumber() {
+    const char* start = next;
+    T value = 0;
+    bool isPlain = false;
+    if constexpr (std::is_integral_v<T>) {
+      std::uint64_t digits = 0;
+      for (; isDigit(*next); ++next)
+        digits = digits * 10 + (*next - '0');
+      value = static_cast<T>(digits);
+      isPlain = next - start <= std::numeric_limits<T>::digits10;
+    } else {
+      next = fast_float::from_chars(start, end, value).ptr;
+      isPlain = !std::isinf(value);
+    }
+    if (isPlain && endsWord(*next)) [[likely]]
+      return value;
+    next = std::find_if(start, end, endsWord);
+    return parseNumber<T>({start, next});
+  }
+
+  const char* next;
+  const char* end;
+};
 
 /// Parses a run of whole lines, which it counts from 1. It keeps its memory from run to run.
 template <typename Number>
@@ -46,14 +85,13 @@ public:
 
 private:
   void parseLines(std::string_view text) {
-    end_ = text.end();
     std::int64_t lineOfRun = 0;
-    for (next_ = text.begin(); next_ != end_;
-         next_ = text.begin() + nextLineStart(text, next_ - text.begin())) {
+    for (Cursor cursor = {text.begin(), text.end()}; cursor.next != cursor.end;
+         cursor.next = text.begin() + nextLineStart(text, cursor.next - text.begin())) {
       ++lines;
-      if (!findWord())
+      if (!cursor.findWord())
         continue;
-      parseEntry();
+      parseEntry(cursor);
       if (lines != lineOfRun)
         entryLines.startRun(entries, lines);
       lineOfRun = lines + 1;
@@ -61,49 +99,24 @@ private:
     }
   }
 
-  void parseEntry() {
+  void parseEntry(Cursor& cursor) {
     for (std::size_t dimension = 0; dimension < layout_.rank; ++dimension) {
-      const auto index = parseWord<std::int64_t>();
+      if (!cursor.findWord())
+        rejectWordCount("fewer");
+      const auto index = cursor.takeNumber<std::int64_t>();
       if (layout_.sizes.empty() ? index < 0 : index < 1 || index > layout_.sizes[dimension])
         rejectIndex(dimension, index);
       coordinates[dimension].push_back(index - 1);
     }
     if (layout_.field == Field::Pattern)
       numbers.push_back(1);
-    for (int part = 0; part < numbersPerValue(layout_.field); ++part)
-      numbers.push_back(parseWord<Number>());
-    if (findWord())
+    for (int part = numbersPerValue(layout_.field); part > 0; --part) {
+      if (!cursor.findWord())
+        rejectWordCount("fewer");
+      numbers.push_back(cursor.takeNumber<Number>());
+    }
+    if (cursor.findWord())
       rejectWordCount("more");
-  }
-
-  bool findWord() {
-    while (isBlank(*next_))
-      ++next_;
-    return !isLineEnd(*next_) && !startsComment(*next_);
-  }
-
-  static bool endsWord(char letter) { return isBlank(letter) || isLineEnd(letter); }
-
-  /// Plain numbers are read in place, and all others go to parseNumber.
-  template <typename T>
-  T parseWord() {
-    if (!findWord())
-      rejectWordCount("fewer");
-    T value = 0;
-    const char* stop = next_;
-    if constexpr (std::is_integral_v<T>) {
-      constexpr std::ptrdiff_t kSafeDigits = 18;
-      for (; *stop >= '0' && *stop <= '9' && stop - next_ < kSafeDigits; ++stop)
-        value = value * 10 + (*stop - '0');
-    } else {
-      stop = fast_float::from_chars(next_, end_, value).ptr;
-    }
-    if (!endsWord(*stop) || std::isinf(value)) [[unlikely]] {
-      stop = std::find_if(next_, end_, endsWord);
-      value = parseNumber<T>({next_, stop});
-    }
-    next_ = stop;
-    return value;
   }
 
   [[noreturn]] void rejectIndex(std::size_t dimension, std::int64_t index) const {
@@ -120,8 +133,6 @@ private:
   }
 
   const EntryLayout& layout_;
-  const char* next_ = nullptr;
-  const char* end_ = nullptr;
 };
 
 std::vector<std::string_view> splitIntoChunks(std::string_view block) {
@@ -241,10 +252,9 @@ Entries readEntries(LineReader& text, const EntryLayout& layout, std::optional<E
     } catch (const Error& error) {
       throw LineError(text.place().line, error);
     }
-    // Reserved memory costs nothing until entries really arrive.
     for (Indices& indices : data.coordinates)
-      indices.reserve(*layout.count);
-    data.values.reserve(*layout.count * sizeOf(data.type));
+      reserveLarge(indices, *layout.count);
+    reserveLarge(data.values, *layout.count * sizeOf(data.type));
   }
 
   if (data.type == I64)

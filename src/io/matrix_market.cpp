@@ -37,8 +37,10 @@ Banner parseBanner(Words words) {
           words.empty() ? "an empty file" : quote(words[0]));
   if (words[0].ends_with('%'))
     words.erase(words.begin());
-  require(words.size() == 5, "the banner must name object, format, field and symmetry, as in ",
+  require(words.size() >= 5, "the banner must name object, format, field and symmetry, as in ",
           "'%%MatrixMarket matrix coordinate real general'");
+  if (words.size() > 5)
+    fail(ErrorKind::InvalidInput, "unknown word ", quote(words[5]), " at the end of the banner");
   const Banner banner = {choose<std::size_t>(words[1], "object", {{"matrix", 2}, {"vector", 1}}),
                          choose<bool>(words[2], "format", {{"coordinate", true}, {"array", false}}),
                          choose<Field>(words[3], "field",

@@ -76,7 +76,7 @@ Header readHeader(Input& input) {
 std::vector<std::byte> readElements(Input& input, std::size_t bytes) {
   constexpr std::size_t kStep = 1 << 20;
   std::vector<std::byte> elements;
-  elements.reserve(bytes);
+  reserveLarge(elements, bytes);
   while (elements.size() < bytes) {
     const std::size_t held = elements.size();
     elements.resize(std::min(bytes, held + kStep));

@@ -47,8 +47,8 @@ public:
       rejectEntriesOnBothSides();
 
     const std::int64_t total = stored + above + below;
-    rows.reserve(total);
-    columns.reserve(total);
+    reserveLarge(rows, total);
+    reserveLarge(columns, total);
     data_.values.resize(total * bytes_);
     for (std::int64_t entry = 0; entry < stored; ++entry) {
       if (rows[entry] == columns[entry])

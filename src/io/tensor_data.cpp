@@ -1,11 +1,12 @@
 #include "io/tensor_data.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <limits>
+#include <memory>
 
 #include "io/numbers.h"
 #include "support/parallel.h"
@@ -64,6 +65,12 @@ std::int64_t requireFitsMemory(std::span<const std::int64_t> sizes, std::size_t 
     fail(ErrorKind::OutOfMemory, count, " ", what, " need ", count * itemBytes / kGiB,
          " GiB, but this machine has ", std::ceil(memory / kGiB), " GiB of memory");
   return static_cast<std::int64_t>(count);
+}
+
+void adviseHugePages(void* memory, std::size_t bytes) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  if (std::align(kHugePage, kHugePage, memory, bytes))
+    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
 void convertValues(TensorData& data, ElementType type,

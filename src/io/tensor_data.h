@@ -51,6 +51,16 @@ struct TensorData {
 std::int64_t requireFitsMemory(std::span<const std::int64_t> sizes, std::size_t itemBytes,
                                std::string_view what);
 
+/// Asks for huge pages, which spare most page faults of a first write.
+void adviseHugePages(void* memory, std::size_t bytes);
+
+/// Reserved memory costs nothing until it is written, so a file's claim may size it.
+template <typename T>
+void reserveLarge(std::vector<T>& items, std::size_t count) {
+  items.reserve(count);
+  adviseHugePages(items.data(), count * sizeof(T));
+}
+
 /// Changes the values' type. Rounding is allowed, and other losses go to `reject`, which gets the
 /// value's index and the cause and must throw.
 void convertValues(TensorData& data, ElementType type,

@@ -77,6 +77,7 @@ TEST(MatrixMarket, NamesTheLineAndCauseOfABadHeader) {
   EXPECT_THAT(outcome("a.mtx", ""), StartsWith("a.mtx:1: expected a banner"));
   EXPECT_THAT(outcome("a.mtx", "2 2 1\n1 1 1\n"), StartsWith("a.mtx:1: expected a banner"));
   EXPECT_THAT(matrix("coordinate real", ""), StartsWith("a.mtx:1: the banner must name"));
+  EXPECT_THAT(matrix("array real general base-0", ""), HasSubstr("unknown word 'base-0'"));
   EXPECT_EQ(matrix("dense real general", ""),
             "a.mtx:1: unknown format 'dense'; expected one of: coordinate, array");
   EXPECT_EQ(real("%\n2 2\n"),

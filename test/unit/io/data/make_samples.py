@@ -18,8 +18,8 @@ np.save("strings.npy", np.array(["a"]))
 np.savez("dense.npz", weights=matrix)
 np.savez("two_arrays.npz", matrix, matrix)
 for name in ("csr", "csc", "coo", "dia"):
-    sp.save_npz(name, sp.csr_array(matrix).asformat(name), compressed=name != "csr")
-sp.save_npz("bsr", sp.bsr_array(matrix, blocksize=(1, 2)))
+    sp.save_npz(name, sp.csr_array(matrix).asformat(name), compressed=name == "csc")
+sp.save_npz("bsr", sp.bsr_array(matrix, blocksize=(1, 2)), compressed=False)
 
 with tarfile.open("tiny.tar.gz", "w:gz") as archive:
     for name, array in (("tiny_b", np.ones((2, 1))), ("tiny", sp.coo_array(matrix))):

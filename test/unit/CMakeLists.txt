@@ -5,7 +5,8 @@ find_package(GTest REQUIRED)
 spargo_sources(sources .)
 add_executable(spargo-tests ${sources})
 target_include_directories(spargo-tests PRIVATE .)
-target_link_libraries(spargo-tests PRIVATE spargo_bench spargo_runtime GTest::gmock GTest::gtest_main)
+target_link_libraries(spargo-tests PRIVATE spargo_bench spargo_cuda_runtime GTest::gmock
+                      GTest::gtest_main)
 # Tests compile three times faster unoptimised, and the work is in the library.
 target_compile_options(spargo-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 target_precompile_headers(spargo-tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <complex> <filesystem>

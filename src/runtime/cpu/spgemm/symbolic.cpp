@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <numeric>
 #include <span>
@@ -30,6 +31,7 @@ struct PlainRows {
 
   Index word(Index place) const { return columns[place] >> kWordShift; }
   Word bits(Index place) const { return bitOf(columns[place]); }
+  static int countOf(Word bits) { return bits != 0; }
 };
 
 /// The same rows, a word of the bitmap at a time.
@@ -41,6 +43,7 @@ struct PackedRows {
 
   Index word(Index place) const { return words[place]; }
   Word bits(Index place) const { return masks[place]; }
+  static int countOf(Word bits) { return std::popcount(bits); }
 };
 
 template <typename Index>
@@ -95,92 +98,104 @@ private:
   std::unique_ptr<Word[]> masks_;
 };
 
-/// One thread's set of columns. It is empty again after `count` or `list`.
+/// Calls `visit(first, end)` with the places of each row of `b` that this row of `a` meets.
+template <typename Index, typename Rows, typename Visit>
+void forEachRun(TypedCsr<Index> a, std::int64_t row, Rows b, Visit visit) {
+  for (Index entry = a.positions[row], end = a.positions[row + 1]; entry < end; ++entry)
+    visit(b.positions[a.columns[entry]], b.positions[a.columns[entry] + 1]);
+}
+
+/// A word that is valid for one row alone, so nothing has to be cleared between rows.
+struct StampedWord {
+  Word bits;
+  std::int64_t row;
+};
+
+template <typename Index, typename Rows>
+Index countRow(TypedCsr<Index> a, std::int64_t row, Rows b, StampedWord* __restrict bitmap) {
+  Index count = 0;
+  forEachRun(a, row, b, [&](Index first, Index end) {
+    for (Index place = first; place < end; ++place) {
+      StampedWord& word = bitmap[b.word(place)];
+      // A mask rather than a branch, as whether a word is new cannot be predicted.
+      const Word before = word.bits & -static_cast<Word>(word.row == row);
+      count += Rows::countOf(b.bits(place) & ~before);
+      word = {before | b.bits(place), row};
+    }
+  });
+  return count;
+}
+
+/// One thread's bitmap over the columns, with a summary that has a bit for each word in use. Both
+/// are zero between rows.
 template <typename Index>
-class ColumnSet {
+class RowLister {
 public:
   static std::size_t bytesFor(Index columns) {
-    const std::int64_t words = wordsFor(columns);
-    return (words + wordsFor(words)) * sizeof(Word) + (words + 1) * sizeof(Index);
+    return (wordsFor(columns) + wordsFor(wordsFor(columns))) * sizeof(Word);
   }
 
-  ColumnSet(Word* zeroed, Index columns)
-      : bitmap_(zeroed),
-        summary_(bitmap_ + wordsFor(columns)),
-        touched_(reinterpret_cast<Index*>(summary_ + wordsFor(wordsFor(columns)))) {}
+  RowLister(Word* zeroed, Index columns) : bitmap_(zeroed), summary_(zeroed + wordsFor(columns)) {}
 
   template <typename Rows>
-  void gather(TypedCsr<Index> a, std::int64_t row, Rows b) {
+  void list(TypedCsr<Index> a, std::int64_t row, Rows b, std::span<Index> columns) {
+    constexpr std::int64_t kGroupsScannedPerEntry = 16;
     Word* __restrict bitmap = bitmap_;
-    Index* __restrict touched = touched_;
-    std::int64_t count = 0;
-    for (Index entry = a.positions[row], end = a.positions[row + 1]; entry < end; ++entry) {
-      const Index inner = a.columns[entry];
-      for (Index place = b.positions[inner], last = b.positions[inner + 1]; place < last; ++place) {
-        // Whether a word is new cannot be predicted, so it is listed without a branch.
+    Word* __restrict summary = summary_;
+    Index least = std::numeric_limits<Index>::max(), most = 0;
+    forEachRun(a, row, b, [&](Index first, Index end) {
+      if (first == end)
+        return;
+      least = std::min(least, b.word(first));
+      most = std::max(most, b.word(end - 1));
+      for (Index place = first; place < end; ++place) {
         const Index word = b.word(place);
-        const Word before = bitmap[word];
-        bitmap[word] = before | b.bits(place);
-        touched[count] = word;
-        count += before == 0;
+        bitmap[word] |= b.bits(place);
+        summary[word >> kWordShift] |= bitOf(word);
       }
+    });
+
+    Index* next = columns.data();
+    const Index firstGroup = least >> kWordShift, lastGroup = most >> kWordShift;
+    if (lastGroup - firstGroup <= kGroupsScannedPerEntry * std::ssize(columns)) {
+      for (Index group = firstGroup; group <= lastGroup; ++group)
+        next = takeGroup(group, next);
+      return;
     }
-    touchedCount_ = count;
-  }
-
-  Index count() {
-    Index count = 0;
-    for (const Index word : touched())
-      count += std::popcount(std::exchange(bitmap_[word], 0));
-    return count;
-  }
-
-  void list(Index* columns) {
-    sortTouched();
-    for (const Index word : touched())
-      for (Word bits = std::exchange(bitmap_[word], 0); bits != 0; bits &= bits - 1)
-        *columns++ = (word << kWordShift) + std::countr_zero(bits);
+    // The columns are too far apart to scan for: find their groups again, and sort.
+    forEachRun(a, row, b, [&](Index first, Index end) {
+      for (Index place = first; place < end; ++place)
+        next = takeGroup(b.word(place) >> kWordShift, next);
+    });
+    std::ranges::sort(columns);
   }
 
 private:
-  std::span<Index> touched() const { return {touched_, touched_ + touchedCount_}; }
-
-  /// Through a bitmap over the words, unless they are too few for the length of that.
-  void sortTouched() {
-    constexpr std::int64_t kGroupsScannedPerWord = 16;
-    if (touchedCount_ < 2)
-      return;
-    const auto [least, most] = std::ranges::minmax(touched());
-    const Index firstGroup = least >> kWordShift, lastGroup = most >> kWordShift;
-    if (lastGroup - firstGroup > kGroupsScannedPerWord * touchedCount_) {
-      std::sort(touched_, touched_ + touchedCount_);
-      return;
+  /// Moves the columns under one word of the summary to `next`.
+  Index* takeGroup(Index group, Index* next) {
+    for (Word words = std::exchange(summary_[group], 0); words != 0; words &= words - 1) {
+      const Index word = (group << kWordShift) + std::countr_zero(words);
+      Word bits = std::exchange(bitmap_[word], 0);
+      do
+        *next++ = (word << kWordShift) + std::countr_zero(bits);
+      while ((bits &= bits - 1) != 0);
     }
-    for (const Index word : touched())
-      summary_[word >> kWordShift] |= bitOf(word);
-    Index* next = touched_;
-    for (Index group = firstGroup; group <= lastGroup; ++group)
-      for (Word bits = std::exchange(summary_[group], 0); bits != 0; bits &= bits - 1)
-        *next++ = (group << kWordShift) + std::countr_zero(bits);
+    return next;
   }
 
   Word* bitmap_;
   Word* summary_;
-  Index* touched_;  ///< The words of the bitmap that are not zero.
-  std::int64_t touchedCount_ = 0;
 };
 
 template <typename Index, typename Rows>
 void multiplyRows(const CsrOperand& a, const CsrOperand& b, Rows rows,
                   const UsedColumns<Index>& used, Index* positions, AllocateProduct allocate) {
   const TypedCsr<Index> left = typedCsr<Index>(a);
-  ThreadArrays scratch(ColumnSet<Index>::bytesFor(used.count()));
+  ThreadArrays stamped(wordsFor(used.count()) * sizeof(StampedWord));
   forRowPieces(a, b, [&](std::int64_t firstRow, std::int64_t lastRow, int thread) {
-    ColumnSet<Index> set(scratch.of<Word>(thread), used.count());
-    for (std::int64_t row = firstRow; row < lastRow; ++row) {
-      set.gather(left, row, rows);
-      positions[row + 1] = set.count();
-    }
+    auto* const bitmap = stamped.of<StampedWord>(thread);
+    for (std::int64_t row = firstRow; row < lastRow; ++row)
+      positions[row + 1] = countRow(left, row, rows, bitmap);
   });
 
   std::int64_t entries = positions[0] = 0;
@@ -190,12 +205,11 @@ void multiplyRows(const CsrOperand& a, const CsrOperand& b, Rows rows,
   if (!columns)
     return;
 
+  ThreadArrays bitmaps(RowLister<Index>::bytesFor(used.count()));
   forRowPieces(a, b, [&](std::int64_t firstRow, std::int64_t lastRow, int thread) {
-    ColumnSet<Index> set(scratch.of<Word>(thread), used.count());
-    for (std::int64_t row = firstRow; row < lastRow; ++row) {
-      set.gather(left, row, rows);
-      set.list(columns + positions[row]);
-    }
+    RowLister<Index> lister(bitmaps.of<Word>(thread), used.count());
+    for (std::int64_t row = firstRow; row < lastRow; ++row)
+      lister.list(left, row, rows, {columns + positions[row], columns + positions[row + 1]});
     if (used.renumbers())
       for (Index entry = positions[firstRow]; entry < positions[lastRow]; ++entry)
         columns[entry] = used.columnOf(columns[entry]);

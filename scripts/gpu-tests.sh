@@ -1,0 +1,132 @@
+#!/usr/bin/env bash
+# Runs from the archive that `make gpu-archive` packs.
+set -uo pipefail
+
+usage() {
+  cat <<'TEXT'
+Usage: gpu-tests.sh [OPTION]... [STEP]... [-- ARGUMENTS OF spargo bench]
+
+Steps, by default these five in this order:
+  unit       the runtime's tests
+  programs   the acceptance programs, through `spargo run`
+  stock      programs that stock MLIR compiled, on libspargo_cuda_runtime
+  scipy      SpMV and SpMM beside SciPy, if python3 has it
+  bench      `spargo bench`
+
+  --sanitizer TOOL   run the tests under compute-sanitizer: memcheck, racecheck, initcheck or
+                     synccheck. The default steps are then unit, programs and stock
+  --filter PATTERN   only the unit tests that match this GoogleTest pattern
+  --matrices FOLDER  more matrices for scipy
+  --device NAME      cuda (the default), or checked to try the script without a GPU
+  --jobs N           tests at a time (default: one a core, up to 8)
+  --logs FOLDER      where logs and bench.json go (default: logs)
+TEXT
+}
+
+device=cuda sanitizer='' filter='' matrices='' logs=logs steps=()
+jobs=$(($(nproc) < 8 ? $(nproc) : 8))
+while (($# > 0)); do
+  case $1 in
+  --sanitizer | --filter | --matrices | --device | --jobs | --logs)
+    declare "${1#--}=${2:?$1 needs a value}"
+    shift
+    ;;
+  unit | programs | stock | scipy | bench) steps+=("$1") ;;
+  --) shift && break ;;
+  -h | --help) usage && exit ;;
+  *) usage >&2 && exit 2 ;;
+  esac
+  shift
+done
+bench_arguments=("$@")
+if ((${#steps[@]} == 0)); then
+  steps=(unit programs stock)
+  [[ $sanitizer ]] || steps+=(scipy bench)
+fi
+
+mkdir -p "$logs" && logs=$(realpath "$logs") || exit
+rm -f "$logs"/*.{passed,failed}
+[[ ! $matrices ]] || matrices=$(realpath -e "$matrices") || exit
+root=$(realpath "$(dirname "$0")")
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+wrapper=()
+[[ ! $sanitizer ]] || wrapper=(compute-sanitizer --tool "$sanitizer" --error-exitcode 1
+  --report-api-errors no --require-cuda-init no --log-file /dev/stderr)
+
+# Runs a test in the background. Its log is named after the outcome.
+start() {
+  local log=$logs/$1
+  while (($(jobs -rp | wc -l) >= jobs)); do wait -n; done
+  (
+    cd "$root" || exit
+    export OMP_NUM_THREADS=2
+    if "${@:2}" >>"$log" 2>&1; then
+      mv "$log" "$log.passed"
+    else
+      mv "$log" "$log.failed"
+      printf 'FAILED %s\n%s\n' "$1" "$(tail -n 30 "$log.failed")"
+    fi
+  ) &
+}
+
+step_unit() {
+  local shard
+  for ((shard = 0; shard < jobs; ++shard)); do
+    start "unit-$shard" env GTEST_TOTAL_SHARDS="$jobs" GTEST_SHARD_INDEX=$shard "${wrapper[@]}" \
+      bin/spargo-tests --gtest_brief=1 --gtest_filter="${filter:-*$device*}"
+  done
+}
+
+step_programs() {
+  printf '#!/usr/bin/env bash\nexec %s bin/spargo "$@"\n' "${wrapper[*]}" >"$logs/spargo"
+  chmod +x "$logs/spargo"
+  # run.sh starts as many programs at a time as nproc says, and nproc obeys this variable.
+  start programs env OMP_NUM_THREADS="$jobs" test/programs/run.sh "$logs/spargo" "$device"
+}
+
+step_stock() {
+  local expected
+  for expected in "$root"/bin/stock/*.expected; do
+    [[ $device != cuda && ${expected##*/} == gpu_kernel* ]] ||
+      start "stock-$(basename "$expected" .expected)" test/stock/expect.sh "$expected" \
+        env SPARGO_DEVICE="$device" "${wrapper[@]}" "${expected%.expected}"
+  done
+}
+
+step_scipy() {
+  if ! python3 -c 'import scipy' 2>/dev/null; then
+    echo "skipped scipy: python3 has no SciPy"
+    return
+  fi
+  start scipy python3 test/scipy/compare.py bin/spargo --device "$device" --jobs "$jobs" \
+    ${matrices:+--matrices "$matrices"}
+}
+
+step_bench() {
+  wait # Timings need the GPU to themselves.
+  local outcome=passed
+  "$root/bin/spargo" bench --device "$device" -o "$logs/bench.json" "${bench_arguments[@]}" 2>&1 |
+    tee "$logs/bench" || outcome=failed
+  mv "$logs/bench" "$logs/bench.$outcome"
+}
+
+# Tests that skip for want of a GPU must not pass for a run on one.
+"$root/bin/spargo" run "$root/examples/spmv.mlir" "$root/examples/grid.mtx" ones \
+  --device "$device" >/dev/null || exit
+for step in "${steps[@]}"; do
+  echo "== $step (at $SECONDS s)"
+  "step_$step"
+done
+wait
+rm -f "$logs/spargo"
+
+shopt -s nullglob
+passed=("$logs"/*.passed) failed=("$logs"/*.failed) unit=("$logs"/unit-*)
+((${#unit[@]} == 0)) || awk '/^\[  PASSED  \] [0-9]/ { passed += $4 } /^\[  SKIPPED \] [0-9]/ { skipped += $4 }
+  END { print "unit tests that passed: " passed + 0 "; skipped: " skipped + 0 }' "${unit[@]}"
+for log in "$logs"/{programs,scipy}.{passed,failed}; do
+  [[ ! -e $log ]] || echo "$(basename "${log%.*}"): $(tail -n 1 "$log")"
+done
+echo "== done (at $SECONDS s), with logs in $logs"
+echo "${#passed[@]} passed, ${#failed[@]} failed"
+((${#failed[@]} == 0))

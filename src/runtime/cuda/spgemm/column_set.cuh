@@ -36,6 +36,7 @@ public:
     hashed_ = words > kWords || (bound <= kMostCheaplySorted && words > 2 * bound);
     size_ = hashed_ ? min(kMostSlots, max(kWarpSize, ceilPowerOfTwo(2 * bound))) : words;
     mostProbes_ = mayGiveUp ? kCrowdedProbes : size_;
+#pragma unroll 1
     for (int word = Team::rank(); word < size_; word += Team::kThreads) {
       masks()[word] = 0;
       if (hashed_)
@@ -48,27 +49,33 @@ public:
   __device__ bool gather(const Walk& walk, typename Walk::Stage& stage, bool narrows,
                          ColumnRange<Index> columns) {
     bool full = false;
-    walk.forEach(stage, narrows, columns, [&](const Product<Index, NoValue>& product) {
-      // Atomics on one word take turns, so the first of a run of columns sets the bits of all.
-      const Index offset = product.column - firstColumn_;
-      const int bit = offset & 31;
-      const bool follows = __shfl_up_sync(kWholeWarp, offset, 1) + 1 == offset && bit != 0;
-      const unsigned followers = __ballot_sync(kWholeWarp, follows && product.exists);
-      if (follows || !product.exists)
-        return;
-      const unsigned later = followers >> 1 >> laneId();
-      const std::uint32_t bits = (later ^ (later + 1)) << bit;
-      const std::uint32_t word = offset >> 5;
-      if (!hashed_)
-        atomicOr(masks() + word, bits);
-      else if (!full)
-        full = !insertHashed(word, bits);
+    walk.forEach(stage, narrows, columns, [&](const auto& products) {
+      constexpr int kSteps = std::remove_cvref_t<decltype(products)>::kSteps;
+      std::uint32_t words[kSteps], bits[kSteps];
+#pragma unroll
+      for (int step = 0; step < kSteps; ++step) {
+        const Index offset = products.columns[step] - firstColumn_;
+        words[step] = offset >> 5;
+        bits[step] = bitsOfRun(offset, products.exists(step));
+      }
+      if (hashed_) {
+#pragma unroll
+        for (int step = 0; step < kSteps; ++step)
+          if (bits[step] != 0 && !full)
+            full = !insertHashed(words[step], bits[step]);
+      } else {
+#pragma unroll
+        for (int step = 0; step < kSteps; ++step)
+          if (bits[step] != 0)
+            atomicOr(masks() + words[step], bits[step]);
+      }
     });
     return !(hashed_ && Team::any(full));
   }
 
   __device__ int count() const {
     int count = 0;
+#pragma unroll 1
     for (int word = Team::rank(); word < size_; word += Team::kThreads)
       count += __popc(masks()[word]);
     return Team::template reduce<Sum>(count, 0);
@@ -84,12 +91,14 @@ public:
     const int first = Team::warp() * share, end = min(first + share, size_);
     int written = 0, total = 0;
     if constexpr (!Team::kIsWarp) {
+#pragma unroll 1
       for (int word = first + laneId(); word < end; word += kWarpSize)
         total += __popc(masks()[word]);
       const Prefix<int> warps = Team::prefixOfWarps(warpReduce<Sum>(total));
       written = warps.before;
       total = warps.total;
     }
+#pragma unroll 1
     for (int group = first; group < end; group += kWarpSize) {
       const int word = group + laneId();
       const std::uint32_t mask = word < end ? masks()[word] : 0;
@@ -105,9 +114,19 @@ private:
   __device__ std::uint32_t* masks() const { return memory_.words; }
   __device__ std::uint32_t* keys() const { return memory_.words + kMostSlots; }
 
+  /// Atomics on one word take turns. So of the lanes that hold consecutive columns of one word, the
+  /// first gets the bits of all and the others none.
+  __device__ static std::uint32_t bitsOfRun(Index offset, bool exists) {
+    const int bit = offset & 31;
+    const bool follows = __shfl_up_sync(kWholeWarp, offset, 1) + 1 == offset && bit != 0;
+    const unsigned later = __ballot_sync(kWholeWarp, follows) >> 1 >> laneId();
+    return exists && !follows ? (later ^ (later + 1)) << bit : 0;
+  }
+
   __device__ bool insertHashed(std::uint32_t key, std::uint32_t bits) {
     constexpr std::uint32_t kGoldenRatio = 0x9e3779b1U;
     std::uint32_t slot = __umulhi(key * kGoldenRatio, size_);
+#pragma unroll 1
     for (int probe = 0; probe < mostProbes_; ++probe, slot = (slot + 1) & (size_ - 1)) {
       const std::uint32_t found = atomicCAS(keys() + slot, kNoKey, key);
       if (found == kNoKey || found == key) {
@@ -120,6 +139,7 @@ private:
 
   __device__ void dropEmptySlots() {
     int kept = 0;
+#pragma unroll 1
     for (int group = 0; group < size_; group += Team::kThreads) {
       const int slot = group + Team::rank();
       const std::uint32_t mask = slot < size_ ? masks()[slot] : 0;
@@ -163,6 +183,7 @@ private:
     const int padded = ceilPowerOfTwo(size_);
     for (int span = 2; span <= padded; span *= 2) {
       for (int distance = span / 2; distance > 0; distance /= 2) {
+#pragma unroll 1
         for (int pair = Team::rank(); pair < padded / 2; pair += Team::kThreads) {
           const int low = 2 * pair - (pair & (distance - 1));
           const int high = low ^ (distance == span / 2 ? span - 1 : distance);
@@ -196,10 +217,11 @@ private:
       }
       return place.total;
     }
-    std::uint16_t* staged = memory_.staged[Team::warp()];
+    std::uint16_t* staged = memory_.staged[Team::rank() / kWarpSize];
     for (int next = place.before; mask != 0; mask &= mask - 1)
       staged[next++] = laneId() << 5 | (__ffs(mask) - 1);
     __syncwarp();
+#pragma unroll 1
     for (int step = 0; step < place.total; step += kWarpSize) {
       const int item = step + laneId();
       const int code = item < place.total ? staged[item] : 0;

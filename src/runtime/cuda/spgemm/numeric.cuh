@@ -12,6 +12,8 @@
 namespace spargo::cuda::spgemm {
 
 using Block = Team<kBlockThreads>;
+/// On a processor, by their shared memory. Aiming at more would only spill registers.
+inline constexpr int kBlocksThatFit = 4;
 
 template <typename Index, typename Value>
 using WarpSums = SumMemory<Warp, Index, Value, kWarpSumBytes>;
@@ -93,13 +95,14 @@ __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize) void warpSums(SumPass<In
             products > kHeaviestFactor * chunk.warpProducts);
       }
     }
-    result.sum(task.segment, pass, walk, memory[threadIdx.x / kWarpSize]);
+    result.sum(task.segment, pass, walk, memory[warpId()]);
   });
 }
 
 template <typename Index, typename Value>
-__global__ __launch_bounds__(kBlockThreads) void blockSums(SumPass<Index, Value> pass,
-                                                           RowChunk chunk) {
+__global__ __launch_bounds__(kBlockThreads,
+                             kBlocksThatFit) void blockSums(SumPass<Index, Value> pass,
+                                                            RowChunk chunk) {
   extern __shared__ uint4 sharedMemory[];
   auto& memory = *reinterpret_cast<BlockSums<Index, Value>*>(sharedMemory);
   forBlockShare(chunk, [&](RowTask task) {

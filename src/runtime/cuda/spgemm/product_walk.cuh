@@ -19,15 +19,21 @@ struct ColumnRange {
   Index first, last;  ///< Both included.
 };
 
-template <typename Index, typename Value>
-struct Product {
-  bool exists;  ///< False past the end of the last step.
-  Index column;
-  Value value;
-  int number;  ///< Its place in the walk, if the team has a thread for each entry of the row.
-  /// A bit for each lane but the first at which another row of the second factor begins. Between
-  /// two of them, columns ascend.
-  unsigned rowStarts;
+/// A lane's products in a few steps, whose loads are in flight together. Past the end of the walk
+/// they are still products of the row, so only what would count them twice needs a condition.
+template <typename Index, typename Value, int kCount>
+struct Products {
+  static constexpr int kSteps = kCount;
+  Index columns[kSteps];
+  Value values[kSteps];
+  /// A bit for each lane at which another row of the second factor begins. Between two of them,
+  /// columns ascend.
+  unsigned rowStarts[kSteps];
+  int base, end;
+
+  /// The place in the walk, if the team has a thread for each entry of the row.
+  __device__ int number(int step) const { return base + step * kWarpSize + laneId(); }
+  __device__ bool exists(int step) const { return number(step) < end; }
 };
 
 template <typename Index>
@@ -48,8 +54,6 @@ struct WalkStage {
 template <typename Team, typename Index, typename Value>
 class ProductWalk {
   static constexpr bool kHasValues = !std::is_same_v<Value, NoValue>;
-  /// Loads that a lane has in flight.
-  static constexpr int kStepsAtOnce = 4;
   /// Longer runs are taken in parts, so a batch's products can be numbered in 32 bits.
   static constexpr int kLongestRun = 1 << 20;
 
@@ -89,7 +93,7 @@ public:
     return own;
   }
 
-  /// Calls `visit(product)` in whole warps, for all products or with `narrows` for those within
+  /// Calls `visit(products)` in whole warps, for all products or with `narrows` for those within
   /// `columns`. A team of one warp meets them in the order of the first factor's entries.
   /// Synchronises the team before the first visit and after the last.
   template <typename Visit>
@@ -159,43 +163,51 @@ private:
 
     const int share = (products.total + Team::kThreads - 1) / Team::kThreads * kWarpSize;
     const int first = Team::warp() * share, end = min(first + share, products.total);
-    int runsBefore = Team::kIsWarp ? 0 : lowerBound(stage.starts, 0, runs.total, first);
-    const int ownStart = length > 0 ? products.before : -1;
+    Cursor cursor{Team::kIsWarp ? 0 : lowerBound(stage.starts, 0, runs.total, first), runs.total,
+                  products.total - 1, length > 0 ? products.before : -1};
+    int base = first;
+    for (; end - base > 2 * kWarpSize; base += 4 * kWarpSize)
+      visit(load<4>(stage, cursor, base, end));
+    if (base < end)
+      visit(load<2>(stage, cursor, base, end));
+  }
 
-    for (int base = first; base < end; base += kStepsAtOnce * kWarpSize) {
-      Product<Index, Value> steps[kStepsAtOnce];
-      int owners[kStepsAtOnce];
-#pragma unroll
-      for (int step = 0; step < kStepsAtOnce; ++step) {
-        const int stepStart = base + step * kWarpSize;
-        if (stepStart >= end)
-          break;
-        int start = ownStart;
-        if constexpr (!Team::kIsWarp)
-          start = runsBefore + laneId() < runs.total ? stage.starts[runsBefore + laneId()] : -1;
-        const unsigned lane = start - stepStart;
-        const unsigned starts = __reduce_or_sync(kWholeWarp, lane < kWarpSize ? 1U << lane : 0);
-        owners[step] = runsBefore - 1 + __popc(starts << (kWarpSize - 1 - laneId()));
-        runsBefore += __popc(starts);
+  struct Cursor {
+    int runsBefore;  ///< How many runs start before the next step.
+    int runs, lastProduct;
+    int ownStart;  ///< Of this thread's run, or -1.
+  };
 
-        const int number = stepStart + laneId();
-        steps[step] = {number < end, 0, {}, number, starts & ~1U};
-        if (number < end) {
-          const Index place = stage.offsets[owners[step]] + number;
-          steps[step].column = __ldg(b_.columns + place);
-          if constexpr (kHasValues)
-            steps[step].value = b_.values[place];
-        }
-      }
+  template <int kSteps>
+  __device__ Products<Index, Value, kSteps> load(const Stage& stage, Cursor& cursor, int base,
+                                                 int end) const {
+    Products<Index, Value, kSteps> products{.base = base, .end = end};
+    int owners[kSteps];
 #pragma unroll
-      for (int step = 0; step < kStepsAtOnce; ++step) {
-        if (base + step * kWarpSize >= end)
-          break;
-        if constexpr (kHasValues)
-          steps[step].value = stage.scales[owners[step]] * steps[step].value;
-        visit(steps[step]);
+    for (int step = 0; step < kSteps; ++step) {
+      int start = cursor.ownStart;
+      if constexpr (!Team::kIsWarp) {
+        const int run = cursor.runsBefore + laneId();
+        start = run < cursor.runs ? stage.starts[run] : -1;
       }
+      // The funnel shift gives 0 for a start outside this step.
+      const unsigned ownBit = __funnelshift_lc(0, 1, start - (base + step * kWarpSize));
+      const unsigned starts = products.rowStarts[step] = __reduce_or_sync(kWholeWarp, ownBit);
+      owners[step] = cursor.runsBefore - 1 + __popc(starts << (kWarpSize - 1 - laneId()));
+      cursor.runsBefore += __popc(starts);
+
+      const Index place =
+          stage.offsets[owners[step]] + min(products.number(step), cursor.lastProduct);
+      products.columns[step] = __ldg(b_.columns + place);
+      if constexpr (kHasValues)
+        products.values[step] = b_.values[place];
     }
+    if constexpr (kHasValues) {
+#pragma unroll
+      for (int step = 0; step < kSteps; ++step)
+        products.values[step] = stage.scales[owners[step]] * products.values[step];
+    }
+    return products;
   }
 
   const Matrix& a_;

@@ -57,7 +57,7 @@ template <typename Work>
 __device__ void forWarpShare(std::uint32_t count, std::uint32_t runLength, Work work) {
   for (std::uint32_t run = blockIdx.x * runLength; run < count; run += gridDim.x * runLength) {
     const std::uint32_t end = min(count, run + runLength);
-    for (std::uint32_t task = run + threadIdx.x / kWarpSize; task < end; task += kWarpsPerBlock) {
+    for (std::uint32_t task = run + warpId(); task < end; task += kWarpsPerBlock) {
       work(task);
       __syncwarp();
     }

@@ -20,13 +20,16 @@ public:
     const Index words = (range_.last - range_.first) / 32 + 1;
     countsBits_ = words <= bytes / static_cast<int>(sizeof(Word));
     if (!countsBits_) {
+#pragma unroll 1
       for (int place = Team::rank(); place < count; place += Team::kThreads)
         copy()[place] = __ldg(columns + place);
       return;
     }
+#pragma unroll 1
     for (int word = Team::rank(); word < words; word += Team::kThreads)
       bitmap()[word] = {};
     Team::sync();
+#pragma unroll 1
     for (int place = Team::rank(); place < count; place += Team::kThreads) {
       const int offset = __ldg(columns + place) - range_.first;
       Word& word = bitmap()[offset >> 5];
@@ -38,19 +41,37 @@ public:
 
   __device__ ColumnRange<Index> range() const { return range_; }
 
-  /// For a column within the range: its place, or -1 if it `mayBeMissing` and is.
-  __device__ int find(Index column, bool mayBeMissing) const {
+  /// For columns within the range: their places, or -1 for one that `mayBeMissing` and is.
+  template <int kCount>
+  __device__ void find(const Index (&columns)[kCount], int (&places)[kCount],
+                       bool mayBeMissing) const {
     if (countsBits_) {
-      const int offset = column - range_.first;
-      const Word word = bitmap()[offset >> 5];
-      const std::uint32_t upToOwn = word.bits << (31 - (offset & 31));
-      return upToOwn >> 31 ? word.firstPlace + __popc(upToOwn) - 1 : -1;
+#pragma unroll
+      for (int item = 0; item < kCount; ++item) {
+        const int offset = columns[item] - range_.first;
+        const Word word = bitmap()[offset >> 5];
+        const std::uint32_t upToOwn = word.bits << (31 - (offset & 31));
+        places[item] = upToOwn >> 31 ? word.firstPlace + __popc(upToOwn) - 1 : -1;
+      }
+      return;
     }
-    const Index* found = copy();
-    for (unsigned length = count_; length > 1; length -= length / 2)
-      if (found[length / 2] <= column)
-        found += length / 2;
-    return mayBeMissing && *found != column ? -1 : found - copy();
+    // In bytes, which spares the inner loop a multiplication.
+    unsigned found[kCount] = {};
+    const auto columnAt = [&](unsigned bytes) {
+      return *reinterpret_cast<const Index*>(static_cast<const char*>(memory_) + bytes);
+    };
+    for (unsigned length = count_; length > 1; length -= length / 2) {
+#pragma unroll
+      for (int item = 0; item < kCount; ++item)
+        if (const unsigned probe = found[item] + length / 2 * sizeof(Index);
+            columnAt(probe) <= columns[item])
+          found[item] = probe;
+    }
+#pragma unroll
+    for (int item = 0; item < kCount; ++item)
+      places[item] = mayBeMissing && columnAt(found[item]) != columns[item]
+                         ? -1
+                         : static_cast<int>(found[item] / sizeof(Index));
   }
 
 private:
@@ -84,6 +105,7 @@ __device__ void addAtomically(Value& sum, Value term) {
 /// distinct places, so they go together. A negative place is left out.
 template <typename Value>
 __device__ void addInTurns(Value* sums, int place, Value term, unsigned rowStarts) {
+  rowStarts &= ~1U;
   const int ownTurn = place < 0 ? -1 : __popc(rowStarts << (kWarpSize - 1 - laneId()));
 #pragma unroll 1
   for (int turn = 0, last = __popc(rowStarts); turn <= last; ++turn) {
@@ -118,22 +140,40 @@ __device__ void sumSegment(const SumPass<Index, Value>& pass,
                            bool isPart, SumMemory<Team, Index, Value, kBytes>& memory) {
   auto* const sums = reinterpret_cast<Value*>(memory.pool);
   const int sumBytes = (count * sizeof(Value) + 7) / 8 * 8;
+#pragma unroll 1
   for (int place = Team::rank(); place < count; place += Team::kThreads)
     sums[place] = Value{};
   const PlaceFinder<Team, Index> finder(pass.c.columns + firstPlace, count, memory.pool + sumBytes,
                                         kBytes - sumBytes);
 
-  walk.forEach(memory.stage, isPart || pass.masked, finder.range(),
-               [&](const Product<Index, Value>& product) {
-                 const int place = product.exists ? finder.find(product.column, pass.masked) : -1;
-                 if (pass.hits && place >= 0)
-                   pass.hits[firstPlace + place] = 1;
-                 if (Team::kIsWarp && pass.ordered)
-                   addInTurns(sums, place, product.value, product.rowStarts);
-                 else if (place >= 0)
-                   addAtomically(sums[place], product.value);
-               });
+  walk.forEach(memory.stage, isPart || pass.masked, finder.range(), [&](const auto& products) {
+    constexpr int kSteps = std::remove_cvref_t<decltype(products)>::kSteps;
+    int places[kSteps];
+    finder.find(products.columns, places, pass.masked);
+#pragma unroll
+    for (int step = 0; step < kSteps; ++step)
+      if (!products.exists(step))
+        places[step] = -1;
 
+    if (Team::kIsWarp && pass.ordered) {
+#pragma unroll
+      for (int step = 0; step < kSteps; ++step)
+        addInTurns(sums, places[step], products.values[step], products.rowStarts[step]);
+    } else {
+#pragma unroll
+      for (int step = 0; step < kSteps; ++step)
+        if (places[step] >= 0)
+          addAtomically(sums[places[step]], products.values[step]);
+    }
+    if (pass.hits) {
+#pragma unroll
+      for (int step = 0; step < kSteps; ++step)
+        if (places[step] >= 0)
+          pass.hits[firstPlace + places[step]] = 1;
+    }
+  });
+
+#pragma unroll 1
   for (int place = Team::rank(); place < count; place += Team::kThreads)
     pass.c.values[firstPlace + place] = pass.alpha(sums[place]);
 }

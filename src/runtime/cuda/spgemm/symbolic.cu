@@ -131,8 +131,10 @@ __device__ void warpPattern(const Pass<Index>& pass, const RowChunk& chunk, std:
   if (walk.factorEntries() <= kWarpSize) {
     if (const int products = walk.template measure<false>().products; products <= kSortedProducts) {
       auto* const columns = reinterpret_cast<Index*>(memory.set.words);
-      walk.forEach(memory.stage, false, {}, [&](const Product<Index, NoValue>& product) {
-        columns[product.number] = product.column;
+      walk.forEach(memory.stage, false, {}, [&](const auto& loaded) {
+#pragma unroll
+        for (int step = 0; step < loaded.kSteps; ++step)
+          columns[loaded.number(step)] = loaded.columns[step];
       });
       return finish(sortDistinct<kLists>(columns, products, out));
     }
@@ -162,7 +164,7 @@ __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize) void lightPatterns(
   if (!kLists && count > 0 && blockIdx.x == 0 && threadIdx.x == 0)
     pass.findings->lightRows = 1;
   forWarpShare(count, runLength, [&](std::uint32_t task) {
-    warpPattern<Index, kLists>(pass, chunk, lightRow(chunk, task), memory[threadIdx.x / kWarpSize]);
+    warpPattern<Index, kLists>(pass, chunk, lightRow(chunk, task), memory[warpId()]);
   });
 }
 

@@ -8,6 +8,8 @@
 namespace spargo::cuda::spgemm {
 
 __device__ inline unsigned laneId() { return threadIdx.x % kWarpSize; }
+/// The shuffle tells the compiler that a warp agrees, so what follows from it cannot diverge.
+__device__ inline unsigned warpId() { return __shfl_sync(kWholeWarp, threadIdx.x / kWarpSize, 0); }
 __device__ inline unsigned lanesBelow() { return (1U << laneId()) - 1; }
 
 template <typename T>
@@ -70,7 +72,7 @@ struct Team {
   static constexpr bool kIsWarp = kWarps == 1;
 
   __device__ static int rank() { return kIsWarp ? laneId() : threadIdx.x; }
-  __device__ static int warp() { return kIsWarp ? 0 : threadIdx.x / kWarpSize; }
+  __device__ static int warp() { return kIsWarp ? 0 : warpId(); }
 
   __device__ static void sync() {
     if constexpr (kIsWarp)
@@ -104,7 +106,8 @@ struct Team {
       return {0, value};
     } else {
       const T ofLane = acrossWarps(value, T{0});
-      return {warpReduce<Sum>(laneId() < warp() ? ofLane : T{0}), warpReduce<Sum>(ofLane)};
+      const bool isBefore = laneId() < threadIdx.x / kWarpSize;
+      return {warpReduce<Sum>(isBefore ? ofLane : T{0}), warpReduce<Sum>(ofLane)};
     }
   }
 
@@ -127,7 +130,7 @@ private:
   __device__ static T acrossWarps(T value, T neutral) {
     __shared__ T values[kWarps];
     if (laneId() == 0)
-      values[warp()] = value;
+      values[threadIdx.x / kWarpSize] = value;
     __syncthreads();
     value = laneId() < kWarps ? values[laneId()] : neutral;
     __syncthreads();

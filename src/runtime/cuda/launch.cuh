@@ -34,7 +34,7 @@ void launch(Context& context, void (*kernel)(Parameters...), Grid grid,
   if (grid.sharedBytes > kSurelyAllowedSharedBytes)
     SPARGO_CUDA(cudaFuncSetAttribute, function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                 static_cast<int>(grid.sharedBytes));
-  void* addresses[] = {&arguments...};
+  void* addresses[] = {static_cast<void*>(&arguments)...};
   SPARGO_CUDA(cudaLaunchKernel, function, dim3(grid.blocks, grid.blocksY), dim3(grid.threads),
               addresses, grid.sharedBytes, stream);
   ++context.stats().launches;

@@ -52,7 +52,9 @@ inline auto failsWith(const std::string& text) {
 }  // namespace spargo::testing
 
 /// Declares a suite whose TEST_P tests run as Devices/<Suite>.<test>/cpu, /checked and /cuda.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define SPARGO_DEVICE_SUITE(Suite)                                                      \
   using Suite = ::spargo::testing::DeviceTest;                                          \
   INSTANTIATE_TEST_SUITE_P(Devices, Suite, ::testing::Values("cpu", "checked", "cuda"), \
                            [](const auto& device) { return device.param; })
+// NOLINTEND(bugprone-macro-parentheses)

@@ -8,5 +8,7 @@ set_target_properties(spargo_cuda_runtime PROPERTIES CXX_VISIBILITY_PRESET hidde
 # The work is in the runtime, so more optimisation would only slow the build.
 target_compile_options(spargo_cuda_runtime PRIVATE -O1)
 # A JIT may close the library while OpenMP's threads and CUDA's exit handlers still need the runtime.
-target_link_options(spargo_cuda_runtime PRIVATE LINKER:-z,nodelete
-                    $<$<NOT:$<BOOL:${SPARGO_SANITIZE}>>:LINKER:--no-undefined>)
+target_link_options(spargo_cuda_runtime PRIVATE LINKER:-z,nodelete)
+if(NOT SPARGO_SANITIZE)
+  target_link_options(spargo_cuda_runtime PRIVATE LINKER:--no-undefined)
+endif()

@@ -48,7 +48,9 @@ endforeach()
 
 find_package(ZLIB REQUIRED)
 spargo_sources(sources . ../frontend)
-add_library(spargo_compiler SHARED ${sources} ${generated})
+add_custom_target(spargo_tablegen DEPENDS ${generated})
+add_library(spargo_compiler SHARED ${sources})
+add_dependencies(spargo_compiler spargo_tablegen)
 target_include_directories(spargo_compiler SYSTEM PRIVATE ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS}
                            ${generated_root})
 set_target_properties(spargo_compiler PROPERTIES CXX_VISIBILITY_PRESET hidden

@@ -1,6 +1,7 @@
 // Spargo's passes, which passes.td describes.
 #pragma once
 
+#include "compiler/dialect/dialect.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 

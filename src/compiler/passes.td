@@ -1,8 +1,86 @@
 include "mlir/Pass/PassBase.td"
 
-def Normalise : Pass<"spargo-normalise", "::mlir::ModuleOp"> {
-  let summary = "Brings the many spellings of a computation to one";
+class SpargoPass<string name> : Pass<"spargo-" # name, "::mlir::ModuleOp"> {
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::complex::ComplexDialect", "::mlir::func::FuncDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect", "::spargo::compiler::SpargoDialect",
+  ];
+}
+
+def SelectEntry : SpargoPass<"select-entry"> {
+  let summary = "Leaves one function public, so that what it does not call is never compiled";
+  let options = [Option<"entry", "entry", "std::string", "", "The function's name">];
+}
+
+def Desugar : SpargoPass<"desugar"> {
+  let summary = "Rewrites ops that later stages do not know in terms of those they do";
   let description = [{
-    Named linalg ops other than `linalg.fill` become `linalg.generic`.
+    Hints for bufferization go, since tensors are values here. `sparse_tensor.foreach` becomes a
+    loop over `spargo.entries`, a slice of a sparse tensor becomes a copy, and a choice between
+    tensors becomes `scf.if`.
   }];
+}
+
+def Normalise : SpargoPass<"normalise"> {
+  let summary = "Brings the many spellings of a linalg op to one";
+  let description = [{
+    Named ops other than `linalg.fill` become `linalg.generic`. A tensor type that the runtime
+    cannot hold is an error.
+  }];
+}
+
+def Simplify : SpargoPass<"simplify"> {
+  let summary = "Canonicalisation and CSE, without the rewrites that change tensor types";
+}
+
+def InferSizes : SpargoPass<"infer-sizes"> {
+  let summary = "Notes which sizes of a public function's parameters must be equal";
+  let description = "This lets a caller leave out the sizes of `ones`, `zeros` and `random`.";
+}
+
+def Recognise : SpargoPass<"recognise"> {
+  let summary = "Turns linalg ops that are products into spargo ops";
+  let description = [{
+    A product is known by its structure: `out += a * b` over one reduction loop, in any loop and
+    operand order. Transposes, casts, conjugates and scalings of its operands fold into it, and so
+    does a mask on its result. An op that comes close is marked with the reason it is none.
+  }];
+}
+
+def Outline : SpargoPass<"outline"> {
+  let summary = "Moves each tensor op that nothing else takes into a host kernel of its own";
+}
+
+def ExposeStorage : SpargoPass<"expose-storage"> {
+  let summary = "Turns the host's reads and writes of tensors into those of memrefs";
+}
+
+def Sparsify : SpargoPass<"sparsify"> {
+  let summary = "Runs MLIR's sparsifier and bufferization on one host kernel at a time";
+}
+
+def Own : SpargoPass<"own"> {
+  let summary = "Adds the retains and releases that make each tensor value one reference";
+  let description = [{
+    An op that consumes a tensor at its last use gets the reference itself, and so may work in
+    place. Any other consuming use gets a retained one. A tensor that is only borrowed at its last
+    use is released there.
+  }];
+}
+
+def Lower : SpargoPass<"lower"> {
+  let summary = "Turns tensors into handles, and their ops into calls of spargo/abi.h";
+  let description = [{
+    Every function gets the execution as its first parameter. A public function @f gets the entry
+    point `spargo.entry.f` and the signature `spargo.signature.f`.
+  }];
+  let options = [
+    Option<"transfer", "transfer", "int", "0", "The spargo::TransferMode that the program prefers">,
+  ];
+}
+
+def Finalise : SpargoPass<"finalise"> {
+  let summary = "Gives host allocations to the execution, and refuses ops that are left over";
 }

@@ -1,6 +1,20 @@
 #include "compiler/pipeline.h"
 
 #include "compiler/passes.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
+#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
+#include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
@@ -8,13 +22,73 @@ using namespace mlir;
 namespace spargo::compiler {
 namespace {
 
-void normalise(OpPassManager& passes, const PipelineOptions&) {
-  passes.addPass(createInlinerPass());
+void normalise(OpPassManager& passes, const PipelineOptions& options) {
+  if (!options.entry.empty())
+    passes.addPass(createSelectEntry({options.entry}));
+  // By default the inliner would canonicalise too, with the patterns that Simplify leaves out.
+  std::unique_ptr<Pass> inliner = createInlinerPass();
+  (void)inliner->initializeOptions("default-pipeline=", [](const Twine&) { return failure(); });
+  passes.addPass(std::move(inliner));
+  passes.addPass(createSymbolDCEPass());
+  passes.addPass(createLowerAffinePass());
+  passes.addPass(createDesugar());
+  passes.addPass(createConvertElementwiseToLinalgPass());
   passes.addPass(createNormalise());
+  passes.addPass(createSimplify());
+  passes.addPass(createInferSizes());
+}
+
+void recognise(OpPassManager& passes, const PipelineOptions& options) {
+  if (!options.recogniseProducts)
+    return;
+  passes.addPass(createRecognise());
+  passes.addPass(createSimplify());
+}
+
+void outline(OpPassManager& passes, const PipelineOptions&) {
+  passes.addPass(createOutline());
+  passes.addPass(createSimplify());
+  passes.addPass(createExposeStorage());
+}
+
+void sparsify(OpPassManager& passes, const PipelineOptions&) { passes.addPass(createSparsify()); }
+
+void own(OpPassManager& passes, const PipelineOptions&) { passes.addPass(createOwn()); }
+
+void lower(OpPassManager& passes, const PipelineOptions& options) {
+  passes.addPass(createLower({options.transfer}));
+}
+
+void toLlvm(OpPassManager& passes, const PipelineOptions&) {
+  passes.addPass(createConvertLinalgToLoopsPass());
+  passes.addNestedPass<func::FuncOp>(vector::createLowerVectorMaskPass());
+  passes.addNestedPass<func::FuncOp>(vector::createLowerVectorMultiReductionPass());
+  passes.addPass(createConvertVectorToSCFPass());
+  passes.addPass(memref::createExpandReallocPass());
+  passes.addPass(memref::createExpandOpsPass());
+  passes.addPass(memref::createExpandStridedMetadataPass());
+  passes.addPass(createLowerAffinePass());
+  passes.addPass(createSCFToControlFlowPass());
+  passes.addPass(createConvertComplexToStandardPass());
+  passes.addPass(arith::createArithExpandOpsPass());
+  passes.addPass(createConvertMathToFuncs());
+  passes.addPass(createConvertMathToLLVMPass());
+  passes.addPass(createConvertMathToLibmPass());
+  passes.addPass(createConvertVectorToLLVMPass());
+  // This one lowers every dialect that knows how, not just gpu.
+  passes.addPass(createGpuToLLVMConversionPass());
+  passes.addPass(createReconcileUnrealizedCastsPass());
+  passes.addPass(createFinalise());
 }
 
 constexpr Stage kStages[] = {
     {"normalise", normalise},
+    {"recognise", recognise},
+    {"outline", outline},
+    {"sparsify", sparsify},
+    {"own", own},
+    {"lower", lower},
+    {"llvm", toLlvm},
 };
 
 }  // namespace

@@ -2,16 +2,11 @@
 #pragma once
 
 #include <span>
-#include <string>
 
+#include "compiler/options.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace spargo::compiler {
-
-struct PipelineOptions {
-  /// The function to compile. If empty, every public function is kept.
-  std::string entry;
-};
 
 struct Stage {
   llvm::StringRef name;

@@ -14,6 +14,8 @@ struct Stats {
   /// Kernels and vendor calls.
   Counter launches;
   Counter allocations, liveDeviceBytes, peakDeviceBytes;
+  /// Of tensors that compiled code had not released when it returned. Anything but 0 is a bug.
+  Counter abandonedBytes;
 };
 
 }  // namespace spargo

@@ -1,5 +1,7 @@
 #include "compiler/dialect/dialect.h"
 
+#include "llvm/Support/FormatVariadic.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/InliningUtils.h"
 
@@ -36,6 +38,32 @@ void SpargoDialect::initialize() {
 #include "compiler/dialect/ops.cpp.inc"
       >();
   addInterfaces<InlineEverything>();
+}
+
+Value withoutCasts(Value tensor) {
+  while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
+    tensor = cast.getSource();
+  return tensor;
+}
+
+bool isEmptyTensor(Value tensor) {
+  return withoutCasts(tensor).getDefiningOp<tensor::EmptyOp>() != nullptr;
+}
+
+Value createEmptyLike(OpBuilder& builder, Location location, Value like, RankedTensorType type) {
+  SmallVector<Value> sizes;
+  for (const int64_t dimension : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(dimension))
+      sizes.push_back(builder.createOrFold<tensor::DimOp>(location, like, dimension));
+  return tensor::EmptyOp::create(builder, location, type, sizes);
+}
+
+std::string describe(Location location) {
+  const auto place = location->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "<unknown>";
+  return llvm::formatv("{0}:{1}:{2}", place.getFilename().getValue(), place.getLine(),
+                       place.getColumn());
 }
 
 bool isConstantZero(Value value) {

@@ -1,6 +1,8 @@
 // The spargo dialect. Its ops are described in the .td files beside this one.
 #pragma once
 
+#include <string>
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
 #include "mlir/IR/OpImplementation.h"
@@ -18,11 +20,27 @@
 
 namespace spargo::compiler {
 
+/// On a linalg op: why a stage passed it over, as a string for `spargo explain`.
+inline constexpr llvm::StringLiteral kReasonAttr = "spargo.reason";
+
 inline bool isTensor(mlir::Type type) { return mlir::isa<mlir::TensorType>(type); }
 
 inline bool isSparse(mlir::Type type) {
   return mlir::sparse_tensor::getSparseTensorEncoding(type) != nullptr;
 }
+
+/// The tensor before any tensor.cast.
+mlir::Value withoutCasts(mlir::Value tensor);
+
+/// Whether the tensor comes from tensor.empty: undefined if dense, without entries if sparse.
+bool isEmptyTensor(mlir::Value tensor);
+
+/// A tensor.empty of this type, with the sizes of `like` where the type has none.
+mlir::Value createEmptyLike(mlir::OpBuilder& builder, mlir::Location location, mlir::Value like,
+                            mlir::RankedTensorType type);
+
+/// "file:line:column" of an op in the user's source. For an inlined op, that in the callee.
+std::string describe(mlir::Location location);
 
 /// Whether the value is a constant zero: a number of any kind, or a tensor of them.
 bool isConstantZero(mlir::Value value);

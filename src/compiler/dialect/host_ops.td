@@ -4,6 +4,7 @@
 include "compiler/dialect/base.td"
 include "compiler/dialect/interfaces.td"
 include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Spargo_HostCallOp
     : Spargo_Op<"host_call", [Spargo_ConsumingOp, Spargo_PlacedOp,
@@ -28,6 +29,40 @@ def Spargo_HostCallOp
     bool runsOnHost() { return true; }
     ::llvm::StringRef getPlaceReason() { return getReason(); }
   }];
+}
+
+def Spargo_ViewOp : Spargo_Op<"view"> {
+  let summary = "One of a tensor's arrays, on the host";
+  let description = [{
+    A dense tensor has one array, of its own shape, which may only be read. Those of a sparse tensor
+    are numbered as in MLIR's storage layout, and its later uses see what is written to a `writable`
+    one. The view lasts as long as the tensor does, or to the end of the run if `pinned`.
+  }];
+  let arguments = (ins AnyRankedTensor:$source, I32Attr:$array, UnitAttr:$writable,
+                       UnitAttr:$pinned);
+  let results = (outs AnyMemRef:$view);
+  let assemblyFormat = "$source `[` $array `]` attr-dict `:` type($source) `as` type($view)";
+}
+
+def Spargo_UpdateOp
+    : Spargo_Op<"update", [AllTypesMatch<["source", "result"]>, Spargo_ConsumingOp]> {
+  let summary = "A dense tensor that host code is about to change";
+  let description = [{
+    The result is the source with whatever is written to the view before the result's first use.
+  }];
+  let arguments = (ins AnyRankedTensor:$source);
+  let results = (outs AnyRankedTensor:$result, AnyMemRef:$view);
+  let assemblyFormat = "$source attr-dict `:` type($source) `as` type($view)";
+  let extraClassDeclaration = "bool consumes(::mlir::OpOperand&) { return true; }";
+}
+
+def Spargo_EntriesOp : Spargo_Op<"entries", [NoMemoryEffect]> {
+  let summary = "A tensor's stored entries, in storage order";
+  let description = "One vector of coordinates a dimension, then the vector of values.";
+  let arguments = (ins AnyRankedTensor:$source);
+  let results = (outs Variadic<Spargo_DenseVector>:$vectors);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($vectors)";
+  let hasVerifier = 1;
 }
 
 def Spargo_KeepAliveOp : Spargo_Op<"keep_alive"> {

@@ -38,6 +38,12 @@ def Spargo_CheckSizeOp : Spargo_Op<"check_size"> {
   let hasCanonicalizeMethod = 1;
 }
 
+def Spargo_CheckIndexOp : Spargo_Op<"check_index"> {
+  let summary = "Ends the run with an error unless an index is at least 0 and below a size";
+  let arguments = (ins Index:$index, Index:$size);
+  let assemblyFormat = "$index `below` $size attr-dict";
+}
+
 def Spargo_RetainOp : Spargo_Op<"retain", [AllTypesMatch<["source", "result"]>]> {
   let summary = "One more reference to a tensor";
   let description = [{

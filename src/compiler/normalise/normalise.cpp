@@ -1,13 +1,7 @@
-#include "compiler/dialect/dialect.h"
+#include "compiler/abi_types.h"
 #include "compiler/passes.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace mlir;
-
-// Declared in mlir/Dialect/Linalg/Transforms/Transforms.h, which takes seconds to parse.
-namespace mlir::linalg {
-FailureOr<GenericOp> generalizeNamedOp(RewriterBase& rewriter, LinalgOp linalgOp);
-}
 
 namespace spargo::compiler {
 
@@ -16,13 +10,58 @@ namespace spargo::compiler {
 
 namespace {
 
+/// Unlike MLIR's own generalisation, this keeps attributes such as DENSE24.
+void generalise(RewriterBase& rewriter, linalg::LinalgOp op) {
+  auto generic = linalg::GenericOp::create(rewriter, op.getLoc(), op->getResultTypes(),
+                                           op.getDpsInputs(), op.getDpsInits(),
+                                           op.getIndexingMapsArray(), op.getIteratorTypesArray());
+  generic.getRegion().takeBody(op->getRegion(0));
+  for (const NamedAttribute attribute : op->getDiscardableAttrs())
+    if (!attribute.getName().strref().starts_with("linalg."))
+      generic->setDiscardableAttr(attribute.getName(), attribute.getValue());
+  // A body takes its place in the source from the op, not from the op's definition.
+  generic.getBody()->walk([&](Operation* inner) {
+    if (isa<UnknownLoc>(inner->getLoc()))
+      inner->setLoc(op.getLoc());
+  });
+  rewriter.replaceOp(op, generic);
+}
+
+LogicalResult checkTensorTypes(ModuleOp module) {
+  DenseSet<Type> seen;
+  const auto isBad = [&](Value value) {
+    if (!isa<RankedTensorType>(value.getType()) || !seen.insert(value.getType()).second)
+      return false;
+    const StringRef why = whyNoAbiType(value.getType());
+    if (!why.empty())
+      emitError(value.getLoc()) << "unsupported type " << value.getType() << ": " << why;
+    return !why.empty();
+  };
+  const WalkResult walked = module.walk([&](Operation* op) {
+    return llvm::any_of(op->getOperands(), isBad) || llvm::any_of(op->getResults(), isBad)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return failure(walked.wasInterrupted());
+}
+
 struct Normalise : impl::NormaliseBase<Normalise> {
   void runOnOperation() override {
+    if (failed(checkTensorTypes(getOperation())))
+      return signalPassFailure();
     IRRewriter rewriter(&getContext());
     getOperation().walk([&](linalg::LinalgOp op) {
+      if (!op.hasPureTensorSemantics() || isa<linalg::GenericOp>(op))
+        return;
+      auto fill = dyn_cast<linalg::FillOp>(*op);
+      if (fill && !isSparse(fill.output().getType()))
+        return;
       rewriter.setInsertionPoint(op);
-      if (!isa<linalg::FillOp>(op))
-        (void)linalg::generalizeNamedOp(rewriter, op);
+      if (fill && isConstantZero(fill.value()))
+        rewriter.replaceOp(op, createEmptyLike(rewriter, op.getLoc(), fill.output(),
+                                               cast<RankedTensorType>(fill.output().getType())));
+      else
+        generalise(rewriter, op);
     });
   }
 };

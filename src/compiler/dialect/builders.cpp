@@ -1,0 +1,73 @@
+#include "compiler/dialect/builders.h"
+
+#include "compiler/dialect/dialect.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+template <typename IntegerOp, typename FloatOp, typename ComplexOp>
+Value createByType(OpBuilder& builder, Location location, Value left, Value right) {
+  if (isa<ComplexType>(left.getType()))
+    return ComplexOp::create(builder, location, left, right);
+  if (isa<FloatType>(left.getType()))
+    return FloatOp::create(builder, location, left, right);
+  return IntegerOp::create(builder, location, left, right);
+}
+
+}  // namespace
+
+Value createNumber(OpBuilder& builder, Location location, Type type, int64_t value) {
+  const auto real = static_cast<double>(value);
+  if (const auto pair = dyn_cast<ComplexType>(type))
+    return complex::ConstantOp::create(
+        builder, location, type,
+        builder.getArrayAttr({builder.getFloatAttr(pair.getElementType(), real),
+                              builder.getFloatAttr(pair.getElementType(), 0.0)}));
+  if (isa<FloatType>(type))
+    return arith::ConstantOp::create(builder, location, builder.getFloatAttr(type, real));
+  return arith::ConstantOp::create(builder, location, builder.getIntegerAttr(type, value));
+}
+
+Value createSum(OpBuilder& builder, Location location, Value left, Value right) {
+  return createByType<arith::AddIOp, arith::AddFOp, complex::AddOp>(builder, location, left, right);
+}
+
+Value createProduct(OpBuilder& builder, Location location, Value left, Value right) {
+  if (!left || !right)
+    return left ? left : right;
+  return createByType<arith::MulIOp, arith::MulFOp, complex::MulOp>(builder, location, left, right);
+}
+
+Value createConversion(OpBuilder& builder, Location location, Value tensor, RankedTensorType type) {
+  const auto from = cast<RankedTensorType>(tensor.getType());
+  if (from.getEncoding() == type.getEncoding() && from.getElementType() == type.getElementType())
+    return builder.createOrFold<tensor::CastOp>(location, type, tensor);
+  return ConvertOp::create(builder, location, type, tensor);
+}
+
+Value createElementwise(OpBuilder& builder, Location location, Value left, Value right,
+                        Combiner combine) {
+  const auto type = cast<RankedTensorType>(left.getType());
+  return linalg::GenericOp::create(
+             builder, location, type, ValueRange{left, right},
+             createEmptyLike(builder, location, left, type),
+             SmallVector<AffineMap>(3, builder.getMultiDimIdentityMap(type.getRank())),
+             SmallVector<utils::IteratorType>(type.getRank(), utils::IteratorType::parallel),
+             [&](OpBuilder& body, Location, ValueRange items) {
+               linalg::YieldOp::create(body, location, combine(body, location, items[0], items[1]));
+             })
+      .getResult(0);
+}
+
+RankedTensorType compressedType(RankedTensorType type, ArrayRef<unsigned> order, bool denseFirst) {
+  using sparse_tensor::LevelFormat;
+  SmallVector<sparse_tensor::LevelType> levels(order.size(), LevelFormat::Compressed);
+  if (denseFirst)
+    levels.front() = LevelFormat::Dense;
+  return type.cloneWithEncoding(sparse_tensor::SparseTensorEncodingAttr::get(
+      type.getContext(), levels, AffineMap::getPermutationMap(order, type.getContext())));
+}
+
+}  // namespace spargo::compiler

@@ -1,0 +1,35 @@
+// Small pieces of IR that several stages build.
+#pragma once
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
+
+namespace spargo::compiler {
+
+/// A constant of an integer, floating-point or complex type.
+mlir::Value createNumber(mlir::OpBuilder& builder, mlir::Location location, mlir::Type type,
+                         int64_t value);
+
+/// The sum or the product of two numbers of one type. In a product, null stands for 1.
+mlir::Value createSum(mlir::OpBuilder& builder, mlir::Location location, mlir::Value left,
+                      mlir::Value right);
+mlir::Value createProduct(mlir::OpBuilder& builder, mlir::Location location, mlir::Value left,
+                          mlir::Value right);
+
+/// The tensor as `type`: itself, a tensor.cast or a spargo.convert.
+mlir::Value createConversion(mlir::OpBuilder& builder, mlir::Location location, mlir::Value tensor,
+                             mlir::RankedTensorType type);
+
+using Combiner = llvm::function_ref<mlir::Value(mlir::OpBuilder&, mlir::Location, mlir::Value left,
+                                                mlir::Value right)>;
+
+/// A linalg.generic that combines two tensors element by element into one of the left one's type.
+mlir::Value createElementwise(mlir::OpBuilder& builder, mlir::Location location, mlir::Value left,
+                              mlir::Value right, Combiner combine);
+
+/// The type with 64-bit indices and ordered levels that hold the dimensions in `order`: all
+/// compressed, or the first dense.
+mlir::RankedTensorType compressedType(mlir::RankedTensorType type, llvm::ArrayRef<unsigned> order,
+                                      bool denseFirst);
+
+}  // namespace spargo::compiler

@@ -1,0 +1,67 @@
+#include "compiler/dialect/size_checks.h"
+
+#include "compiler/dialect/dialect.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "mlir/Dialect/Affine/Utils.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+struct Extent {
+  Value size;
+  std::string name;
+};
+
+Extent extentOf(OpBuilder& builder, linalg::LinalgOp op, OpOperand& operand, int64_t dimension) {
+  const bool isInput = op.isDpsInput(&operand);
+  const int64_t number = operand.getOperandNumber() - (isInput ? 0 : op.getNumDpsInputs()) + 1;
+  return {
+      builder.createOrFold<tensor::DimOp>(op.getLoc(), operand.get(), dimension),
+      llvm::formatv("dimension {0} of {1} {2}", dimension, isInput ? "input" : "output", number)};
+}
+
+/// An index such as i + j is at its extremes in the first and the last iteration.
+void checkCompoundIndex(OpBuilder& builder, Location location, AffineExpr index, Value size,
+                        ArrayRef<Extent> loops) {
+  const OpBuilder::InsertionGuard guard(builder);
+  const Value zero = arith::ConstantIndexOp::create(builder, location, 0);
+  const Value one = arith::ConstantIndexOp::create(builder, location, 1);
+  Value shortest = one;
+  SmallVector<Value> last;
+  for (const Extent& loop : loops) {
+    shortest = arith::MinSIOp::create(builder, location, shortest, loop.size);
+    last.push_back(arith::SubIOp::create(builder, location, loop.size, one));
+  }
+  const Value runs =
+      arith::CmpIOp::create(builder, location, arith::CmpIPredicate::sgt, shortest, zero);
+  builder.setInsertionPointToStart(scf::IfOp::create(builder, location, runs).thenBlock());
+  for (const SmallVector<Value>& corner : {SmallVector<Value>(loops.size(), zero), last})
+    CheckIndexOp::create(builder, location,
+                         affine::expandAffineExpr(builder, location, index, corner, {}), size);
+}
+
+}  // namespace
+
+void buildSizeChecks(OpBuilder& builder, linalg::LinalgOp op) {
+  SmallVector<Extent> loops(op.getNumLoops());
+  SmallVector<std::pair<AffineExpr, Value>> compound;
+  for (OpOperand& operand : op->getOpOperands()) {
+    for (const auto [dimension, index] :
+         llvm::enumerate(op.getMatchingIndexingMap(&operand).getResults())) {
+      const Extent extent = extentOf(builder, op, operand, static_cast<int64_t>(dimension));
+      const auto loop = dyn_cast<AffineDimExpr>(index);
+      if (!loop)
+        compound.emplace_back(index, extent.size);
+      else if (Extent& first = loops[loop.getPosition()]; !first.size)
+        first = extent;
+      else
+        CheckSizeOp::create(builder, op.getLoc(), first.size, first.name, extent.size, extent.name);
+    }
+  }
+  for (const auto& [index, size] : compound)
+    checkCompoundIndex(builder, op.getLoc(), index, size, loops);
+}
+
+}  // namespace spargo::compiler

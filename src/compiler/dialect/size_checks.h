@@ -1,0 +1,11 @@
+#pragma once
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace spargo::compiler {
+
+/// Builds checks that the operands' sizes agree with each other as the indexing maps demand, so
+/// that whatever replaces the op never reads out of bounds.
+void buildSizeChecks(mlir::OpBuilder& builder, mlir::linalg::LinalgOp op);
+
+}  // namespace spargo::compiler

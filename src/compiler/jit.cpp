@@ -1,0 +1,110 @@
+#include "compiler/jit.h"
+
+#include <dlfcn.h>
+
+#include "compiler/registry.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "runtime/helpers/symbols.h"
+#include "spargo/abi.h"
+#include "support/error.h"
+
+namespace orc = llvm::orc;
+
+namespace spargo::compiler {
+namespace {
+
+void check(llvm::Error error) {
+  if (error)
+    fail(ErrorKind::Internal, "code generation failed: ", llvm::toString(std::move(error)));
+}
+
+template <typename T>
+T checked(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+orc::JITTargetMachineBuilder hostMachine() {
+  initializeBackEnds();
+  return checked(orc::JITTargetMachineBuilder::detectHost());
+}
+
+std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module, llvm::LLVMContext& context) {
+  std::unique_ptr<llvm::Module> code = mlir::translateModuleToLLVMIR(module, context);
+  if (!code)
+    fail(ErrorKind::Unsupported, "the program cannot be translated to LLVM IR");
+  const auto machine = checked(hostMachine().createTargetMachine());
+  code->setDataLayout(machine->createDataLayout());
+  code->setTargetTriple(machine->getTargetTriple());
+  // The runtime's errors are exceptions, which pass through these frames.
+  for (llvm::Function& function : *code)
+    if (!function.isDeclaration())
+      function.setUWTableKind(llvm::UWTableKind::Sync);
+  check(
+      mlir::makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0, machine.get())(code.get()));
+  return code;
+}
+
+/// The runtime may have been loaded privately, as a Python module's libraries are.
+void linkRuntime(orc::LLJIT& engine) {
+  Dl_info runtime{};
+  if (dladdr(reinterpret_cast<void*>(&spargoEnter), &runtime) == 0)
+    fail(ErrorKind::Internal, "cannot find the library that holds Spargo's runtime");
+  orc::JITDylib& symbols = *engine.getProcessSymbolsJITDylib();
+  symbols.addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load(
+      runtime.dli_fname, engine.getDataLayout().getGlobalPrefix())));
+
+  orc::SymbolMap helpers;
+  for (const Symbol& helper : helperSymbols())
+    helpers[engine.mangleAndIntern(helper.name)] = {orc::ExecutorAddr::fromPtr(helper.address),
+                                                    llvm::JITSymbolFlags::Exported};
+  check(symbols.define(orc::absoluteSymbols(std::move(helpers))));
+}
+
+}  // namespace
+
+Jit::Jit(mlir::ModuleOp module)
+    : engine_(checked(orc::LLJITBuilder().setJITTargetMachineBuilder(hostMachine()).create())) {
+  engine_->getExecutionSession().setErrorReporter([this](llvm::Error error) {
+    llvm::handleAllErrors(
+        std::move(error),
+        [&](const orc::SymbolsNotFound& missing) {
+          reported_ = "the program calls a function that is defined nowhere:";
+          for (const auto& name : missing.getSymbols())
+            reported_ += " @" + (*name).str();
+        },
+        [&](const llvm::ErrorInfoBase& other) { reported_ = other.message(); });
+  });
+  linkRuntime(*engine_);
+  auto context = std::make_unique<llvm::LLVMContext>();
+  std::unique_ptr<llvm::Module> code = translate(module, *context);
+  check(engine_->addIRModule({std::move(code), std::move(context)}));
+}
+
+Jit::~Jit() { engine_.reset(); }
+
+void* Jit::address(llvm::StringRef symbol) {
+  llvm::Expected<orc::ExecutorAddr> found = engine_->lookup(symbol);
+  if (!found && !reported_.empty()) {
+    llvm::consumeError(found.takeError());
+    fail(ErrorKind::InvalidInput, reported_);
+  }
+  return checked(std::move(found)).toPtr<void*>();
+}
+
+void Jit::initialize() { check(engine_->initialize(engine_->getMainJITDylib())); }
+
+void Jit::deinitialize() { check(engine_->deinitialize(engine_->getMainJITDylib())); }
+
+std::string toLlvmIr(mlir::ModuleOp module) {
+  llvm::LLVMContext context;
+  std::string text;
+  llvm::raw_string_ostream(text) << *translate(module, context);
+  return text;
+}
+
+}  // namespace spargo::compiler

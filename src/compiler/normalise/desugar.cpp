@@ -1,0 +1,211 @@
+#include "compiler/passes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+
+#define GEN_PASS_DEF_DESUGAR
+#include "compiler/passes.h.inc"
+
+namespace {
+
+LogicalResult allocToEmpty(bufferization::AllocTensorOp op, PatternRewriter& rewriter) {
+  if (op.getCopy())
+    rewriter.replaceOp(op, op.getCopy());
+  else
+    rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, op.getType(), op.getDynamicSizes());
+  return success();
+}
+
+LogicalResult eraseDealloc(bufferization::DeallocTensorOp op, PatternRewriter& rewriter) {
+  rewriter.eraseOp(op);
+  return success();
+}
+
+LogicalResult materialiseToSource(bufferization::MaterializeInDestinationOp op,
+                                  PatternRewriter& rewriter) {
+  if (!op.getResult())
+    return failure();
+  rewriter.replaceOpWithNewOp<tensor::CastOp>(op, op.getResult().getType(), op.getSource());
+  return success();
+}
+
+/// The runtime builds a tensor from its insertions when it is next used.
+LogicalResult loadToSource(sparse_tensor::LoadOp op, PatternRewriter& rewriter) {
+  rewriter.replaceOp(op, op.getTensor());
+  return success();
+}
+
+LogicalResult denyRuntimeLibrary(sparse_tensor::HasRuntimeLibraryOp op, PatternRewriter& rewriter) {
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, rewriter.getBoolAttr(false));
+  return success();
+}
+
+LogicalResult reorderToConvert(sparse_tensor::ReorderCOOOp op, PatternRewriter& rewriter) {
+  rewriter.replaceOpWithNewOp<ConvertOp>(op, op.getType(), op.getInputCoo());
+  return success();
+}
+
+/// A sparse literal goes straight to its format, as its dense form may not fit in memory.
+LogicalResult convertToSpargo(sparse_tensor::ConvertOp op, PatternRewriter& rewriter) {
+  Value source = op.getSource();
+  SparseElementsAttr literal;
+  if (isSparse(op.getType()) && matchPattern(withoutCasts(source), m_Constant(&literal))) {
+    const auto type = cast<RankedTensorType>(literal.getType())
+                          .cloneWithEncoding(cast<RankedTensorType>(op.getType()).getEncoding());
+    source = arith::ConstantOp::create(
+        rewriter, op.getLoc(),
+        SparseElementsAttr::get(type, literal.getIndices(), literal.getValues()));
+  }
+  if (source.getType() == op.getType())
+    rewriter.replaceOp(op, source);
+  else
+    rewriter.replaceOpWithNewOp<ConvertOp>(op, op.getType(), source);
+  return success();
+}
+
+LogicalResult castAcrossFormats(tensor::CastOp op, PatternRewriter& rewriter) {
+  const Type from = op.getSource().getType();
+  if (sparse_tensor::getSparseTensorEncoding(from) ==
+          sparse_tensor::getSparseTensorEncoding(op.getType()) ||
+      !isa<RankedTensorType>(from) || !isa<RankedTensorType>(op.getType()))
+    return failure();
+  rewriter.replaceOpWithNewOp<ConvertOp>(op, op.getType(), op.getSource());
+  return success();
+}
+
+/// An op that reads a dense part of its sparse first operand reads that operand's dense form.
+template <typename Op>
+LogicalResult readDenseForm(Op op, PatternRewriter& rewriter) {
+  const Value source = op->getOperand(0);
+  if (!isSparse(source.getType()) || isSparse(op->getResult(0).getType()))
+    return failure();
+  const Value dense = ConvertOp::create(
+      rewriter, op.getLoc(), cast<RankedTensorType>(source.getType()).dropEncoding(), source);
+  rewriter.modifyOpInPlace(op, [&] { op->setOperand(0, dense); });
+  return success();
+}
+
+/// scf.if on tensors, from the two values and the condition.
+Value chooseTensor(OpBuilder& builder, Location location, Value condition,
+                   function_ref<Value(OpBuilder&)> whenTrue, Value whenFalse) {
+  return scf::IfOp::create(
+             builder, location, condition,
+             [&](OpBuilder& inner, Location) {
+               scf::YieldOp::create(inner, location, whenTrue(inner));
+             },
+             [&](OpBuilder& inner, Location) { scf::YieldOp::create(inner, location, whenFalse); })
+      .getResult(0);
+}
+
+LogicalResult selectToIf(arith::SelectOp op, PatternRewriter& rewriter) {
+  if (!isTensor(op.getType()) || isTensor(op.getCondition().getType()))
+    return failure();
+  rewriter.replaceOp(op, chooseTensor(
+                             rewriter, op.getLoc(), op.getCondition(),
+                             [&](OpBuilder&) { return op.getTrueValue(); }, op.getFalseValue()));
+  return success();
+}
+
+LogicalResult foreachToLoop(sparse_tensor::ForeachOp op, PatternRewriter& rewriter) {
+  const Location location = op.getLoc();
+  const auto type = cast<RankedTensorType>(op.getTensor().getType());
+  SmallVector<Type> vectors(type.getRank(),
+                            RankedTensorType::get(ShapedType::kDynamic, rewriter.getIndexType()));
+  vectors.push_back(RankedTensorType::get(ShapedType::kDynamic, type.getElementType()));
+  auto entries = EntriesOp::create(rewriter, location, vectors, op.getTensor());
+
+  const Value zero = arith::ConstantIndexOp::create(rewriter, location, 0);
+  const Value one = arith::ConstantIndexOp::create(rewriter, location, 1);
+  const Value count = tensor::DimOp::create(rewriter, location, entries.getVectors().back(), zero);
+  SmallVector<Value> arguments;
+  auto loop = scf::ForOp::create(
+      rewriter, location, zero, count, one, op.getInitArgs(),
+      [&](OpBuilder& body, Location, Value entry, ValueRange carried) {
+        for (const Value vector : entries.getVectors())
+          arguments.push_back(tensor::ExtractOp::create(body, location, vector, entry));
+        llvm::append_range(arguments, carried);
+      });
+
+  Operation* yield = op.getBody()->getTerminator();
+  rewriter.mergeBlocks(op.getBody(), loop.getBody(), arguments);
+  rewriter.setInsertionPoint(yield);
+  rewriter.replaceOpWithNewOp<scf::YieldOp>(yield, yield->getOperands());
+  rewriter.replaceOp(op, loop.getResults());
+  return success();
+}
+
+LogicalResult sliceToCopy(tensor::ExtractSliceOp op, PatternRewriter& rewriter) {
+  if (!isSparse(op.getSourceType()) || !isSparse(op.getType()))
+    return failure();
+  const Location location = op.getLoc();
+  const auto offsets = getValueOrCreateConstantIndexOp(rewriter, location, op.getMixedOffsets());
+  const auto sizes = getValueOrCreateConstantIndexOp(rewriter, location, op.getMixedSizes());
+  const auto strides = getValueOrCreateConstantIndexOp(rewriter, location, op.getMixedStrides());
+  const llvm::SmallBitVector dropped = op.getDroppedDims();
+
+  const Value copy = tensor::EmptyOp::create(rewriter, location, op.getType(), op.getSizes());
+  const auto insertIfWithin = [&](OpBuilder& body, Location, ValueRange coordinates, Value value,
+                                  ValueRange carried) {
+    ArithBuilder arithmetic(body, location);
+    Value within = arith::ConstantOp::create(body, location, body.getBoolAttr(true));
+    SmallVector<Value> indices;
+    for (const auto [dimension, coordinate] : llvm::enumerate(coordinates)) {
+      const Value distance = arithmetic.sub(coordinate, offsets[dimension]);
+      const Value index = arith::DivSIOp::create(body, location, distance, strides[dimension]);
+      const Value onStep = arith::CmpIOp::create(body, location, arith::CmpIPredicate::eq, distance,
+                                                 arithmetic.mul(index, strides[dimension]));
+      const Value inRange =
+          arith::CmpIOp::create(body, location, arith::CmpIPredicate::ult, index, sizes[dimension]);
+      within = arithmetic._and(within, arithmetic._and(onStep, inRange));
+      if (!dropped[dimension])
+        indices.push_back(index);
+    }
+    const auto insert = [&](OpBuilder& inner) -> Value {
+      return tensor::InsertOp::create(inner, location, value, carried[0], indices);
+    };
+    sparse_tensor::YieldOp::create(body, location,
+                                   chooseTensor(body, location, within, insert, carried[0]));
+  };
+  rewriter.replaceOpWithNewOp<sparse_tensor::ForeachOp>(op, op.getSource(), copy, insertIfWithin);
+  return success();
+}
+
+LogicalResult decomposeSoftmax(linalg::SoftmaxOp op, PatternRewriter& rewriter) {
+  if (!op.hasPureTensorSemantics())
+    return failure();
+  const FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
+  if (succeeded(results))
+    rewriter.replaceOp(op, *results);
+  return results;
+}
+
+/// A slice is a copy here, so its type need not say where it came from.
+void forgetSlices(ModuleOp module) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement(
+      [](sparse_tensor::SparseTensorEncodingAttr encoding) { return encoding.withoutDimSlices(); });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true, /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
+struct Desugar : impl::DesugarBase<Desugar> {
+  void runOnOperation() override {
+    forgetSlices(getOperation());
+    RewritePatternSet patterns(&getContext());
+    patterns.add(allocToEmpty).add(eraseDealloc).add(materialiseToSource).add(loadToSource);
+    patterns.add(denyRuntimeLibrary).add(reorderToConvert).add(convertToSpargo);
+    patterns.add(castAcrossFormats).add(selectToIf).add(foreachToLoop);
+    patterns.add(sliceToCopy).add(decomposeSoftmax);
+    patterns.add(readDenseForm<tensor::ExtractOp>).add(readDenseForm<tensor::ExtractSliceOp>);
+    patterns.add(readDenseForm<vector::TransferReadOp>);
+    const auto config = GreedyRewriteConfig().enableFolding(false).setRegionSimplificationLevel(
+        GreedySimplifyRegionLevel::Disabled);
+    if (failed(applyPatternsGreedily(getOperation(), std::move(patterns), config)))
+      signalPassFailure();
+  }
+};
+
+}  // namespace
+}  // namespace spargo::compiler

@@ -1,0 +1,208 @@
+#include "compiler/outline/sparse_loops.h"
+
+#include "compiler/dialect/builders.h"
+#include "compiler/dialect/dialect.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+RankedTensorType typeOf(OpOperand& operand) {
+  return cast<RankedTensorType>(operand.get().getType());
+}
+
+template <typename... Ops>
+bool bodyHas(linalg::GenericOp op) {
+  return llvm::any_of(*op.getBody(), llvm::IsaPred<Ops...>);
+}
+
+bool speaksOfStoredEntries(linalg::GenericOp op) {
+  return bodyHas<sparse_tensor::UnaryOp, sparse_tensor::BinaryOp, sparse_tensor::ReduceOp,
+                 sparse_tensor::SelectOp>(op);
+}
+
+/// Converts each sparse operand to the type that `wanted` gives it, and the results back.
+void convertOperands(linalg::GenericOp op, function_ref<RankedTensorType(OpOperand&)> wanted) {
+  OpBuilder builder(op);
+  for (OpOperand& operand : op->getOpOperands()) {
+    if (!isSparse(operand.get().getType()) || wanted(operand) == typeOf(operand))
+      continue;
+    const RankedTensorType from = typeOf(operand), to = wanted(operand);
+    builder.setInsertionPoint(op);
+    operand.set(isEmptyTensor(operand.get()) && isSparse(to)
+                    ? createEmptyLike(builder, op.getLoc(), operand.get(), to)
+                    : createConversion(builder, op.getLoc(), operand.get(), to));
+    if (!op.isDpsInit(&operand))
+      continue;
+    OpResult result = op.getTiedOpResult(&operand);
+    result.setType(to);
+    builder.setInsertionPointAfter(op);
+    auto back = ConvertOp::create(builder, op.getLoc(), from, result);
+    result.replaceAllUsesExcept(back, back);
+  }
+}
+
+/// Blocks, repeats, disorder and narrow indices are all left to the runtime's conversions.
+RankedTensorType plainType(OpOperand& operand) {
+  const sparse_tensor::SparseTensorType type(typeOf(operand));
+  const auto isWide = [](unsigned width) { return width == 0 || width >= 32; };
+  const auto isPlain = [](sparse_tensor::LevelType level) {
+    return isDenseLT(level) || (isCompressedLT(level) && isUniqueLT(level) && isOrderedLT(level));
+  };
+  if (type.isPermutation() && isWide(type.getPosWidth()) && isWide(type.getCrdWidth()) &&
+      llvm::all_of(type.getLvlTypes(), isPlain))
+    return type;
+  return compressedType(type, llvm::to_vector(llvm::seq<unsigned>(type.getDimRank())), false);
+}
+
+/// Stores every operand in the order of one loop nest, with the output's loops outermost.
+void alignWithLoops(linalg::GenericOp op) {
+  const AffineMap outputMap = op.getIndexingMapsArray().back();
+  const auto depth = [&](AffineExpr index) {
+    const auto loop = dyn_cast<AffineDimExpr>(index);
+    return outputMap.getResultPosition(index).value_or(
+        outputMap.getNumResults() + (loop ? loop.getPosition() : op.getNumLoops()));
+  };
+  convertOperands(op, [&](OpOperand& operand) {
+    const AffineMap map = op.getMatchingIndexingMap(&operand);
+    auto order = llvm::to_vector(llvm::seq(map.getNumResults()));
+    llvm::sort(order, [&](unsigned left, unsigned right) {
+      return depth(map.getResult(left)) < depth(map.getResult(right));
+    });
+    return compressedType(typeOf(operand), order, false);
+  });
+}
+
+void startFromEmpty(linalg::GenericOp op) {
+  OpBuilder builder(op);
+  OpOperand& out = *op.getDpsInitOperand(0);
+  out.set(createEmptyLike(builder, op.getLoc(), out.get(), typeOf(out)));
+}
+
+/// The sparsifier skips absent entries, which would leave old values in an output that is read.
+void readOutputAsInput(linalg::GenericOp op) {
+  Block& body = *op.getBody();
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  maps.push_back(AffineMap(maps.back()));
+  op.setIndexingMapsAttr(Builder(op).getAffineMapArrayAttr(maps));
+  op.getInputsMutable().append(op.getDpsInitOperand(0)->get());
+  body.addArgument(body.getArguments().back().getType(), op.getLoc());
+}
+
+Value cloneRegion(OpBuilder& builder, Region& region, ValueRange arguments) {
+  IRMapping values;
+  values.map(region.getArguments(), arguments);
+  for (Operation& inner : region.front().without_terminator())
+    builder.clone(inner, values);
+  return values.lookupOrDefault(region.front().getTerminator()->getOperand(0));
+}
+
+/// `reduce` applied to two tensors' elements. If they are sparse, an entry of just one is kept.
+Value reduceElements(OpBuilder& builder, sparse_tensor::ReduceOp reduce, ValueRange elements,
+                     bool sparse) {
+  if (!sparse)
+    return cloneRegion(builder, reduce.getRegion(), elements);
+  auto either = sparse_tensor::BinaryOp::create(builder, reduce.getLoc(), reduce.getType(),
+                                                elements[0], elements[1], true, true);
+  IRMapping values;
+  reduce.getRegion().cloneInto(&either.getOverlapRegion(), values);
+  return either;
+}
+
+/// The sparsifier cannot start a sparse or a custom reduction from the output's values. So this
+/// reduces from nothing, and combines the two in a second op, which it returns.
+linalg::GenericOp combineWithOutputAfterwards(linalg::GenericOp op, Operation* combiner) {
+  OpBuilder builder(op);
+  OpOperand& out = *op.getDpsInitOperand(0);
+  const Value start = out.get();
+  const bool sparse = isSparse(start.getType());
+  auto reduce = dyn_cast<sparse_tensor::ReduceOp>(combiner);
+  startFromEmpty(op);
+  if (!sparse)
+    out.set(linalg::FillOp::create(builder, op.getLoc(), reduce.getIdentity(), out.get()).result());
+
+  builder.setInsertionPointAfter(op);
+  Value total = createElementwise(
+      builder, op.getLoc(), start, op.getResult(0),
+      [&](OpBuilder& body, Location location, Value left, Value right) -> Value {
+        if (reduce)
+          return reduceElements(body, reduce, {left, right}, sparse);
+        if (isa<arith::OrIOp, arith::XOrIOp>(combiner))
+          return body
+              .create(location, combiner->getName().getIdentifier(), {left, right}, left.getType())
+              ->getResult(0);
+        return createSum(body, location, left, right);
+      });
+  op.getResult(0).replaceAllUsesExcept(total, total.getDefiningOp());
+  return total.getDefiningOp<linalg::GenericOp>();
+}
+
+/// The op through which alone a reduction reads its output, if skipping zeros does not change it.
+Operation* skippingCombiner(linalg::GenericOp op) {
+  const Value out = op.getRegionOutputArgs().front();
+  Operation* last = op.getBody()->getTerminator()->getOperand(0).getDefiningOp();
+  if (!last || !out.hasOneUse() || *out.user_begin() != last)
+    return nullptr;
+  if (isa<arith::SubFOp, arith::SubIOp, complex::SubOp>(last))
+    return last->getOperand(0) == out ? last : nullptr;
+  return isa<arith::AddFOp, arith::AddIOp, complex::AddOp, arith::OrIOp, arith::XOrIOp,
+             sparse_tensor::ReduceOp>(last)
+             ? last
+             : nullptr;
+}
+
+/// Whether the sparsifier's loops, if it can make any, compute what the op says.
+bool isSafeToSparsify(linalg::GenericOp op) {
+  if (op.getNumResults() != 1)
+    return false;
+  // It takes a comparison of two absent entries for false.
+  return speaksOfStoredEntries(op) || (!bodyHas<arith::CmpFOp, arith::CmpIOp>(op) &&
+                                       (op.getNumReductionLoops() == 0 || skippingCombiner(op)));
+}
+
+/// Returns the second op, if one is needed.
+linalg::GenericOp settleOutput(linalg::GenericOp op) {
+  OpOperand* out = op.getDpsInitOperand(0);
+  const bool sparse = isSparse(out->get().getType());
+  if (op.getNumReductionLoops() == 0) {
+    if (op.payloadUsesValueFromOperand(out))
+      readOutputAsInput(op);
+    startFromEmpty(op);
+  } else if (sparse && isEmptyTensor(out->get())) {
+    startFromEmpty(op);
+  } else if (Operation* combiner = skippingCombiner(op);
+             combiner && (sparse || isa<sparse_tensor::ReduceOp>(combiner))) {
+    return combineWithOutputAfterwards(op, combiner);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+LogicalResult prepareForSparsifier(linalg::GenericOp op, SparsifierTrial accepts) {
+  if (llvm::none_of(op.getOperandTypes(), isSparse))
+    return success();
+  if (isSafeToSparsify(op)) {
+    if (const linalg::GenericOp second = settleOutput(op);
+        second && failed(prepareForSparsifier(second, accepts)))
+      return failure();
+    convertOperands(op, plainType);
+    if (accepts(op))
+      return success();
+    alignWithLoops(op);
+    if (accepts(op))
+      return success();
+  }
+  if (speaksOfStoredEntries(op))
+    return op.emitError("unsupported: no loops over the stored entries are known for this op");
+
+  convertOperands(op, [](OpOperand& operand) { return typeOf(operand).dropEncoding(); });
+  const auto reason = op->getAttrOfType<StringAttr>(kReasonAttr);
+  op->setAttr(kReasonAttr, StringAttr::get(op.getContext(),
+                                           (reason ? reason.str() + "; " : "") +
+                                               "it runs on dense copies of its sparse operands"));
+  return success();
+}
+
+}  // namespace spargo::compiler

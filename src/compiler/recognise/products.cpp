@@ -1,0 +1,118 @@
+#include "compiler/recognise/products.h"
+
+#include "compiler/dialect/builders.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+template <typename Op>
+Op build(OpBuilder& builder, Location location, const Indexed& a, const Indexed& b,
+         const Indexed& out) {
+  auto op = Op::create(builder, location, a.tensor, b.tensor, out.tensor);
+  op.setTransposeA(!out.has(a.loops.front()));
+  op.setTransposeB(out.has(b.loops.front()));
+  op.setTransposeOut(!a.has(out.loops.front()));
+  op.setConjugateA(a.conjugated);
+  op.setConjugateB(b.conjugated);
+  return op;
+}
+
+/// With the factor that gives the output's rows on the left.
+template <typename Op>
+Op buildInOrder(OpBuilder& builder, Location location, const Indexed& one, const Indexed& other,
+                const Indexed& out) {
+  return one.has(out.loops.front()) ? build<Op>(builder, location, one, other, out)
+                                    : build<Op>(builder, location, other, one, out);
+}
+
+void scaleOperand(OpBuilder& builder, ProductOp op, MutableOperandRange operand, Value scale) {
+  if (!scale)
+    return;
+  const OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(op);
+  operand.assign(
+      createProduct(builder, op.getLoc(), operand.empty() ? Value() : operand[0].get(), scale));
+}
+
+}  // namespace
+
+Indexed Indexed::of(linalg::GenericOp op, OpOperand* operand, bool conjugated) {
+  Indexed indexed{operand->get(), {}, conjugated};
+  for (const AffineExpr loop : op.getMatchingIndexingMap(operand).getResults())
+    indexed.loops.push_back(cast<AffineDimExpr>(loop).getPosition());
+  return indexed;
+}
+
+StringRef whyNoProduct(bool leftSparse, bool rightSparse, bool outSparse, bool vector) {
+  if (vector && (rightSparse || outSparse))
+    return "one of its vectors is sparse";
+  if (vector && !leftSparse)
+    return "its matrix is dense";
+  if (outSparse && !(leftSparse && rightSparse))
+    return "it has a dense factor and no mask, yet a sparse result";
+  return {};
+}
+
+ProductOp buildProduct(OpBuilder& builder, Location location, const Indexed& left,
+                       const Indexed& right, const Indexed& out) {
+  if (out.loops.size() == 1)
+    return build<SpmvOp>(builder, location, left, right, out);
+  if (left.sparse() && right.sparse())
+    return buildInOrder<SpgemmOp>(builder, location, left, right, out);
+  if (!left.sparse() && !right.sparse())
+    return buildInOrder<GemmOp>(builder, location, left, right, out);
+
+  const Indexed& sparse = left.sparse() ? left : right;
+  const Indexed& dense = left.sparse() ? right : left;
+  // The groups of four must run along the loop that is summed over.
+  if (isTwoOfFour(sparse.type()) && out.has(sparse.loops.front()))
+    return build<Spmm24Op>(builder, location, sparse, dense, out);
+  return build<SpmmOp>(builder, location, sparse, dense, out);
+}
+
+ProductOp buildPrunedProduct(OpBuilder& builder, Location location, const Indexed& weights,
+                             const Indexed& other, const Indexed& out) {
+  auto op = build<Spmm24Op>(builder, location, weights, other, out);
+  op.setPruning(PruningKind::PruneAndCheck);
+  return op;
+}
+
+ProductOp buildSampledProduct(OpBuilder& builder, Location location, const Indexed& left,
+                              const Indexed& right, const Indexed& mask, SamplingKind sampling) {
+  if (left.sparse())
+    return buildInOrder<MaskedSpgemmOp>(builder, location, left, right, mask);
+  auto op = buildInOrder<SddmmOp>(builder, location, left, right, mask);
+  op.setSampling(sampling);
+  return op;
+}
+
+bool isTwoOfFour(Type type) {
+  const auto encoding = sparse_tensor::getSparseTensorEncoding(type);
+  if (!encoding || encoding.getDimRank() != 2 || encoding.getLvlRank() != 3)
+    return false;
+  const ArrayRef<sparse_tensor::LevelType> levels = encoding.getLvlTypes();
+  const AffineExpr row = getAffineDimExpr(0, type.getContext());
+  const AffineExpr column = getAffineDimExpr(1, type.getContext());
+  return encoding.getDimToLvl().getResults() == ArrayRef{row, column.floorDiv(4), column % 4} &&
+         sparse_tensor::isNOutOfMLT(levels[2]) && levels[2].getN() == 2 &&
+         llvm::all_of(levels.drop_back(), sparse_tensor::isDenseLT);
+}
+
+void scaleAlpha(OpBuilder& builder, ProductOp op, Value scale) {
+  scaleOperand(builder, op, op.getAlphaMutable(), scale);
+}
+
+void scaleBeta(OpBuilder& builder, ProductOp op, Value scale) {
+  scaleOperand(builder, op, op.getBetaMutable(), scale);
+}
+
+void overwriteOut(OpBuilder& builder, ProductOp op) {
+  const OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(op);
+  op.getBetaMutable().assign(
+      createNumber(builder, op.getLoc(), op.getOut().getType().getElementType(), 0));
+}
+
+}  // namespace spargo::compiler

@@ -1,0 +1,50 @@
+// Chooses and builds the spargo op for a product of tensors that are indexed by loops.
+#pragma once
+
+#include "compiler/dialect/dialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace spargo::compiler {
+
+/// A tensor with the loop that indexes each of its dimensions.
+struct Indexed {
+  mlir::Value tensor;
+  llvm::SmallVector<unsigned, 2> loops;
+  bool conjugated = false;
+
+  static Indexed of(mlir::linalg::GenericOp op, mlir::OpOperand* operand, bool conjugated = false);
+
+  mlir::RankedTensorType type() const {
+    return mlir::cast<mlir::RankedTensorType>(tensor.getType());
+  }
+  bool sparse() const { return isSparse(tensor.getType()); }
+  bool has(unsigned loop) const { return llvm::is_contained(loops, loop); }
+};
+
+/// Why no op computes out += left * right for tensors stored like this. Empty if one does.
+llvm::StringRef whyNoProduct(bool leftSparse, bool rightSparse, bool outSparse, bool vector);
+
+/// out + left * right, where the factors share the one loop that `out` lacks.
+ProductOp buildProduct(mlir::OpBuilder& builder, mlir::Location location, const Indexed& left,
+                       const Indexed& right, const Indexed& out);
+
+/// The same with `weights` pruned to 2:4 along that loop.
+ProductOp buildPrunedProduct(mlir::OpBuilder& builder, mlir::Location location,
+                             const Indexed& weights, const Indexed& other, const Indexed& out);
+
+/// left * right at the entries of `mask`. The factors are both dense, or under SamplingKind::Scale
+/// may both be sparse.
+ProductOp buildSampledProduct(mlir::OpBuilder& builder, mlir::Location location,
+                              const Indexed& left, const Indexed& right, const Indexed& mask,
+                              SamplingKind sampling);
+
+/// Whether the type is a matrix stored as two of each four along its rows.
+bool isTwoOfFour(mlir::Type type);
+
+/// Null leaves the scale as it is.
+void scaleAlpha(mlir::OpBuilder& builder, ProductOp op, mlir::Value scale);
+void scaleBeta(mlir::OpBuilder& builder, ProductOp op, mlir::Value scale);
+/// Sets beta to 0.
+void overwriteOut(mlir::OpBuilder& builder, ProductOp op);
+
+}  // namespace spargo::compiler

@@ -1,0 +1,57 @@
+// Reads the body of a linalg.generic as a product of its operands' elements.
+#pragma once
+
+#include <optional>
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace spargo::compiler {
+
+/// An element of a tensor operand, converted to the term's type.
+struct TermFactor {
+  mlir::OpOperand* operand;
+  bool conjugated = false;
+  /// Whether the conversion may round or wrap.
+  bool lossy = false;
+};
+
+/// A value that is the same in every iteration.
+struct TermScale {
+  mlir::Value value;
+  bool conjugated = false;
+};
+
+/// Plus or minus the product of some factors and scales.
+struct Term {
+  mlir::linalg::GenericOp op;
+  llvm::SmallVector<TermFactor> factors;
+  llvm::SmallVector<TermScale> scales;
+  bool negated = false;
+  /// Sparse operands that are no factor, but must store an entry for the term to count.
+  llvm::SmallVector<mlir::OpOperand*> gates;
+
+  bool isScaled() const { return negated || !scales.empty(); }
+  /// Builds the sign times the scales, outside the op. Null stands for 1.
+  mlir::Value buildScale(mlir::OpBuilder& builder) const;
+};
+
+/// The term of a body that yields `term`.
+std::optional<Term> matchYieldedTerm(mlir::linalg::GenericOp op);
+
+/// The term of a body that yields `out + term`. If there is none, `whyNot` says so for the user.
+std::optional<Term> matchAddedTerm(mlir::linalg::GenericOp op, std::string& whyNot);
+
+/// An op that only transposes, converts, conjugates and scales one tensor.
+struct Rearrangement {
+  Term term;
+  /// Dimension d of the result is dimension permutation[d] of the source.
+  llvm::SmallVector<int32_t> permutation;
+
+  const TermFactor& factor() const { return term.factors.front(); }
+  mlir::Value source() const { return factor().operand->get(); }
+  bool transposes() const { return !llvm::is_sorted(permutation); }
+};
+
+std::optional<Rearrangement> matchRearrangement(mlir::Value result);
+
+}  // namespace spargo::compiler

@@ -1,0 +1,83 @@
+#include "runtime/abi/execution.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+using namespace spargo;
+
+SpargoHandle* SpargoExecution::box(Tensor tensor) {
+  SpargoHandle& handle = handles_.emplace_front(std::move(tensor));
+  handle.place_ = handles_.begin();
+  return &handle;
+}
+
+Tensor SpargoExecution::take(SpargoHandle* handle) {
+  Tensor& current = handle->current(context);
+  Tensor tensor = handle->references_ == 1 ? std::move(current) : current;
+  release(handle);
+  return tensor;
+}
+
+SpargoHandle* SpargoExecution::unshare(SpargoHandle* handle) {
+  return handle->references_ == 1 && !handle->hasViews() ? handle : box(take(handle));
+}
+
+void SpargoExecution::release(SpargoHandle* handle) {
+  if (--handle->references_ == 0)
+    handles_.erase(handle->place_);
+}
+
+std::int64_t SpargoExecution::heldBytes() const {
+  std::int64_t bytes = 0;
+  for (const SpargoHandle& handle : handles_)
+    bytes += static_cast<std::int64_t>(handle.outline().values()->bytes());
+  return bytes;
+}
+
+void* SpargoExecution::hold(BufferRef buffer) {
+  void* address = buffer->host(Access::Update);
+  if (address)
+    held_[address] = {std::move(buffer), holdCount_++};
+  return address;
+}
+
+BufferRef SpargoExecution::letGo(void* address) {
+  const auto node = held_.extract(address);
+  return node ? node.mapped().buffer : nullptr;
+}
+
+void SpargoExecution::letGoSince(std::int64_t holdCount) {
+  std::erase_if(held_, [&](const auto& item) { return item.second.number >= holdCount; });
+}
+
+void spargoEnter(SpargoExecution* execution, const char* location) {
+  execution->location = location;
+}
+
+void spargoFail(SpargoExecution*, const char* message, std::int64_t first, std::int64_t second) {
+  std::string text = message;
+  for (const std::int64_t number : {first, second})
+    if (const std::size_t place = text.find("{}"); place != std::string::npos)
+      text.replace(place, 2, std::to_string(number));
+  throw Error(ErrorKind::InvalidInput, text);
+}
+
+void spargoPreferTransfer(SpargoExecution* execution, std::int32_t mode) {
+  TransferMode& transfer = execution->context.options().transfer;
+  if (transfer == TransferMode::Auto)
+    transfer = static_cast<TransferMode>(mode);
+}
+
+void* spargoAllocate(SpargoExecution* execution, std::int64_t bytes) {
+  require(bytes >= 0, "a memref has a negative size, or one past 2^63 bytes");
+  return execution->hold(Buffer::create(std::max<std::int64_t>(bytes, 1)));
+}
+
+void spargoFree(SpargoExecution* execution, void* memory) { execution->letGo(memory); }
+
+void spargoRetain(SpargoExecution*, SpargoHandle* tensor) { SpargoExecution::retain(tensor); }
+
+void spargoRelease(SpargoExecution* execution, SpargoHandle* consumed) {
+  execution->release(consumed);
+}

@@ -1,0 +1,107 @@
+#include "runtime/abi/function.h"
+
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "runtime/abi/execution.h"
+#include "runtime/abi/types.h"
+#include "runtime/ops/convert.h"
+
+namespace spargo::abi {
+namespace {
+
+/// Room for any parameter or result.
+union Cell {
+  SpargoHandle* handle;
+  Complex<double> widestScalar;
+};
+
+std::span<const SpargoSlot> leading(const SpargoSlot* slots, std::int64_t role) {
+  std::size_t count = 0;
+  while (slots[count].role == role)
+    ++count;
+  return {slots, count};
+}
+
+Cell toCell(SpargoExecution& execution, Tensor argument, const SpargoType& type) {
+  Cell cell{};
+  if (type.isScalar) {
+    std::memcpy(&cell, argument.values()->host(Access::Read), sizeOf(argument.type()));
+    return cell;
+  }
+  if (const Format format = formatOf(type); argument.format() != format)
+    argument = convert(execution.context, argument, format);
+  cell.handle = execution.box(std::move(argument));
+  return cell;
+}
+
+Tensor fromCell(SpargoExecution& execution, const Cell& cell, const SpargoType& type) {
+  if (!type.isScalar)
+    return execution.take(cell.handle);
+  return {elementOf(type), Shape{}, Buffer::copyOfHost(&cell, sizeOf(elementOf(type)))};
+}
+
+void call(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>& cells) {
+  std::vector<void*> slots;
+  slots.reserve(cells.size());
+  for (Cell& cell : cells)
+    slots.push_back(&cell);
+  const auto located = [&](const Error& error) {
+    return execution.location ? error.at(execution.location) : error;
+  };
+  try {
+    entry(&execution, slots.data());
+  } catch (const Error& error) {
+    throw located(error);
+  } catch (const std::bad_alloc&) {
+    throw located({ErrorKind::OutOfMemory, "out of host memory"});
+  }
+}
+
+}  // namespace
+
+Function::Function(std::string name, const SpargoSlot* signature, SpargoEntry entry)
+    : name_(std::move(name)),
+      parameters_(leading(signature, kSpargoParameter)),
+      results_(leading(signature + parameters_.size(), kSpargoResult)),
+      entry_(entry) {}
+
+std::string Function::describe() const {
+  std::string list;
+  for (const SpargoSlot& parameter : parameters_)
+    list += (list.empty() ? "" : ", ") + abi::describe(parameter.type);
+  return name_ + "(" + list + ")";
+}
+
+void Function::checkArgumentCount(std::size_t count) const {
+  if (count != parameters_.size())
+    fail(ErrorKind::InvalidInput, describe(), " takes ", parameters_.size(),
+         parameters_.size() == 1 ? " argument" : " arguments", ", but was given ", count);
+}
+
+std::vector<Tensor> Function::operator()(Context& context, std::vector<Tensor> arguments) const {
+  checkArgumentCount(arguments.size());
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const SpargoType& type = parameters_[i].type;
+    if (arguments[i].type() != elementOf(type) || !fits(arguments[i].shape(), type))
+      fail(ErrorKind::InvalidInput, "argument ", i + 1, " of ", name_, " must be ",
+           abi::describe(type), ", but is ", spargo::describe(arguments[i]));
+  }
+
+  context.device().activate();
+  SpargoExecution execution(context);
+  std::vector<Cell> cells(parameters_.size() + results_.size());
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    cells[i] = toCell(execution, std::move(arguments[i]), parameters_[i].type);
+  call(entry_, execution, cells);
+
+  std::vector<Tensor> results;
+  results.reserve(results_.size());
+  for (std::size_t i = 0; i < results_.size(); ++i)
+    results.push_back(fromCell(execution, cells[parameters_.size() + i], results_[i].type));
+  context.stats().abandonedBytes += execution.heldBytes();
+  return results;
+}
+
+}  // namespace spargo::abi

@@ -1,0 +1,26 @@
+// The runtime's form of the types in spargo/abi.h.
+#pragma once
+
+#include <string>
+
+#include "runtime/tensor.h"
+#include "spargo/abi.h"
+
+namespace spargo::abi {
+
+inline ElementType elementOf(const SpargoType& type) {
+  return static_cast<ElementType>(type.element);
+}
+
+/// Sizes that the type leaves open are kSpargoAnySize.
+inline Shape shapeOf(const SpargoType& type) { return {type.shape, type.shape + type.rank}; }
+
+Format formatOf(const SpargoType& type);
+
+/// Whether the shape has the type's rank and its static sizes.
+bool fits(const Shape& shape, const SpargoType& type);
+
+/// "f32", "?x4xf32" or "sparse ?x4xf32".
+std::string describe(const SpargoType& type);
+
+}  // namespace spargo::abi

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runtime/abi/function.h"
+
+namespace spargo::tool {
+
+/// The tensors that the command line's words stand for, one a parameter. A word is a file, or else
+/// a number, `ones`, `zeros` or `random`, with or without ":SHAPE". Sizes that it does not give
+/// follow from the function's types and from the other arguments.
+std::vector<Tensor> bindArguments(const abi::Function& function,
+                                  const std::vector<std::string>& words, std::uint64_t seed);
+
+}  // namespace spargo::tool

@@ -1,0 +1,34 @@
+// The commands of `spargo`, after their options have been read. A failure is a spargo::Error.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "frontend/program.h"
+#include "runtime/context.h"
+
+namespace spargo::tool {
+
+struct RunSettings {
+  std::vector<std::string> arguments;
+  std::vector<std::filesystem::path> outputs;
+  std::string device = "auto";
+  Options options;
+  std::uint64_t seed = 0;
+  std::filesystem::path stats;
+};
+
+void run(const frontend::Source& source, frontend::CompileOptions options,
+         const RunSettings& settings);
+
+/// Writes to standard output if `output` is empty.
+void compile(const frontend::Source& source, const frontend::CompileOptions& options,
+             const std::string& stage, const std::filesystem::path& output);
+
+void explain(const frontend::Source& source, const frontend::CompileOptions& options, bool json);
+
+void info();
+
+}  // namespace spargo::tool

@@ -1,0 +1,165 @@
+// Reads the command line of `spargo` (docs/cli.md).
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <iostream>
+#include <map>
+#include <regex>
+#include <string_view>
+
+#include "bench/bench.h"
+#include "commands.h"
+
+namespace spargo::tool {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+/// An option that takes one of a few words.
+template <typename Choice>
+void addChoice(CLI::App& command, const std::string& name, Choice& choice,
+               const std::vector<std::pair<std::string, Choice>>& words, const std::string& help) {
+  std::vector<std::string> names;
+  names.reserve(words.size());
+  for (const auto& word : words)
+    names.push_back(word.first);
+  const auto choose = [&choice, words](const std::string& given) {
+    for (const auto& [word, meaning] : words)
+      if (word == given)
+        choice = meaning;
+  };
+  command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(names));
+}
+
+CLI::Validator matching(const std::string& pattern, const std::string& expected) {
+  return {[=](const std::string& given) {
+            return std::regex_match(given, std::regex(pattern))
+                       ? ""
+                       : "expected " + expected + ", but got '" + given + "'";
+          },
+          ""};
+}
+
+void addRunOptions(CLI::App& command, RunSettings& settings) {
+  Options& options = settings.options;
+  command.add_option("-o,--output", settings.outputs, "File for the next result")
+      ->allow_extra_args(false)
+      ->type_name("FILE");
+  command.add_option("--device", settings.device, "auto, cpu, cuda, cuda:N or checked")
+      ->check(
+          matching("auto|cpu|checked|cuda(:[0-9]{1,4})?", "auto, cpu, cuda, cuda:N or checked"));
+  addChoice<KernelChoice>(command, "--kernels", options.kernels,
+                          {{"auto", KernelChoice::Auto},
+                           {"native", KernelChoice::Native},
+                           {"vendor", KernelChoice::Vendor}},
+                          "Whose kernels run the products");
+  addChoice<TransferMode>(command, "--transfer", options.transfer,
+                          {{"auto", TransferMode::Auto},
+                           {"regular-dma", TransferMode::RegularDma},
+                           {"pinned-dma", TransferMode::PinnedDma},
+                           {"zero-copy", TransferMode::ZeroCopy}},
+                          "How data reaches the device");
+  command
+      .add_option("--memory-limit", options.memoryLimit, "Most device memory to hold, as in 512M")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->transform(matching("[0-9]+ ?[A-Za-z]*", "a size such as 4096, 512M or 2GiB"))
+      ->type_name("SIZE");
+  command.add_flag("--deterministic", options.deterministic, "Give the same bits on every run");
+  addChoice<SpgemmAlgorithm>(command, "--spgemm-algorithm", options.spgemmAlgorithm,
+                             {{"auto", SpgemmAlgorithm::Auto},
+                              {"alg1", SpgemmAlgorithm::Alg1},
+                              {"alg2", SpgemmAlgorithm::Alg2},
+                              {"alg3", SpgemmAlgorithm::Alg3}},
+                             "cuSPARSE's algorithm for SpGEMM");
+  command
+      .add_option("--spgemm-chunk-fraction", options.spgemmChunkFraction,
+                  "The share of the products that alg3 holds at once")
+      ->check(matching(R"(0?\.0*[1-9][0-9]*|1(\.0*)?)", "a fraction above 0 and at most 1"));
+  command.add_option("--seed", settings.seed, "Seed of `random` arguments")
+      ->check(matching("[0-9]{1,19}", "a whole number"));
+  command.add_option("--stats", settings.stats, "Write counts of transfers and memory as JSON")
+      ->type_name("FILE");
+}
+
+class CommandLine {
+public:
+  CommandLine() {
+    app_.require_subcommand(1);
+    app_.set_version_flag("--version", "spargo " SPARGO_VERSION);
+
+    CLI::App& running = addProgramCommand("run", "Compile a program and run it");
+    running.add_option("arguments", settings_.arguments,
+                       "One a parameter: a file, a number, or ones, zeros or random, with a shape "
+                       "if need be (ones:100x32)");
+    addRunOptions(running, settings_);
+    running.callback([this] { run(source(), options_, settings_); });
+
+    CLI::App& explaining =
+        addProgramCommand("explain", "Show where each op runs on a GPU, and why");
+    explaining.add_flag("--json", json_, "Print JSON in place of the table");
+    explaining.callback([this] { explain(source(), options_, json_); });
+
+    CLI::App& compiling =
+        addProgramCommand("compile", "Show a program after a stage of the compiler");
+    compiling.add_option("--emit", stage_, "The last stage")
+        ->check(CLI::IsMember(frontend::emitChoices()))
+        ->capture_default_str();
+    compiling.add_option("-o,--output", output_, "In place of standard output")->type_name("FILE");
+    compiling.callback([this] { compile(source(), options_, stage_, output_); });
+
+    app_.add_subcommand("bench", "Time Spargo's products beside the vendor's");
+    app_.add_subcommand("info", "List the devices and libraries found")->callback(info);
+  }
+
+  int execute(int argc, char** argv) {
+    if (argc > 1 && argv[1] == std::string_view("bench")) {
+      std::string name = "spargo bench";
+      argv[1] = name.data();
+      return bench::run(argc - 1, argv + 1);
+    }
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kBadUsage;
+    }
+    return 0;
+  }
+
+private:
+  CLI::App& addProgramCommand(const std::string& name, const std::string& help) {
+    CLI::App& command = *app_.add_subcommand(name, help);
+    command.add_option("program", program_, "An .mlir file, or - for standard input")->required();
+    command.add_option("--entry", options_.entry, "The function to compile")->type_name("NAME");
+    return command;
+  }
+
+  frontend::Source source() const { return frontend::readSource(program_); }
+
+  CLI::App app_{"Spargo compiles sparse tensor programs for NVIDIA GPUs and for the CPU.",
+                "spargo"};
+  std::string program_;
+  frontend::CompileOptions options_;
+  RunSettings settings_;
+  bool json_ = false;
+  std::string stage_ = "llvm";
+  std::filesystem::path output_;
+};
+
+}  // namespace
+}  // namespace spargo::tool
+
+int main(int argc, char** argv) {
+  try {
+    const int status = spargo::tool::CommandLine().execute(argc, argv);
+    spargo::require(std::fflush(stdout) == 0 && !std::ferror(stdout),
+                    "cannot write to standard output");
+    return status;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "spargo: out of host memory\n";
+  } catch (const std::exception& error) {
+    std::fflush(stdout);
+    std::cerr << "spargo: " << error.what() << "\n";
+  }
+  return spargo::tool::kFailed;
+}

@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <exception>
+#include <iostream>
+#include <optional>
+#include <span>
+
+#include "arguments.h"
+#include "commands.h"
+#include "io/numbers.h"
+#include "io/output_file.h"
+#include "runtime/files.h"
+#include "runtime/mgpu/session.h"
+
+namespace spargo::tool {
+namespace {
+
+Device& openChosenDevice(const std::string& name) {
+  Device& device = openDevice(name);
+  if (name == "auto" && device.kind() != DeviceKind::Cuda)
+    std::cerr << "spargo: running on the CPU, as there is no GPU (" << surveyGpus().whyNone
+              << ")\n";
+  return device;
+}
+
+/// The first few stored values.
+std::string sample(const Tensor& tensor) {
+  constexpr std::int64_t kShown = 8;
+  const std::byte* values = tensor.values()->read<std::byte>().data();
+  std::string text;
+  for (std::int64_t i = 0; i < std::min(kShown, tensor.valueCount()); ++i) {
+    std::string value = io::formatValue(tensor.type(), values + i * sizeOf(tensor.type()));
+    if (isComplex(tensor.type()))
+      value = "(" + value.replace(value.find(' '), 1, ", ") + ")";
+    text += (i == 0 ? "" : ", ") + value;
+  }
+  return tensor.valueCount() > kShown ? text + ", ..." : text;
+}
+
+std::string summary(const Tensor& tensor) {
+  if (tensor.rank() == 0)
+    return concat(tensor.type(), " = ", sample(tensor));
+  return concat(describe(tensor),
+                tensor.isSparse() ? concat(" with ", tensor.valueCount(), " entries") : "", " = [",
+                sample(tensor), "]");
+}
+
+void execute(const frontend::Program& program, Context& context, const RunSettings& settings) {
+  std::vector<Tensor> arguments =
+      bindArguments(program.function(), settings.arguments, settings.seed);
+  std::optional<mgpu::Session> session;
+  if (program.callsMgpu())
+    session.emplace(context);
+  const std::vector<Tensor> results = program.run(context, std::move(arguments));
+  // A kernel's fault shows only now if nothing has waited for it.
+  context.queue().synchronize();
+
+  const std::size_t written = settings.outputs.size();
+  writeTensors(settings.outputs, std::span(results).first(written));
+  for (std::size_t i = written; i < results.size(); ++i)
+    std::cout << "result " << i + 1 << ": " << summary(results[i]) << "\n";
+}
+
+void writeStats(const std::filesystem::path& path, const Stream& stream) {
+  const Stats& stats = stream.stats;
+  const std::pair<const char*, std::int64_t> counts[] = {
+      {"uploads", stats.uploads},
+      {"upload_bytes", stats.uploadBytes},
+      {"downloads", stats.downloads},
+      {"download_bytes", stats.downloadBytes},
+      {"launches", stats.launches},
+      {"allocations", stats.allocations},
+      {"peak_device_bytes", stats.peakDeviceBytes},
+      {"leaked_bytes", stats.liveDeviceBytes + stats.abandonedBytes}};
+  std::string json = concat("{\n  \"device\": \"", stream.device.name(), '"');
+  for (const auto& [name, count] : counts)
+    json += concat(",\n  \"", name, "\": ", count);
+  io::OutputFile file(path);
+  file.write(json + "\n}\n");
+  file.commit();
+}
+
+}  // namespace
+
+void run(const frontend::Source& source, frontend::CompileOptions options,
+         const RunSettings& settings) {
+  for (const std::filesystem::path& output : settings.outputs)
+    checkOutputPath(output);
+  if (!settings.stats.empty())
+    io::OutputFile::checkWritable(settings.stats);
+  Device& device = openChosenDevice(settings.device);
+  options.launchOnHost = device.kind() != DeviceKind::Cuda;
+  const frontend::Program program(source, options);
+  const std::size_t results = program.function().results().size();
+  require(settings.outputs.size() <= results, program.function().name(), " has ", results,
+          results == 1 ? " result" : " results", ", but -o names ", settings.outputs.size());
+
+  // The counts are taken when the context has gone, so that whatever is still held is a leak.
+  std::shared_ptr<Stream> stream;
+  std::exception_ptr failure;
+  try {
+    Context context(device, settings.options);
+    stream = context.stream();
+    execute(program, context, settings);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  if (stream && !settings.stats.empty())
+    writeStats(settings.stats, *stream);
+  if (failure)
+    std::rethrow_exception(failure);
+}
+
+}  // namespace spargo::tool

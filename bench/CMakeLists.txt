@@ -4,7 +4,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 spargo_sources(sources .)
-list(REMOVE_ITEM sources main.cpp)
+list(FILTER sources EXCLUDE REGEX "^(main.cpp|cpu_peers/)")
 add_library(spargo_bench STATIC ${sources})
 target_include_directories(spargo_bench PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(spargo_bench PUBLIC spargo_runtime
@@ -17,3 +17,5 @@ set_source_files_properties(bench.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(spargo-bench main.cpp)
 target_link_libraries(spargo-bench PRIVATE spargo_bench)
+
+add_subdirectory(cpu_peers)

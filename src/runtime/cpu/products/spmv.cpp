@@ -19,10 +19,13 @@ struct SpmvRows {
 
   /// The processor's own prefetcher stops at each page's end.
   [[gnu::always_inline]] void prefetchStreams(std::int64_t entry) const {
-    constexpr std::int64_t kEntriesAhead = 256;
-    const std::int64_t ahead = entry + kEntriesAhead < a.entries ? entry + kEntriesAhead : entry;
-    __builtin_prefetch(a.values + ahead);
-    __builtin_prefetch(a.coordinates + ahead);
+    // As integers, since the addresses may lie past the arrays' ends.
+    constexpr std::uintptr_t kBytesAhead = 2048;
+    const auto ahead = [](const void* at) {
+      return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + kBytesAhead);
+    };
+    __builtin_prefetch(ahead(a.values + entry));
+    __builtin_prefetch(ahead(a.coordinates + entry));
   }
 
   [[gnu::always_inline]] void run(std::int64_t firstRow, std::int64_t endRow) const {

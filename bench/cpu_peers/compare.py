@@ -39,7 +39,7 @@ def time_case(library: ctypes.CDLL, matrix: Any, width: int) -> dict[str, float]
     random = np.random.default_rng(1)
     dtype = np.float64 if width == 1 else np.float32
     matrix.data = random.random(matrix.nnz, dtype)
-    dense = random.random(matrix.shape[1] if width == 1 else (matrix.shape[1], width), dtype)
+    dense: Any = random.random(matrix.shape[1] if width == 1 else (matrix.shape[1], width), dtype)
     expected = matrix @ dense
     batch = max(1, 1_000_000 // (matrix.nnz * width))
     seconds = timeit.repeat(lambda: matrix @ dense, number=batch, repeat=5)

@@ -18,6 +18,17 @@ struct ProductCall {
   Scalar beta = 0;  ///< If zero, the output is not read.
   /// The pattern is known to come back, so its first use gets a plan.
   bool repeated = false;
+
+  /// For SpMV and SpMM whose sums are f32 or f64: after alpha and beta, an element gains `bias` and
+  /// its element of `biasVector`, and is then clamped to be at least zero if `relu`.
+  Scalar bias = 0;
+  DevicePtr biasVector;   ///< In the sum type; may be null.
+  bool biasByRow = true;  ///< The vector has an element for each row, or else for each column.
+  bool relu = false;
+  /// For such an SpMV: if `dot` is set, it gets the dot product of the result with `dotWith`.
+  DevicePtr dotWith, dot;
+
+  bool hasEpilogue() const { return relu || biasVector || !bias.isZero(); }
 };
 
 /// The mask's values and the result have the factors' sumType, and may be one array.
@@ -65,6 +76,45 @@ struct Scaling {
 
   SPARGO_HOST_DEVICE void store(Sum& output, Sum sum) const {
     output = readsOutput ? alpha * sum + beta * output : alpha * sum;
+  }
+};
+
+/// The last step of an SpMV or SpMM: scaling, and then the call's epilogue.
+template <typename Sum>
+struct Finishing : Scaling<Sum> {
+  bool hasEpilogue, biasByRow, relu;
+  Sum bias;
+  const Sum* biasVector;
+
+  /// `vector` is the call's biasVector as the device addresses it.
+  Finishing(const ProductCall& call, const Sum* vector)
+      : Scaling<Sum>(call),
+        hasEpilogue(std::is_floating_point_v<Sum> && call.hasEpilogue()),
+        biasByRow(call.biasByRow),
+        relu(call.relu),
+        bias(call.bias.as<Sum>()),
+        biasVector(vector) {}
+
+  SPARGO_HOST_DEVICE Sum epilogue(Sum value, std::int64_t row, std::int64_t column) const {
+    if constexpr (std::is_floating_point_v<Sum>) {
+      if (!hasEpilogue)
+        return value;
+      value += bias;
+      if (biasVector != nullptr)
+        value += biasVector[biasByRow ? row : column];
+      // A NaN stays.
+      return relu && value < 0 ? 0 : value;
+    }
+    return value;
+  }
+
+  /// Stores an element and returns it.
+  SPARGO_HOST_DEVICE Sum finish(Sum& output, Sum sum, std::int64_t row,
+                                std::int64_t column = 0) const {
+    sum = this->alpha * sum;
+    if (this->readsOutput)
+      sum += this->beta * output;
+    return output = epilogue(sum, row, column);
   }
 };
 

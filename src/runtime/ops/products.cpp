@@ -15,6 +15,41 @@ ProductCall callOf(const ProductOptions& options) {
   return {options.alpha, options.beta, options.repeated};
 }
 
+/// A call with its epilogue, whose vector it keeps alive.
+class CallWithEpilogue {
+public:
+  CallWithEpilogue(Context& context, std::string_view product, const Tensor& out,
+                   const ProductOptions& options)
+      : call(callOf(options)) {
+    const Epilogue& epilogue = options.epilogue;
+    call.bias = epilogue.bias;
+    call.relu = epilogue.relu;
+    if (!call.hasEpilogue() && epilogue.biasVector == nullptr)
+      return;
+    if (isInteger(out.type()) || isComplex(out.type()))
+      fail(ErrorKind::Unsupported, product,
+           ": a bias or relu needs a real floating-point output, but it is ", describe(out));
+    if (epilogue.biasVector == nullptr)
+      return;
+    const Tensor& vector = *epilogue.biasVector;
+    const auto dimension = static_cast<std::size_t>(epilogue.biasDimension);
+    requireOperand(product, "the bias", vector, Storage::Dense, 1);
+    if (dimension >= out.rank() || vector.size(0) != out.size(dimension))
+      fail(ErrorKind::InvalidInput, product, ": the bias ", describe(vector),
+           " does not run along dimension ", epilogue.biasDimension, " of the output ",
+           describe(out));
+    const ElementType sum = sumType(out.type());
+    vector_ = denseValues(context, {vector}, ProductTypes(sum, sum, sum));
+    call.biasVector = vector_->device(context, Access::Read);
+    call.biasByRow = out.rank() == 1 || (dimension == 1) == options.transposedOut;
+  }
+
+  ProductCall call;
+
+private:
+  BufferRef vector_;
+};
+
 void report(const ProductOptions& options, KernelName kernel) {
   if (options.kernelUsed != nullptr)
     *options.kernelUsed = kernel;
@@ -65,18 +100,14 @@ Tensor csrMask(Context& context, Tensor mask, bool transposed, ElementType sum, 
   return {sum, std::move(pattern)};
 }
 
-}  // namespace
-
-Tensor spmv(Context& context, Factor a, Factor x, Tensor out, const ProductOptions& options) {
-  requireSpmvShapes(a, x.tensor, out);
-  if (out.valueCount() == 0)
-    return out;
+/// For checked shapes and an output that is not empty.
+Tensor runSpmv(Context& context, const Factor& a, const Factor& x, Tensor out,
+               const ProductOptions& options, ProductCall& call) {
   const ProductTypes types(a.tensor.type(), x.tensor.type(), out.type());
   const BufferRef xValues = denseValues(context, x, types);
   const DevicePtr xOnDevice = xValues->device(context, Access::Read);
   DenseOutput y(context, std::move(out), types, options.beta);
   ProductKernels& kernels = context.device().productKernels();
-  ProductCall call = callOf(options);
   const bool needsTranspose = isTransposeOfCsr(a);
   if (needsTranspose && !isFirstTransposedUse(*a.tensor.pattern()))
     call.repeated = true;
@@ -95,11 +126,43 @@ Tensor spmv(Context& context, Factor a, Factor x, Tensor out, const ProductOptio
   return std::move(y).finish(context);
 }
 
+}  // namespace
+
+Tensor spmv(Context& context, Factor a, Factor x, Tensor out, const ProductOptions& options) {
+  requireSpmvShapes(a, x.tensor, out);
+  CallWithEpilogue prepared(context, "spmv", out, options);
+  if (out.valueCount() == 0)
+    return out;
+  return runSpmv(context, a, x, std::move(out), options, prepared.call);
+}
+
+std::pair<Tensor, Tensor> spmvDot(Context& context, Factor a, Factor x, Tensor out,
+                                  const Tensor& with, const ProductOptions& options) {
+  requireSpmvShapes(a, x.tensor, out);
+  const ElementType type = out.type();
+  if (type != ElementType::F32 && type != ElementType::F64)
+    fail(ErrorKind::Unsupported,
+         "spmv: a following dot product needs f32 or f64, but the output is ", describe(out));
+  if (with.isSparse() || with.shape() != out.shape() || with.type() != type)
+    fail(ErrorKind::InvalidInput, "spmv: cannot take the dot product of the output ", describe(out),
+         " with ", describe(with));
+  CallWithEpilogue prepared(context, "spmv", out, options);
+  Tensor dot(type, Shape{});
+  prepared.call.dot = dot.values()->device(context, Access::Overwrite);
+  if (out.valueCount() == 0) {
+    context.queue().setBytes(prepared.call.dot, 0, sizeOf(type));
+    return {std::move(out), std::move(dot)};
+  }
+  prepared.call.dotWith = with.values()->device(context, Access::Read);
+  return {runSpmv(context, a, x, std::move(out), options, prepared.call), std::move(dot)};
+}
+
 Tensor spmm(Context& context, Factor a, Factor b, Tensor out, const ProductOptions& options) {
   requireOperand("spmm", "the left factor", a.tensor, Storage::Sparse);
   requireOperand("spmm", "the right factor", b.tensor, Storage::Dense);
   requireOperand("spmm", "the output", out, Storage::Dense);
   requireProductShapes("spmm", a, b, out, options.transposedOut);
+  const CallWithEpilogue prepared(context, "spmm", out, options);
   if (out.valueCount() == 0)
     return out;
   const ProductTypes types(a.tensor.type(), b.tensor.type(), out.type());
@@ -109,7 +172,7 @@ Tensor spmm(Context& context, Factor a, Factor b, Tensor out, const ProductOptio
   const DenseOperand right = denseOperand(context, b, *bValues, types);
   DenseOutput c(context, std::move(out), types, options.beta);
   report(options, context.device().productKernels().spmm(
-                      context, left, right, c.operand(options.transposedOut), callOf(options)));
+                      context, left, right, c.operand(options.transposedOut), prepared.call));
   return std::move(c).finish(context);
 }
 

@@ -7,6 +7,7 @@
 
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "runtime/context.h"
 #include "runtime/scalar.h"
@@ -24,6 +25,17 @@ struct Factor {
   std::int64_t columns() const { return tensor.size(transposed ? 0 : 1); }
 };
 
+/// What spmv and spmm do to each element of a real floating-point result, after alpha and beta and
+/// in the same launch: add `bias`, add its element of `biasVector`, then apply `relu`.
+struct Epilogue {
+  Scalar bias = 0;
+  const Tensor* biasVector = nullptr;
+  /// The dimension of `out` whose coordinate picks the element of `biasVector`.
+  std::int32_t biasDimension = 0;
+  /// The greater of the element and zero. A NaN stays.
+  bool relu = false;
+};
+
 struct ProductOptions {
   Scalar alpha = 1;
   Scalar beta = 1;
@@ -33,10 +45,17 @@ struct ProductOptions {
   bool repeated = false;
   /// If set, receives the name of the kernel that spmv, spmm or sddmm ran.
   std::string_view* kernelUsed = nullptr;
+  /// For spmv, spmvDot and spmm alone.
+  Epilogue epilogue;
 };
 
 /// alpha a x + beta out, for a sparse matrix and dense vectors.
 Tensor spmv(Context& context, Factor a, Factor x, Tensor out, const ProductOptions& options = {});
+
+/// spmv in f32 or f64, and the dot product of its result with `with`: a tensor of rank 0 that stays
+/// on the device.
+std::pair<Tensor, Tensor> spmvDot(Context& context, Factor a, Factor x, Tensor out,
+                                  const Tensor& with, const ProductOptions& options = {});
 
 /// alpha a b + beta out, for sparse a and dense b and out.
 Tensor spmm(Context& context, Factor a, Factor b, Tensor out, const ProductOptions& options = {});

@@ -36,6 +36,11 @@ struct CsrArrays {
   const T* values;
 };
 
+template <typename Sum>
+Finishing<Sum> finishingOf(const ProductCall& call) {
+  return {call, address<const Sum>(call.biasVector)};
+}
+
 /// Runs `body(begin, end)` over ranges of rows that hold about equal work. Each entry and each row
 /// costs `width` operations.
 void forEachRowRange(const CsrOperand& matrix, std::int64_t width,

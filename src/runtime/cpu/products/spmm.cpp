@@ -12,7 +12,7 @@ struct SpmmRows {
   const T* b;  ///< Row-major.
   Sum* c;
   std::int64_t width, cRowStride, cColumnStride;
-  Scaling<Sum> scaling;
+  Finishing<Sum> scaling;
 
   /// Does the row's columns from `column` on in tiles whose sums stay in registers, for as long as
   /// a whole tile is left. Returns the first column not done.
@@ -62,6 +62,11 @@ struct SpmmRows {
       }
       column = runTiles<32 / sizeof(Sum)>(row, column);
       runTiles<1>(row, column);
+      if (scaling.hasEpilogue)
+        for (column = 0; column < width; ++column) {
+          Sum& element = c[row * cRowStride + column * cColumnStride];
+          element = scaling.epilogue(element, row, column);
+        }
     }
   }
 };
@@ -80,7 +85,7 @@ KernelName CpuProducts::spmm(Context& context, const CsrOperand& a, const DenseO
                               .width = c.columns,
                               .cRowStride = c.rowStride(),
                               .cColumnStride = c.columnStride(),
-                              .scaling = Scaling<SumOf<T>>(call)};
+                              .scaling = finishingOf<SumOf<T>>(call)};
   });
 }
 

@@ -1,5 +1,10 @@
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
 #include "runtime/cpu/products/cpu_products.h"
 #include "runtime/cpu/products/rows.h"
+#include "support/parallel.h"
 
 namespace spargo::cpu {
 namespace {
@@ -11,7 +16,7 @@ struct SpmvRows {
   CsrArrays<T, Index> a;
   const T* x;
   Sum* y;
-  Scaling<Sum> scaling;
+  Finishing<Sum> finishing;
 
   [[gnu::always_inline]] Sum term(std::int64_t entry) const {
     return widenedProduct(a.values[entry], x[a.coordinates[entry]]);
@@ -42,19 +47,36 @@ struct SpmvRows {
 #pragma clang loop vectorize(disable) interleave(disable) unroll(disable)
       for (; entry < end; ++entry)
         sum += term(entry);
-      scaling.store(y[row], sum);
+      finishing.finish(y[row], sum, row);
     }
   }
 };
+
+/// Blocks of a fixed length make the bits the same with any number of threads.
+template <typename Sum>
+void takeDot(DevicePtr y, std::int64_t count, const ProductCall& call) {
+  constexpr std::int64_t kBlock = 8192;
+  const Sum *left = address<const Sum>(y), *right = address<const Sum>(call.dotWith);
+  std::vector<Sum> parts(ceilDiv(count, kBlock));
+  parallelFor(std::ssize(parts), 2, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t first = begin * kBlock; first < end * kBlock; first += kBlock)
+      parts[first / kBlock] = std::transform_reduce(
+          left + first, left + std::min(count, first + kBlock), right + first, Sum{});
+  });
+  *address<Sum>(call.dot) = std::accumulate(parts.begin(), parts.end(), Sum{});
+}
 
 }  // namespace
 
 KernelName CpuProducts::spmv(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
                              const ProductCall& call) {
-  return runOverRows(context, a, a.type, 1, [&]<typename T, typename Index>() {
+  const KernelName kernel = runOverRows(context, a, a.type, 1, [&]<typename T, typename Index>() {
     return SpmvRows<T, Index>{CsrArrays<T, Index>(a), address<const T>(x), address<SumOf<T>>(y),
-                              Scaling<SumOf<T>>(call)};
+                              finishingOf<SumOf<T>>(call)};
   });
+  if (call.dot)
+    (sumType(a.type) == ElementType::F64 ? takeDot<double> : takeDot<float>)(y, a.rows, call);
+  return kernel;
 }
 
 }  // namespace spargo::cpu

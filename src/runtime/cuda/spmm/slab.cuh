@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/cuda/products/finishing.cuh"
 #include "runtime/cuda/products/teams.cuh"
 
 namespace spargo::cuda {
@@ -17,7 +18,7 @@ struct SpmmOutput {
         rowStride(c.rowStride),
         columnStride(c.columnStride),
         vectorized(c.isVectorized()),
-        scaling(call) {}
+        finishing(finishingOf<Sum>(call)) {}
 
   /// Stores the sums of consecutive columns. In a vectorized output they may reach into padding.
   template <int kCount>
@@ -30,29 +31,35 @@ struct SpmmOutput {
 #pragma unroll
         for (int first = 0; first < kCount; first += kPerVector)
           if (column + first < columns)
-            storeVector(reinterpret_cast<Pack<Sum, kPerVector>*>(to + first), sums.items + first);
+            storeVector(reinterpret_cast<Pack<Sum, kPerVector>*>(to + first), sums.items + first,
+                        row, column + first);
         return;
       }
     }
 #pragma unroll
     for (int i = 0; i < kCount; ++i)
       if (column + i < columns)
-        scaling.store(to[i * columnStride], sums.items[i]);
+        finishing.finish(to[i * columnStride], sums.items[i], row, column + i);
   }
 
   template <int kCount>
-  __device__ void storeVector(Pack<Sum, kCount>* to, const Sum* sums) const {
-    Pack<Sum, kCount> vector = scaling.readsOutput ? loadOnce(to) : Pack<Sum, kCount>{};
+  __device__ void storeVector(Pack<Sum, kCount>* to, const Sum* sums, std::int64_t row,
+                              std::int64_t column) const {
+    Pack<Sum, kCount> vector = finishing.readsOutput ? loadOnce(to) : Pack<Sum, kCount>{};
 #pragma unroll
     for (int i = 0; i < kCount; ++i)
-      scaling.store(vector.items[i], sums[i]);
+      finishing.store(vector.items[i], sums[i]);
+    if (finishing.hasEpilogue)
+#pragma unroll
+      for (int i = 0; i < kCount; ++i)
+        vector.items[i] = finishing.epilogue(vector.items[i], row, min(column + i, columns - 1));
     storeOnce(to, vector);
   }
 
   Sum* values;
   std::int64_t columns, rowStride, columnStride;
   bool vectorized;
-  Scaling<Sum> scaling;
+  Finishing<Sum> finishing;
 };
 
 /// A lane has `kLoads` packs of each row, and the team's lanes lie side by side in each.

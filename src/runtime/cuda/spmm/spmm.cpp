@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runtime/cuda/products/cuda_products.h"
+#include "runtime/cuda/products/finishing.h"
 #include "runtime/cuda/spmm/spmm_kernels.h"
 #include "runtime/cuda/spmm/vendor_spmm.h"
 
@@ -23,10 +24,10 @@ KernelName multiply(Context& context, const SpmmOperands& operands, GatherPlan& 
     multiplyPieces(context, operands, ranges.front(), plan, call);
     return operands.vectorized ? "pieces" : "strided pieces";
   }
-  ProductCall pass = call;
   for (const Pieces& range : ranges) {
+    ProductCall pass = &range == &ranges.back() ? call : ProductCall{.alpha = call.alpha};
+    pass.beta = &range == &ranges.front() ? call.beta : 1;
     multiplyPieces(context, operands, range, plan, pass);
-    pass.beta = 1;
   }
   return "ranges";
 }
@@ -51,8 +52,10 @@ KernelName CudaProducts::spmm(Context& context, const CsrOperand& a, const Dense
   if (c.columns == 1)
     return spmv(context, a, b.values, c.values, call);
   if (context.options().kernels == KernelChoice::Vendor &&
-      VendorSpmm::tryRun(context, a, b, c, call))
+      VendorSpmm::tryRun(context, a, b, c, call)) {
+    finishAfterwards(context, c, call);
     return kVendorKernel;
+  }
 
   const auto plan = GatherPlan::use(context, a, a.type, call);
   SpmmOperands operands{a, DenseView(b), DenseView(c), false};

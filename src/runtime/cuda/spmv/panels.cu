@@ -108,8 +108,8 @@ __device__ void addProducts(const CsrArrays<T, int>& a, const PanelArrays& in,
 /// `a` has the packed values.
 template <typename T>
 __global__ __launch_bounds__(kThreads) void multiplyPanels(CsrArrays<T, int> a, PanelArrays in,
-                                                           int slots, const T* x, SumOf<T>* y,
-                                                           Scaling<SumOf<T>> scaling) {
+                                                           int slots, const T* x,
+                                                           SpmvOutput<SumOf<T>> y) {
   using Sum = SumOf<T>;
   extern __shared__ double sharedMemory[];
   __shared__ Sum cut[2];
@@ -121,6 +121,7 @@ __global__ __launch_bounds__(kThreads) void multiplyPanels(CsrArrays<T, int> a, 
   addProducts(a, in, tile, x, sums);
   __syncthreads();
 
+  Sum terms{};
   int2 next = tile.range(a.positions, threadIdx.x);
   for (int row = threadIdx.x; row < tile.rows(); row += kThreads) {
     const ExtraSlots extra(tile, next);
@@ -128,9 +129,9 @@ __global__ __launch_bounds__(kThreads) void multiplyPanels(CsrArrays<T, int> a, 
     Sum sum = sums[row];
     for (int slot = extra.first; slot < extra.first + extra.count; ++slot)
       sum += sums[slot];
-    tile.store(row, sum, cut, y, scaling);
+    terms += tile.store(row, sum, cut, y);
   }
-  tile.finishCutRows(in.tiles, cut, y, scaling);
+  tile.finish(in.tiles, cut, y, terms);
 }
 
 struct Cut {
@@ -201,8 +202,8 @@ public:
       CsrArrays<T, int> packed(a);
       packed.values = address<const T>(values_);
       launch(context, multiplyPanels<T>, {cut_.tiles.count(), kThreads, cut_.slots * sizeof(Sum)},
-             packed, arrays(), static_cast<int>(cut_.slots), address<const T>(x), address<Sum>(y),
-             Scaling<Sum>(call));
+             packed, arrays(), static_cast<int>(cut_.slots), address<const T>(x),
+             SpmvOutput<Sum>(context, y, call, 2 * cut_.tiles.count()));
     });
   }
 

@@ -1,6 +1,6 @@
 // Sliced ELL. A slice is 32 rows, stored a step at a time: the first entry of each row, then the
 // second, up to the slice's longest row.
-#include "runtime/cuda/products/lanes.cuh"
+#include "runtime/cuda/products/finishing.cuh"
 #include "runtime/cuda/products/planning.h"
 #include "runtime/cuda/spmv/repacked.h"
 #include "runtime/cuda/spmv/row_shapes.cuh"
@@ -135,7 +135,7 @@ template <typename T>
 __global__ __launch_bounds__(kThreads, 6) void multiplySlices(CsrArrays<void, int> a,
                                                               SliceArrays in, const T* allValues,
                                                               const T* x, SumOf<T>* y,
-                                                              Scaling<SumOf<T>> scaling) {
+                                                              Finishing<SumOf<T>> finishing) {
   const Place place;
   if (place.row >= a.rows)
     return;
@@ -163,7 +163,7 @@ __global__ __launch_bounds__(kThreads, 6) void multiplySlices(CsrArrays<void, in
       return step < width ? loadOnce(columns + step * kWarpSize) : kNoColumn;
     });
   }
-  scaling.store(y[place.row], sum);
+  finishing.finish(y[place.row], sum, place.row);
 }
 
 class Slices final : public Repacked {
@@ -198,8 +198,11 @@ public:
     visitTunedType(a.type, [&]<typename T>() {
       launch(context, multiplySlices<T>, grid(), CsrArrays<void, int>(a), arrays(),
              address<const T>(values_), address<const T>(x), address<SumOf<T>>(y),
-             Scaling<SumOf<T>>(call));
+             finishingOf<SumOf<T>>(call));
     });
+    // These blocks live so briefly that waiting to add up a dot product would cost more.
+    finishAfterwards(context, {a.rows, 1, false, y, sumType(a.type)},
+                     {.dotWith = call.dotWith, .dot = call.dot});
   }
 
 private:

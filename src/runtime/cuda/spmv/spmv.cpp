@@ -1,4 +1,5 @@
 #include "runtime/cuda/products/cuda_products.h"
+#include "runtime/cuda/products/finishing.h"
 #include "runtime/cuda/products/planning.h"
 #include "runtime/cuda/spmv/repacked.h"
 #include "runtime/cuda/spmv/tiles.h"
@@ -55,8 +56,10 @@ private:
 KernelName CudaProducts::spmv(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
                               const ProductCall& call) {
   if (context.options().kernels == KernelChoice::Vendor &&
-      VendorSpmv::tryRun(context, a, x, y, call))
+      VendorSpmv::tryRun(context, a, x, y, call)) {
+    finishAfterwards(context, {a.rows, 1, false, y, sumType(a.type)}, call);
     return kVendorKernel;
+  }
   if (hasTunedKernels(a, a.type) && isWorthPlanning(a, cardOf(context))) {
     const auto plan =
         a.plans->obtain<SpmvPlan>(static_cast<int>(a.type), [] { return SpmvPlan(); });
@@ -77,6 +80,7 @@ std::optional<KernelName> CudaProducts::trySpmvTransposed(Context& context, cons
       !hasTunedKernels(a, a.type))
     return std::nullopt;
   tilesOf(context, a)->multiplyTransposed(context, a, x, y, call);
+  finishAfterwards(context, {a.columns, 1, false, y, sumType(a.type)}, call);
   return "scatter";
 }
 

@@ -64,7 +64,7 @@ __device__ Sum sumRange(const Sum* products, int2 range, int lanes) {
 template <typename T, typename Index>
 __global__ __launch_bounds__(kThreads) void multiplyTiles(CsrArrays<T, Index> a,
                                                           TileArrays<Index> tiles, const T* x,
-                                                          SumOf<T>* y, Scaling<SumOf<T>> scaling) {
+                                                          SpmvOutput<SumOf<T>> y) {
   using Sum = SumOf<T>;
   constexpr int kMostEntriesPerLane = 24;
   __shared__ Sum products[kThreads * kEntriesPerThread], cut[2];
@@ -78,6 +78,7 @@ __global__ __launch_bounds__(kThreads) void multiplyTiles(CsrArrays<T, Index> a,
   multiplyEntries(a, tile, x, products);
   __syncthreads();
 
+  Sum terms{};
   for (int row = ownRow; row - ownRow < rows; row += step) {
     const int2 range = next;
     next = tile.range(a.positions, row + step);
@@ -90,9 +91,9 @@ __global__ __launch_bounds__(kThreads) void multiplyTiles(CsrArrays<T, Index> a,
         sum = total;
     }
     if (leads && row < rows)
-      tile.store(row, sum, cut, y, scaling);
+      terms += tile.store(row, sum, cut, y);
   }
-  tile.finishCutRows(tiles, cut, y, scaling);
+  tile.finish(tiles, cut, y, terms);
 }
 
 template <typename Sum>
@@ -131,7 +132,8 @@ void Tiles::multiply(Context& context, const CsrOperand& a, DevicePtr x, DeviceP
                      const ProductCall& call) const {
   visitTypes(a.type, a, [&]<typename T, typename Index>() {
     launch(context, multiplyTiles<T, Index>, {count_, kThreads}, CsrArrays<T, Index>(a),
-           arrays<Index>(), address<const T>(x), address<SumOf<T>>(y), Scaling<SumOf<T>>(call));
+           arrays<Index>(), address<const T>(x),
+           SpmvOutput<SumOf<T>>(context, y, call, 2 * count_));
   });
 }
 

@@ -1,7 +1,7 @@
 // Tiles as kernels see them, and the way a row that is cut between tiles gets its sum.
 #pragma once
 
-#include "runtime/cuda/products/lanes.cuh"
+#include "runtime/cuda/products/finishing.cuh"
 #include "runtime/cuda/spmv/tiles.h"
 
 namespace spargo::cuda {
@@ -54,22 +54,39 @@ public:
             static_cast<int>(min(own[1], end.entry) - start.entry)};
   }
 
-  /// Stores a whole row's sum in y. Keeps a cut row's in `cut`, two sums in shared memory.
+  /// Stores a whole row's sum in y and returns its term of the dot product. Keeps a cut row's in
+  /// `cut`, two sums in shared memory.
   template <typename Sum>
-  __device__ void store(int row, Sum sum, Sum* cut, Sum* y, const Scaling<Sum>& scaling) const {
+  __device__ Sum store(int row, Sum sum, Sum* cut, const SpmvOutput<Sum>& y) const {
     if (start.row + row == end.row)
       cut[1] = sum;
     else if (row == 0 && start.cutsRow())
       cut[0] = sum;
     else
-      scaling.store(y[start.row + row], sum);
+      return y.store(start.row + row, sum);
+    return {};
   }
 
+  /// The last step of all the block's threads, with their terms of the dot product. That has two
+  /// parts for each tile: one for its whole rows, and one for a cut row that begins in it.
+  template <typename Sum>
+  __device__ void finish(const TileArrays<Index>& tiles, const Sum* cut, const SpmvOutput<Sum>& y,
+                         Sum terms) const {
+    finishCutRows(tiles, cut, y);
+    const bool beginsCutRow = end.cutsRow() && end.firstTile == blockIdx.x;
+    if (y.dot.isWanted() && threadIdx.x == 0 && !beginsCutRow)
+      y.dot.parts[gridDim.x + blockIdx.x] = {};
+    y.dot.finish(terms);
+  }
+
+  const TileEdge<Index> start, end;
+
+private:
   /// Publishes the kept sums. The block that does so last for a row adds all its parts, in the
   /// order of the tiles, so the bits do not depend on which block that is.
   template <typename Sum>
-  __device__ void finishCutRows(const TileArrays<Index>& tiles, const Sum* cut, Sum* y,
-                                const Scaling<Sum>& scaling) const {
+  __device__ void finishCutRows(const TileArrays<Index>& tiles, const Sum* cut,
+                                const SpmvOutput<Sum>& y) const {
     const bool endsRow = start.cutsRow() && start.row != end.row;
     if (!endsRow && !end.cutsRow())
       return;
@@ -95,11 +112,12 @@ public:
     for (int tile = edge.firstTile + lane; tile <= edge.lastTile; tile += kWarpSize)
       sum += loadFromOtherBlock(partOf(tile));
     sum = sumOfLanes(sum);
-    if (lane == 0)
-      scaling.store(y[edge.row], sum);
+    if (lane != 0)
+      return;
+    const Sum term = y.store(edge.row, sum);
+    if (y.dot.isWanted())
+      y.dot.parts[gridDim.x + edge.firstTile] = term;
   }
-
-  const TileEdge<Index> start, end;
 };
 
 }  // namespace spargo::cuda

@@ -55,6 +55,7 @@ protected:
     const Tensor other(otherType, shape, numbers(size * with.width, otherType, 2));
     return [=](Context& on, const Tensor& sparse, std::string_view* kernel) {
       ProductOptions options{.alpha = 2, .beta = -1, .kernelUsed = kernel};
+      options.epilogue.bias = with.product == Product::Sddmm ? 0 : 5;
       if (isSpmv)
         return spmv(on, {sparse, with.product != Product::Spmv}, {right}, other, options);
       if (with.product == Product::Sddmm)
@@ -156,6 +157,19 @@ TEST_P(PlannedProducts, ScatteredColumnsGetPanels) {
 
 TEST_P(PlannedProducts, ATransposeThatComesBackGetsItsOwnPlan) {
   expectKernels(stencil(), {Product::TransposedSpmv, F64}, {"scatter", "slices"});
+}
+
+TEST_P(PlannedProducts, EachSpmvFormGivesTheFollowingDotProduct) {
+  for (const PatternRef& pattern : {stencil(), scattered(200'001, 8)}) {
+    const Tensor a = withValues(pattern, {Product::Spmv, F64});
+    const Tensor x(F64, Shape{a.size(0)}, numbers(a.size(0), F64, 1));
+    const auto dotOn = [&](Context& on) {
+      return valuesOf<double>(spmvDot(on, {a}, {x}, x, x).second);
+    };
+    Context cpu(openDevice("cpu"));
+    for (int call = 0; call < 3; ++call)
+      EXPECT_EQ(dotOn(context()), dotOn(cpu));
+  }
 }
 
 TEST_P(PlannedProducts, NewValuesAreRepackedOnlyWhenTheyComeBack) {

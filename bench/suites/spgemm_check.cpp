@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <numeric>
-#include <random>
+#include <utility>
 
 #include "support/parallel.h"
 
@@ -62,8 +63,9 @@ std::unique_ptr<T[]> fetch(Context& context, Buffer& buffer, std::int64_t first,
 
 SquareCheck::SquareCheck(const Matrix& matrix, const RandomValues& values)
     : x_(matrix.columns()), positions_(positionsOfSquare(matrix)) {
-  std::mt19937_64 random(2);
-  std::ranges::generate(x_, [&] { return std::uniform_real_distribution(0.5, 1.5)(random); });
+  const RandomValues random(ElementType::F64, 2);
+  for (std::int64_t column = 0; column < matrix.columns(); ++column)
+    x_[column] = 1 + random[column] / 2;
   expected_ = multiply(matrix, values, multiply(matrix, values, x_, false), false);
   magnitudes_ = multiply(matrix, values, multiply(matrix, values, x_, true), true);
 }

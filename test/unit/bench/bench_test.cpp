@@ -97,7 +97,7 @@ TEST_P(Bench, TheCheckFindsOneWrongElementAndANan) {
 
 TEST_P(Bench, TimesAndChecksEachProduct) {
   const Outcome outcome =
-      runBench({"rmat-7-4", "--products", "spmv,spmv-transposed,spmm,sddmm", "--widths", "5",
+      runBench({"rmat-7-4", "--products", "spmv,spmv-transposed,spmm,sddmm,spgemm", "--widths", "5",
                 "--column-major", "--device", GetParam(), "--json"});
   EXPECT_EQ(outcome.status, 0) << outcome.errors;
   EXPECT_THAT(outcome.output, HasSubstr("\"variant\": \"f16 k=5 column-major\""));

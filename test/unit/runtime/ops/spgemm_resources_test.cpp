@@ -94,7 +94,7 @@ TEST_P(SpgemmResources, SquaresAHalfFullMatrixInLittleMoreThanTheResult) {
   limitMemory(context(), {half}, csrBytes(size, half.valueCount()) + 6000);
   for (const KernelChoice kernels : {KernelChoice::Native, KernelChoice::Vendor}) {
     context().options().kernels = kernels;
-    EXPECT_EQ(countOf(size / 2, times(context(), half, half)), half.valueCount());
+    EXPECT_EQ(countOf(0.5F * size, times(context(), half, half)), half.valueCount());
   }
   if (onGpu())
     EXPECT_THAT(remarks, Contains(HasSubstr("in every algorithm: fell back")));

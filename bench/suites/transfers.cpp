@@ -59,7 +59,7 @@ Side timeDownload(Context& context, const std::vector<Item>& data) {
 void runTransfers(Session& session) {
   if (!session.onGpu() || !session.wantsStandardCases())
     return;
-  for (const std::size_t kibibytes : {64, 1 << 10, 16 << 10, 256 << 10}) {
+  for (const std::size_t kibibytes : {64, 1 << 10, 4 << 10, 16 << 10, 256 << 10}) {
     std::vector<Item> data((kibibytes << 10) / sizeof(Item));
     std::iota(data.begin(), data.end(), 1);
     for (const int uses : {1, 20, 0}) {

@@ -1,5 +1,6 @@
 #include "runtime/buffer.h"
 
+#include <cstring>
 #include <numeric>
 #include <thread>
 
@@ -48,6 +49,21 @@ TEST_P(Buffers, AreNotFetchedToBeOverwritten) {
   context().queue().setBytes(buffer->device(context(), Access::Overwrite), 0, buffer->bytes());
   EXPECT_EQ(context().stats().uploads, 0);
   EXPECT_THAT(buffer->read<int>(), Each(0));
+}
+
+TEST_P(Buffers, CarryALargeArrayBothWaysUnderEachTransferMode) {
+  std::vector<std::int64_t> items(2'345'678);
+  std::iota(items.begin(), items.end(), 0);
+  const std::size_t bytes = items.size() * sizeof(items[0]);
+  for (const auto mode : {TransferMode::Auto, TransferMode::RegularDma, TransferMode::PinnedDma,
+                          TransferMode::ZeroCopy}) {
+    context().options().transfer = mode;
+    const BufferRef source = Buffer::overHost(items.data(), bytes, nullptr);
+    const BufferRef result = Buffer::create(bytes);
+    context().queue().copy(result->device(context(), Access::Overwrite),
+                           source->device(context(), Access::Read), bytes);
+    EXPECT_EQ(std::memcmp(result->host(Access::Read), items.data(), bytes), 0);
+  }
 }
 
 TEST_P(Buffers, ShowTheDeviceAHostWriteUnderEachTransferMode) {

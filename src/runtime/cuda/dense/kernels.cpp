@@ -24,12 +24,16 @@ public:
   }
 
   std::string compressionObstacle(ElementType input, ElementType output,
-                                  std::int64_t /*depth*/) override {
+                                  std::int64_t depth) override {
     using enum ElementType;
     if (input != I8 && input != F16 && input != BF16)
       return concat("cuSPARSELt lacks ", input, input == F32 ? " but as TF32" : "");
     if (output != (input == I8 ? I32 : input))
       return concat("cuSPARSELt has no ", output, " result for ", input);
+    // Its scaling is in f32, which holds every sum of 1024 products of i8 but not of more.
+    constexpr std::int64_t kExactDepth = 2048;
+    if (input == I8 && depth > kExactDepth)
+      return concat("cuSPARSELt may round sums of i8 over more than ", kExactDepth, " columns");
     const LibraryStatus& library = cusparseLtStatus();
     return library.found ? "" : concat("cuSPARSELt is not available (", library.detail, ")");
   }

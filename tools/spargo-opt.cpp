@@ -1,3 +1,3 @@
-#include "compiler/opt_main.h"
+#include "frontend/opt_main.h"
 
-int main(int argc, char** argv) { return spargo::compiler::optMain(argc, argv); }
+int main(int argc, char** argv) { return spargo::frontend::optMain(argc, argv); }

@@ -58,6 +58,12 @@ set_target_properties(spargo_compiler PROPERTIES CXX_VISIBILITY_PRESET hidden
 # The time goes into MLIR's and LLVM's own code, so more optimisation would only slow the build.
 target_compile_options(spargo_compiler PRIVATE -O1
                        "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+find_file(SPARGO_LIBDEVICE libdevice.10.bc HINTS ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_BIN_DIR}/..
+          PATH_SUFFIXES nvvm/libdevice NO_DEFAULT_PATH)
+if(SPARGO_LIBDEVICE)
+  set_source_files_properties(generate/libdevice.cpp PROPERTIES COMPILE_DEFINITIONS
+                              SPARGO_LIBDEVICE="${SPARGO_LIBDEVICE}")
+endif()
 target_precompile_headers(spargo_compiler PRIVATE precompiled.h)
 target_link_libraries(spargo_compiler PUBLIC spargo_runtime
                       PRIVATE -Wl,--start-group ${archives} -Wl,--end-group ZLIB::ZLIB

@@ -11,12 +11,12 @@ struct PipelineOptions {
   bool recogniseProducts = true;
   /// Whether other linalg ops become parallel kernels. Otherwise they run serially on the host.
   bool generateKernels = true;
+  /// Which forms of generated kernels to make: for `cpu` and `checked`, and for `cuda`.
+  bool forHost = true, forGpu = true;
   /// The spargo::TransferMode for callers that choose none.
   int transfer = 0;
-  /// What the kernels of a hand-written gpu.launch are compiled for.
+  /// What the kernels of a hand-written gpu.launch are compiled for. Without `forGpu`, the host.
   std::string gpuChip = "sm_80";
-  /// Whether those kernels are compiled for the host instead, for a device that is no GPU.
-  bool launchOnHost = false;
 };
 
 }  // namespace spargo::compiler

@@ -14,6 +14,14 @@ def SelectEntry : SpargoPass<"select-entry"> {
   let options = [Option<"entry", "entry", "std::string", "", "The function's name">];
 }
 
+def IsolateWritten : SpargoPass<"isolate-written"> {
+  let summary = "Makes values again of sparse tensors whose arrays host code writes";
+  let description = [{
+    Such a tensor changes under its name, so each use gets a snapshot of it. Later passes can then
+    merge and move ops as they do for any other tensor.
+  }];
+}
+
 def Desugar : SpargoPass<"desugar"> {
   let summary = "Rewrites ops that later stages do not know in terms of those they do";
   let description = [{
@@ -59,6 +67,22 @@ def ExposeStorage : SpargoPass<"expose-storage"> {
 
 def Sparsify : SpargoPass<"sparsify"> {
   let summary = "Runs MLIR's sparsifier and bufferization on one host kernel at a time";
+}
+
+def PrepareGpu : SpargoPass<"prepare-gpu"> {
+  let summary = "Brings hand-written gpu ops to the forms that MLIR lowers";
+  let description = [{
+    Host ops get one token each to depend on, and reductions in kernels become shuffles.
+  }];
+}
+
+def LaunchOnHost : SpargoPass<"launch-on-host"> {
+  let summary = "Runs the threads of hand-written kernels on the host, for a device that is no GPU";
+}
+
+def EmbedGpuModules : SpargoPass<"embed-gpu-modules"> {
+  let summary = "Compiles each hand-written gpu.module to a gpu.binary of PTX";
+  let options = [Option<"chip", "chip", "std::string", "\"sm_80\"", "The PTX target">];
 }
 
 def Own : SpargoPass<"own"> {

@@ -1,9 +1,11 @@
 #include "compiler/pipeline.h"
 
+#include "compiler/generate/ptx.h"
 #include "compiler/passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
@@ -11,7 +13,7 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/Transforms/Passes.h"
@@ -31,6 +33,7 @@ void normalise(OpPassManager& passes, const PipelineOptions& options) {
   passes.addPass(std::move(inliner));
   passes.addPass(createSymbolDCEPass());
   passes.addPass(createLowerAffinePass());
+  passes.addPass(createIsolateWritten());
   passes.addPass(createDesugar());
   passes.addPass(createConvertElementwiseToLinalgPass());
   passes.addPass(createNormalise());
@@ -53,9 +56,19 @@ void outline(OpPassManager& passes, const PipelineOptions&) {
 
 void sparsify(OpPassManager& passes, const PipelineOptions&) { passes.addPass(createSparsify()); }
 
+void launch(OpPassManager& passes, const PipelineOptions& options) {
+  passes.addPass(createGpuLaunchSinkIndexComputationsPass());
+  passes.addPass(createGpuKernelOutliningPass());
+  passes.addPass(createPrepareGpu());
+  if (!options.forGpu)
+    passes.addPass(createLaunchOnHost());
+}
+
 void own(OpPassManager& passes, const PipelineOptions&) { passes.addPass(createOwn()); }
 
 void lower(OpPassManager& passes, const PipelineOptions& options) {
+  addDeviceLowering(passes);
+  passes.addPass(createEmbedGpuModules({options.gpuChip}));
   passes.addPass(createLower({options.transfer}));
 }
 
@@ -70,7 +83,6 @@ void toLlvm(OpPassManager& passes, const PipelineOptions&) {
   passes.addPass(createLowerAffinePass());
   passes.addPass(createSCFToControlFlowPass());
   passes.addPass(createConvertComplexToStandardPass());
-  passes.addPass(arith::createArithExpandOpsPass());
   passes.addPass(createConvertMathToFuncs());
   passes.addPass(createConvertMathToLLVMPass());
   passes.addPass(createConvertMathToLibmPass());
@@ -82,18 +94,42 @@ void toLlvm(OpPassManager& passes, const PipelineOptions&) {
 }
 
 constexpr Stage kStages[] = {
-    {"normalise", normalise},
-    {"recognise", recognise},
-    {"outline", outline},
-    {"sparsify", sparsify},
-    {"own", own},
-    {"lower", lower},
-    {"llvm", toLlvm},
+    {"normalise", normalise}, {"recognise", recognise}, {"outline", outline},
+    {"sparsify", sparsify},   {"launch", launch},       {"own", own},
+    {"lower", lower},         {"llvm", toLlvm},
 };
 
 }  // namespace
 
 std::span<const Stage> stages() { return kStages; }
+
+void registerPasses() {
+  registerSpargoPasses();
+  registerTransformsPasses();
+  using Create = std::unique_ptr<Pass> (*)();
+  for (const Create create :
+       std::initializer_list<Create>{createConvertComplexToStandardPass,
+                                     createConvertElementwiseToLinalgPass,
+                                     createConvertGpuOpsToNVVMOps,
+                                     createConvertLinalgToLoopsPass,
+                                     createConvertMathToFuncs,
+                                     createConvertMathToLLVMPass,
+                                     createConvertMathToLibmPass,
+                                     createConvertVectorToLLVMPass,
+                                     [] { return createConvertVectorToSCFPass(); },
+                                     createGpuKernelOutliningPass,
+                                     createGpuLaunchSinkIndexComputationsPass,
+                                     createGpuToLLVMConversionPass,
+                                     createLowerAffinePass,
+                                     createReconcileUnrealizedCastsPass,
+                                     createSCFToControlFlowPass,
+                                     memref::createExpandOpsPass,
+                                     memref::createExpandReallocPass,
+                                     memref::createExpandStridedMetadataPass,
+                                     vector::createLowerVectorMaskPass,
+                                     [] { return vector::createLowerVectorMultiReductionPass(); }})
+    registerPass(create);
+}
 
 void buildPipeline(OpPassManager& passes, const PipelineOptions& options, StringRef lastStage) {
   for (const Stage& stage : kStages) {

@@ -15,6 +15,10 @@ struct Stage {
 
 std::span<const Stage> stages();
 
+/// Lets a textual pipeline name Spargo's passes, those of MLIR that the stages use, and MLIR's
+/// general transforms.
+void registerPasses();
+
 /// Adds the stages up to and including `lastStage`, or all of them.
 void buildPipeline(mlir::OpPassManager& passes, const PipelineOptions& options,
                    llvm::StringRef lastStage = {});

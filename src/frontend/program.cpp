@@ -40,7 +40,8 @@ std::string ptxOf(ModuleOp module) {
 bool usesMgpu(ModuleOp module) {
   return !module.getOps<gpu::BinaryOp>().empty() ||
          llvm::any_of(module.getOps<LLVM::LLVMFuncOp>(), [](LLVM::LLVMFuncOp function) {
-           return function.getName().starts_with("mgpu");
+           return function.getName().starts_with("mgpu") ||
+                  function.getName() == "spargoLaunchOnHost";
          });
 }
 

@@ -88,7 +88,8 @@ void run(const frontend::Source& source, frontend::CompileOptions options,
   if (!settings.stats.empty())
     io::OutputFile::checkWritable(settings.stats);
   Device& device = openChosenDevice(settings.device);
-  options.launchOnHost = device.kind() != DeviceKind::Cuda;
+  options.forGpu = device.kind() == DeviceKind::Cuda;
+  options.forHost = !options.forGpu;
   const frontend::Program program(source, options);
   const std::size_t results = program.function().results().size();
   require(settings.outputs.size() <= results, program.function().name(), " has ", results,

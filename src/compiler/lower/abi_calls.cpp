@@ -28,19 +28,21 @@ AbiCalls::AbiCalls(Operation* op)
       module_(op->getParentOfType<ModuleOp>()),
       entry_(&op->getParentOfType<FunctionOpInterface>().front()) {}
 
+LLVM::LLVMFuncOp AbiCalls::declare(StringRef name, LLVM::LLVMFunctionType type) {
+  if (auto declared = module_.lookupSymbol<LLVM::LLVMFuncOp>(name))
+    return declared;
+  auto declarations = OpBuilder::atBlockEnd(module_.getBody());
+  return LLVM::LLVMFuncOp::create(declarations, module_.getLoc(), name, type);
+}
+
 Value AbiCalls::call(StringRef name, Type result, ValueRange arguments) {
   SmallVector<Value> operands = {entry_->getArgument(0)};
   for (const Value argument : arguments)
     operands.push_back(toC(argument));
-  auto callee = module_.lookupSymbol<LLVM::LLVMFuncOp>(name);
-  if (!callee) {
-    auto declarations = OpBuilder::atBlockEnd(module_.getBody());
-    callee = LLVM::LLVMFuncOp::create(
-        declarations, module_.getLoc(), name,
-        LLVM::LLVMFunctionType::get(result ? toC(result) : LLVM::LLVMVoidType::get(getContext()),
-                                    llvm::to_vector(TypeRange(operands))));
-  }
-  auto called = LLVM::CallOp::create(*this, callee, operands);
+  const auto type =
+      LLVM::LLVMFunctionType::get(result ? toC(result) : LLVM::LLVMVoidType::get(getContext()),
+                                  llvm::to_vector(TypeRange(operands)));
+  auto called = LLVM::CallOp::create(*this, declare(name, type), operands);
   return result ? fromC(called.getResult(), result) : Value();
 }
 

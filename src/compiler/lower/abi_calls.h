@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -14,13 +15,15 @@ inline constexpr llvm::StringLiteral kExecutesAttr = "spargo.executes";
 /// complex number for the pair of its parts.
 class AbiCalls : public mlir::ImplicitLocOpBuilder {
 public:
-  /// Builds before `op`, which is in a function that has the execution.
+  /// Builds before `op`, in a function whose first parameter each `call` passes on: the execution.
   explicit AbiCalls(mlir::Operation* op);
 
   /// Calls `name(execution, arguments...)`, and declares it if need be. A null `result` is void.
   mlir::Value call(llvm::StringRef name, mlir::Type result, mlir::ValueRange arguments);
   /// The same for a function that can fail, whose error then has the op's location.
   mlir::Value callHere(llvm::StringRef name, mlir::Type result, mlir::ValueRange arguments);
+  /// A function from outside the module.
+  mlir::LLVM::LLVMFuncOp declare(llvm::StringRef name, mlir::LLVM::LLVMFunctionType type);
   /// Unless `condition` holds, fails with the message, whose "{}" are the numbers (two at most).
   void require(mlir::Value condition, llvm::StringRef message, mlir::ValueRange numbers = {});
 

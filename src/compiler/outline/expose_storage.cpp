@@ -1,5 +1,5 @@
+#include "compiler/dialect/memref_usage.h"
 #include "compiler/outline/host_kernel.h"
-#include "compiler/outline/memref_usage.h"
 #include "compiler/passes.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensorStorageLayout.h"
 

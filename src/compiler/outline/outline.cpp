@@ -1,8 +1,7 @@
-#include "compiler/dialect/size_checks.h"
 #include "compiler/outline/host_kernel.h"
+#include "compiler/outline/operand_checks.h"
 #include "compiler/outline/sparse_loops.h"
 #include "compiler/passes.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SparseTensor/Transforms/Passes.h"
 
 using namespace mlir;
@@ -24,6 +23,13 @@ bool isServedDirectly(Operation* op) {
              ToCoordinatesBufferOp, ToCoordinatesOp, ToPositionsOp, ToValuesOp>(op);
 }
 
+/// The sparsifier makes these for itself, and they mean nothing apart from the ops around them.
+bool isInternalToSparsifier(Operation* op) {
+  using namespace sparse_tensor;
+  return isa<CoIterateOp, CompressOp, ExpandOp, ExtractIterSpaceOp, ExtractValOp, IterateOp,
+             ToSliceOffsetOp, ToSliceStrideOp>(op);
+}
+
 bool needsHostKernel(Operation* op) {
   const auto hasOnly = [&](auto predicate) {
     return llvm::all_of(op->getOperandTypes(), predicate) &&
@@ -33,7 +39,8 @@ bool needsHostKernel(Operation* op) {
               op->getDialect()) ||
           isa<scf::ForallOp, vector::GatherOp, vector::ScatterOp>(op)) &&
          !hasOnly(std::not_fn(isTensor)) &&
-         hasOnly(std::not_fn(llvm::IsaPred<UnrankedTensorType>)) && !isServedDirectly(op);
+         hasOnly(std::not_fn(llvm::IsaPred<UnrankedTensorType>)) && !isServedDirectly(op) &&
+         !isInternalToSparsifier(op);
 }
 
 SmallVector<Operation*> opsForHostKernels(ModuleOp module) {
@@ -47,40 +54,6 @@ SmallVector<Operation*> opsForHostKernels(ModuleOp module) {
     return WalkResult::skip();
   });
   return ops;
-}
-
-/// A slice's first and last elements must lie within the whole, unless it has none.
-void buildSliceChecks(OpBuilder& builder, OffsetSizeAndStrideOpInterface slice, Value whole) {
-  const Location location = slice.getLoc();
-  const auto values = [&](ArrayRef<OpFoldResult> mixed) {
-    return getValueOrCreateConstantIndexOp(builder, location, mixed);
-  };
-  const auto offsets = values(slice.getMixedOffsets());
-  const auto sizes = values(slice.getMixedSizes());
-  const auto strides = values(slice.getMixedStrides());
-  const Value zero = arith::ConstantIndexOp::create(builder, location, 0);
-  const Value one = arith::ConstantIndexOp::create(builder, location, 1);
-  for (const auto [dimension, size] : llvm::enumerate(sizes)) {
-    const OpBuilder::InsertionGuard guard(builder);
-    const Value some =
-        arith::CmpIOp::create(builder, location, arith::CmpIPredicate::ne, size, zero);
-    builder.setInsertionPointToStart(scf::IfOp::create(builder, location, some).thenBlock());
-    ArithBuilder arithmetic(builder, location);
-    const Value limit = tensor::DimOp::create(builder, location, whole, dimension);
-    const Value span = arithmetic.mul(arithmetic.sub(size, one), strides[dimension]);
-    for (const Value index : {offsets[dimension], arithmetic.add(offsets[dimension], span)})
-      CheckIndexOp::create(builder, location, index, limit);
-  }
-}
-
-void buildChecks(Operation* op) {
-  OpBuilder builder(op);
-  if (auto loops = dyn_cast<linalg::LinalgOp>(op))
-    buildSizeChecks(builder, loops);
-  else if (auto extract = dyn_cast<tensor::ExtractSliceOp>(op))
-    buildSliceChecks(builder, extract, extract.getSource());
-  else if (auto insert = dyn_cast<tensor::InsertSliceOp>(op))
-    buildSliceChecks(builder, insert, insert.getDest());
 }
 
 void outline(Operation* op, SymbolTable& symbols) {
@@ -128,7 +101,8 @@ struct Outline : impl::OutlineBase<Outline> {
 
   void runOnOperation() override {
     for (Operation* op : opsForHostKernels(getOperation())) {
-      buildChecks(op);
+      OpBuilder builder(op);
+      buildOperandChecks(builder, op);
       if (auto generic = dyn_cast<linalg::GenericOp>(op);
           generic && failed(prepareForSparsifier(
                          generic, [&](auto candidate) { return sparsifierAccepts(candidate); })))

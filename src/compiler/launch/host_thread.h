@@ -1,0 +1,12 @@
+#pragma once
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+namespace spargo::compiler {
+
+/// A host function that does the work of one of the kernel's threads: a SpargoThreadBody of
+/// runtime/mgpu/host_launch.h. Null, after a diagnostic, if the kernel uses what only a GPU has.
+mlir::LLVM::LLVMFuncOp buildHostThread(mlir::gpu::GPUFuncOp kernel, mlir::SymbolTable& symbols);
+
+}  // namespace spargo::compiler

@@ -1,0 +1,60 @@
+#include "compiler/dialect/memref_usage.h"
+#include "compiler/passes.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+
+#define GEN_PASS_DEF_ISOLATEWRITTEN
+#include "compiler/passes.h.inc"
+
+namespace {
+
+bool givesView(Operation* op) {
+  return isa<sparse_tensor::ToCoordinatesBufferOp, sparse_tensor::ToCoordinatesOp,
+             sparse_tensor::ToPositionsOp, sparse_tensor::ToValuesOp>(op);
+}
+
+/// The tensor as it is now, under a handle of its own. The retain has side effects, so no pass
+/// moves the snapshot or takes it for another.
+Value snapshot(OpBuilder& builder, Location location, Value tensor) {
+  return ConvertOp::create(builder, location, tensor.getType(),
+                           RetainOp::create(builder, location, tensor));
+}
+
+SmallVector<OpOperand*> usesOf(Value value) {
+  return llvm::to_vector(llvm::make_pointer_range(value.getUses()));
+}
+
+void snapshotAtEachUse(Value tensor) {
+  for (OpOperand* use : usesOf(tensor)) {
+    Operation* user = use->getOwner();
+    OpBuilder builder(user);
+    if (isa<tensor::CastOp>(user))
+      snapshotAtEachUse(user->getResult(0));
+    else if (!givesView(user) && !isa<bufferization::DeallocTensorOp, tensor::DimOp>(user))
+      use->set(snapshot(builder, user->getLoc(), tensor));
+  }
+}
+
+struct IsolateWritten : impl::IsolateWrittenBase<IsolateWritten> {
+  void runOnOperation() override {
+    SetVector<Value> written;
+    getOperation().walk([&](Operation* op) {
+      if (givesView(op) && usageOf(op->getResult(0)).written)
+        written.insert(withoutCasts(op->getOperand(0)));
+    });
+    OpBuilder builder(&getContext());
+    for (const Value tensor : written) {
+      const SmallVector<OpOperand*> uses = usesOf(tensor);
+      builder.setInsertionPointAfterValue(tensor);
+      const Value own = snapshot(builder, tensor.getLoc(), tensor);
+      for (OpOperand* use : uses)
+        use->set(own);
+      snapshotAtEachUse(own);
+    }
+  }
+};
+
+}  // namespace
+}  // namespace spargo::compiler

@@ -1,0 +1,116 @@
+#include "frontend/opt_main.h"
+
+#include "compiler/passes.h"
+#include "compiler/pipeline.h"
+#include "compiler/registry.h"
+#include "frontend/old_spelling.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/ToolOutputFile.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+using namespace mlir;
+
+namespace spargo::frontend {
+namespace {
+
+/// Besides `entry`, the options of MLIR's --sparsifier that have a meaning here.
+struct Flags : PassPipelineOptions<Flags> {
+  Option<std::string> entry{*this, "entry", llvm::cl::desc("The one function to compile")};
+  Option<bool> library{*this, "enable-gpu-libgen", llvm::cl::init(true),
+                       llvm::cl::desc("Recognise products and call tuned kernels for them")};
+  Option<std::string> chip{*this, "gpu-chip", llvm::cl::init("sm_80"),
+                           llvm::cl::desc("The PTX target of hand-written kernels")};
+  Option<std::string> transfer{*this, "gpu-data-transfer-strategy", llvm::cl::init("auto"),
+                               llvm::cl::desc("For callers that choose no transfer mode")};
+  Option<std::string> parallelism{
+      *this, "parallelization-strategy", llvm::cl::init("any-storage-any-loop"),
+      llvm::cl::desc("With `none`, other ops run serially on the host")};
+};
+
+using Complain = function_ref<LogicalResult(const Twine&)>;
+
+/// The place of the option's value among the choices.
+FailureOr<int> choose(const Flags::Option<std::string>& option, ArrayRef<StringRef> choices,
+                      Complain complain) {
+  const auto* found = llvm::find(choices, option.getValue());
+  if (found == choices.end())
+    return complain(option.getArgStr() + " must be one of " + llvm::join(choices, ", ") +
+                    ", but is '" + option.getValue() + "'\n");
+  return static_cast<int>(found - choices.begin());
+}
+
+LogicalResult buildFromFlags(OpPassManager& passes, StringRef text, Complain complain) {
+  Flags flags;
+  if (failed(flags.parseFromString(text)))
+    return failure();
+  // In the order of spargo::TransferMode.
+  const FailureOr<int> transfer =
+      choose(flags.transfer, {"auto", "regular-dma", "pinned-dma", "zero-copy"}, complain);
+  if (failed(transfer) ||
+      failed(
+          choose(flags.chip, {"sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_90a"}, complain)) ||
+      failed(choose(flags.parallelism,
+                    {"none", "dense-outer-loop", "any-storage-outer-loop", "dense-any-loop",
+                     "any-storage-any-loop"},
+                    complain)))
+    return failure();
+  compiler::buildPipeline(passes, {.entry = flags.entry,
+                                   .recogniseProducts = flags.library,
+                                   .generateKernels = flags.parallelism != "none",
+                                   .transfer = *transfer,
+                                   .gpuChip = flags.chip});
+  return success();
+}
+
+/// The input in today's spelling. Null after an error, which has been printed.
+std::unique_ptr<llvm::MemoryBuffer> readInput(StringRef path) {
+  std::string problem;
+  const std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &problem);
+  if (!file) {
+    llvm::errs() << problem << "\n";
+    return nullptr;
+  }
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  bool bad = false;
+  context.getDiagEngine().registerHandler([&](Diagnostic& diagnostic) {
+    const bool isError = diagnostic.getSeverity() == DiagnosticSeverity::Error;
+    bad |= isError;
+    llvm::errs() << compiler::describe(diagnostic.getLocation())
+                 << (isError ? ": error: " : ": warning: ") << diagnostic << "\n";
+  });
+  const std::string text = modernise(file->getBuffer(), file->getBufferIdentifier(), context);
+  return bad ? nullptr : llvm::MemoryBuffer::getMemBufferCopy(text, file->getBufferIdentifier());
+}
+
+}  // namespace
+
+int optMain(int argc, char** argv) {
+  compiler::registerPasses();
+  compiler::initializeBackEnds();
+  registerPassPipeline("spargo-pipeline", "Spargo's stages, from linalg on tensors to LLVM",
+                       buildFromFlags, [](auto describe) { describe(Flags()); });
+  DialectRegistry registry;
+  compiler::registerDialects(registry);
+  const auto [inputPath, outputPath] =
+      registerAndParseCLIOptions(argc, argv, "Spargo's passes on MLIR files\n", registry);
+  const MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(MlirOptMain(argc, argv, inputPath, outputPath, registry));
+
+  std::unique_ptr<llvm::MemoryBuffer> input = readInput(inputPath);
+  if (!input)
+    return EXIT_FAILURE;
+  std::string problem;
+  const std::unique_ptr<llvm::ToolOutputFile> output = openOutputFile(outputPath, &problem);
+  if (!output) {
+    llvm::errs() << problem << "\n";
+    return EXIT_FAILURE;
+  }
+  if (failed(MlirOptMain(output->os(), std::move(input), registry, config)))
+    return EXIT_FAILURE;
+  output->keep();
+  return EXIT_SUCCESS;
+}
+
+}  // namespace spargo::frontend

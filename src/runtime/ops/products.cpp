@@ -64,10 +64,10 @@ bool isTransposeOfCsr(const Factor& factor) {
          levels[0].kind == LevelKind::Dense && levels[1].kind == LevelKind::Compressed;
 }
 
-bool isFirstTransposedUse(const Pattern& pattern) {
+bool isFirstTransposedUse(Context& context, const Pattern& pattern) {
   struct Seen {};
   bool first = false;
-  pattern.derived().obtain<Seen>(0, [&] {
+  pattern.plans(context).obtain<Seen>(0, [&] {
     first = true;
     return Seen{};
   });
@@ -109,7 +109,7 @@ Tensor runSpmv(Context& context, const Factor& a, const Factor& x, Tensor out,
   DenseOutput y(context, std::move(out), types, options.beta);
   ProductKernels& kernels = context.device().productKernels();
   const bool needsTranspose = isTransposeOfCsr(a);
-  if (needsTranspose && !isFirstTransposedUse(*a.tensor.pattern()))
+  if (needsTranspose && !isFirstTransposedUse(context, *a.tensor.pattern()))
     call.repeated = true;
 
   std::optional<KernelName> kernel;

@@ -31,35 +31,34 @@ void GatherPlan::plan(Context& context, const CsrOperand& matrix) {
     features_ = featuresOf(context, matrix);
     groups_ = RowGroups::find(context, matrix);
   }
-  if (groups_) {
-    piecesByRanges_.clear();
-    return;
-  }
-  std::vector<Pieces>& whole = piecesByRanges_[1];
-  if (whole.empty())
-    whole = cutIntoPieces(context, matrix, 1);
-  whole.front().tighten(context);
+  if (groups_)
+    piecesByRanges_.erase(1);
+  else
+    wholeRows(context, matrix).front().tighten(context);
+}
+
+std::vector<Pieces>& GatherPlan::wholeRows(Context& context, const CsrOperand& matrix) {
+  std::vector<Pieces>& lists = piecesByRanges_[1];
+  if (lists.empty())
+    lists = cutIntoPieces(context, matrix, 1);
+  return lists;
 }
 
 std::span<const Pieces> GatherPlan::pieces(Context& context, const CsrOperand& matrix,
                                            std::int64_t rowBytes, int passCost) {
   const int ranges =
       isScattered() ? columnRangesFor(*features_, rowBytes, passCost, cardOf(context)) : 1;
-  if (ranges > 1 && !piecesByRanges_.contains(ranges))
-    PlanTrigger().onUse(context, {.repeated = true}, [&] {
-      std::vector<Pieces>& lists = piecesByRanges_[ranges];
+  if (ranges == 1)
+    return wholeRows(context, matrix);
+  const auto [found, isNew] = piecesByRanges_.try_emplace(ranges);
+  std::vector<Pieces>& lists = found->second;
+  if (isNew && !isCapturing(context))
+    ifMemoryAllows([&] {
       lists = cutIntoPieces(context, matrix, ranges);
       for (Pieces& list : lists)
         list.tighten(context);
     });
-  if (const auto found = piecesByRanges_.find(ranges);
-      found != piecesByRanges_.end() && !found->second.empty())
-    return found->second;
-
-  std::vector<Pieces>& whole = piecesByRanges_[1];
-  if (whole.empty())
-    whole = cutIntoPieces(context, matrix, 1);
-  return whole;
+  return lists.empty() ? wholeRows(context, matrix) : lists;
 }
 
 const GatherPlan::Scratch& GatherPlan::scratch(Context& context, std::int64_t parts,

@@ -35,6 +35,7 @@ public:
 
 private:
   void plan(Context& context, const CsrOperand& matrix);
+  std::vector<Pieces>& wholeRows(Context& context, const CsrOperand& matrix);
 
   PlanTrigger trigger_;
   bool isActive_ = false;

@@ -80,13 +80,18 @@ __device__ T loadFromOtherBlock(const T* from) {
 
 template <typename T>
 __device__ void storeOnce(T* to, T value) {
+  // Clang, which the linter parses this with, has no __stcs.
+#ifdef __NVCC__
   __stcs(reinterpret_cast<BitsOf<T>*>(to), sameBits<BitsOf<T>>(value));
+#else
+  *to = value;
+#endif
 }
 
 template <typename T, typename Shuffle>
 __device__ T shuffleWords(T value, Shuffle shuffle) {
   struct Words {
-    unsigned words[sizeof(T) / sizeof(unsigned)];
+    unsigned words[sizeof(T) / 4];
   };
   Words parts = sameBits<Words>(value);
 #pragma unroll

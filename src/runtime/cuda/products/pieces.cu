@@ -170,7 +170,8 @@ Pieces::Pieces(Context& context, const CsrOperand& matrix, int length, std::int6
 void Pieces::tighten(Context& context) {
   const auto counts = context.readBack<Counts>(counts_.get());
   blocks_ =
-      ceilDiv(std::accumulate(counts.pieces, counts.pieces + kClasses, rows_), kTeamsPerBlock);
+      ceilDiv(std::accumulate(counts.pieces, counts.pieces + kClasses, static_cast<Count>(rows_)),
+              kTeamsPerBlock);
   sharingBlocks_ = counts.pieces[0] / kTeamsPerBlock;
 }
 

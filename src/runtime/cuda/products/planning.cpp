@@ -5,7 +5,7 @@
 
 namespace spargo::cuda {
 
-bool PlanTrigger::isCapturing(Context& context) {
+bool isCapturing(Context& context) {
   cudaStreamCaptureStatus status{};
   SPARGO_CUDA(cudaStreamIsCapturing, streamOf(context), &status);
   return status != cudaStreamCaptureStatusNone;

@@ -19,6 +19,9 @@ void ifMemoryAllows(const Work& work) {
   }
 }
 
+/// Planning waits for the device, which a stream that records a graph cannot do.
+bool isCapturing(Context& context);
+
 /// Lets a pattern be planned once: when it comes back, or is known to.
 class PlanTrigger {
 public:
@@ -34,9 +37,6 @@ public:
   }
 
 private:
-  /// Planning waits for the device, which a stream that records a graph cannot do.
-  static bool isCapturing(Context& context);
-
   bool used_ = false;
   bool planned_ = false;
 };

@@ -36,7 +36,7 @@ struct Factors {
 
   /// The left rows are those of `leftRows` from `firstRow` on. Each lane names one right row, or
   /// none by a negative number.
-  template <int kRows, int kBatch, typename Index>
+  template <int kRows, typename Index>
   __device__ Dots<Sum, kRows> multiply(Index firstRow, int leftRows, Index ownColumn) const {
     Index columns[kTeamLanes];
 #pragma unroll
@@ -46,24 +46,20 @@ struct Factors {
 #pragma unroll 1
     for (std::int64_t k = laneInTeam() * Reader::kCount; k < depth;
          k += kTeamLanes * Reader::kCount) {
-      Pack<typename Reader::Element, Reader::kCount> lefts[kRows], rights[kBatch];
+      Pack<typename Reader::Element, Reader::kCount> lefts[kRows], rights[kTeamLanes];
 #pragma unroll
       for (int r = 0; r < kRows; ++r)
         lefts[r] = left.from(k).load(firstRow + r, r < leftRows);
 #pragma unroll
-      for (int batch = 0; batch < kTeamLanes; batch += kBatch) {
+      for (int i = 0; i < kTeamLanes; ++i)
+        rights[i] = right.from(k).load(columns[i], columns[i] >= 0);
 #pragma unroll
-        for (int i = 0; i < kBatch; ++i)
-          rights[i] = right.from(k).load(columns[batch + i], columns[batch + i] >= 0);
+      for (int i = 0; i < kTeamLanes; ++i)
 #pragma unroll
-        for (int i = 0; i < kBatch; ++i)
+        for (int r = 0; r < kRows; ++r)
 #pragma unroll
-          for (int r = 0; r < kRows; ++r)
-#pragma unroll
-            for (int item = 0; item < Reader::kCount; ++item)
-              dots.parts[r][batch + i] +=
-                  widenedProduct(lefts[r].items[item], rights[i].items[item]);
-      }
+          for (int item = 0; item < Reader::kCount; ++item)
+            dots.parts[r][i] += widenedProduct(lefts[r].items[item], rights[i].items[item]);
     }
     return dots;
   }
@@ -72,8 +68,16 @@ struct Factors {
   std::int64_t depth;
 };
 
-template <typename Reader, typename Index, int kBlocks>
-__global__ __launch_bounds__(kBlockThreads, kBlocks) void samplePieceEntries(
+/// The most blocks whose registers fit on a multiprocessor.
+template <typename Reader>
+constexpr int kPieceBlocks = std::is_same_v<Reader, VectorReader<float>> ? 4
+                             : Reader::kCount > 1                        ? 3
+                                                                         : 2;
+template <typename T>
+constexpr int kGroupBlocks = std::is_same_v<T, double> ? 1 : 2;
+
+template <typename Reader, typename Index>
+__global__ __launch_bounds__(kBlockThreads, kPieceBlocks<Reader>) void samplePieceEntries(
     const Index* coordinates, const Piece<Index>* pieces, Factors<Reader> factors,
     Sampler<typename Factors<Reader>::Sum> sampler) {
   const Piece<Index> piece = pieces[globalThread() / kTeamLanes];
@@ -88,17 +92,15 @@ __global__ __launch_bounds__(kBlockThreads, kBlocks) void samplePieceEntries(
     const Index column = next;
     next = columnAt(first + kTeamLanes);
     const auto dot =
-        factors.template multiply<1, kTeamLanes>(piece.row, first < piece.length, column).finish(0);
+        factors.template multiply<1>(piece.row, first < piece.length, column).finish(0);
     if (column >= 0)
       sampler.store(ownFirst + first, dot);
   }
 }
 
-template <typename T, int kThreads, int kBlocks>
-__global__ __launch_bounds__(kThreads,
-                             kBlocks) void sampleGroupEntries(GroupArrays groups,
-                                                              Factors<VectorReader<T>> factors,
-                                                              Sampler<SumOf<T>> sampler) {
+template <typename T>
+__global__ __launch_bounds__(kBlockThreads, kGroupBlocks<T>) void sampleGroupEntries(
+    GroupArrays groups, Factors<VectorReader<T>> factors, Sampler<SumOf<T>> sampler) {
   GroupWalk walk(groups, static_cast<int>(globalThread() / kTeamLanes));
   unsigned next = walk.word(0);
   const int length = walk.warpLength();
@@ -106,7 +108,7 @@ __global__ __launch_bounds__(kThreads,
   for (int first = 0; first < length; first += kTeamLanes) {
     const unsigned word = next;
     next = walk.word(first + kTeamLanes);
-    auto dots = factors.template multiply<kGroupRows, kTeamLanes>(
+    auto dots = factors.template multiply<kGroupRows>(
         walk.firstRow(), groups.rows - walk.firstRow(), word != 0 ? GroupWalk::columnOf(word) : -1);
 #pragma unroll
     for (int r = 0; r < kGroupRows; ++r) {
@@ -128,28 +130,25 @@ Sampler<Sum> samplerOf(const SddmmOperands& operands, const ProductCall& call) {
 
 void samplePieces(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
                   const Pieces& pieces, const ProductCall& call) {
-  const auto run = [&]<typename Reader, typename Index, int kBlocks>() {
-    launch(context, samplePieceEntries<Reader, Index, kBlocks>, {pieces.blocks(), kBlockThreads},
+  const auto run = [&]<typename Reader, typename Index>() {
+    launch(context, samplePieceEntries<Reader, Index>, {pieces.blocks(), kBlockThreads},
            address<const Index>(operands.mask.coordinates),
            address<const Piece<Index>>(pieces.pieces()), Factors<Reader>(factors),
            samplerOf<typename Factors<Reader>::Sum>(operands, call));
   };
   if (factors.vectorized)
-    visitTunedType(operands.a.type, [&]<typename T>() {
-      run.template operator()<VectorReader<T>, int, sizeof(T) == 4 ? 4 : 3>();
-    });
+    visitTunedType(operands.a.type,
+                   [&]<typename T>() { run.template operator()<VectorReader<T>, int>(); });
   else
     visitTypes(operands.a.type, operands.mask, [&]<typename T, typename Index>() {
-      run.template operator()<ElementReader<T>, Index, 2>();
+      run.template operator()<ElementReader<T>, Index>();
     });
 }
 
 void sampleGroups(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
                   const RowGroups& groups, const ProductCall& call) {
   visitTunedType(operands.a.type, [&]<typename T>() {
-    auto kernel = sampleGroupEntries < T, kBlockThreads, sizeof(T) == 8 ? 1 : 2 > ;
-    int threads = kBlockThreads;
-    launch(context, kernel, gridOver(groups.count() * kTeamLanes, threads),
+    launch(context, sampleGroupEntries<T>, gridOver(groups.count() * kTeamLanes, kBlockThreads),
            GroupArrays(groups, operands.mask), Factors<VectorReader<T>>(factors),
            samplerOf<SumOf<T>>(operands, call));
   });

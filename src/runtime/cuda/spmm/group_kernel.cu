@@ -15,23 +15,25 @@ __device__ typename Slab::Sums sumRowExactly(const CsrArrays<T, int>& a, int row
   return sums;
 }
 
+/// The most blocks whose registers fit on a multiprocessor.
+template <typename T, int kLoads>
+constexpr int kBlocksAtOnce = std::is_same_v<T, float> && kLoads == 1 ? 3 : 2;
+
 /// At each step a lane fetches the rows' values in one of the group's columns, with zero for a row
 /// that has none, and leaves them in shared memory for its team.
-template <typename T, int kLoads, int kBatch, int kThreads, int kBlocks>
-__global__ __launch_bounds__(kThreads, kBlocks) void multiplyGroupSlabs(CsrArrays<T, int> a,
-                                                                        GroupArrays groups,
-                                                                        VectorReader<T> b,
-                                                                        SpmmOutput<SumOf<T>> c,
-                                                                        SlabOrder order) {
+template <typename T, int kLoads>
+__global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multiplyGroupSlabs(
+    CsrArrays<T, int> a, GroupArrays groups, VectorReader<T> b, SpmmOutput<SumOf<T>> c,
+    SlabOrder order) {
   using Sum = SumOf<T>;
   using Own = Slab<VectorReader<T>, kLoads>;
   using Factors = Pack<Sum, kGroupRows>;
-  constexpr int kTeams = kThreads / kTeamLanes;
+  constexpr int kBatch = kTeamLanes / kLoads;
   // The spare place moves each team to other banks.
-  __shared__ Factors allFactors[kTeams][kTeamLanes + 1];
+  __shared__ Factors allFactors[kTeamsPerBlock][kTeamLanes + 1];
   const int team = threadIdx.x / kTeamLanes;
   Factors* factors = allFactors[team];
-  GroupWalk walk(groups, order.rowBlock() * kTeams + team);
+  GroupWalk walk(groups, order.rowBlock() * kTeamsPerBlock + team);
   const Own slab(b, order.slab(), c.columns);
 
   // Words are fetched two steps ahead, and values, whose places follow from them, one step.
@@ -100,13 +102,13 @@ __global__ __launch_bounds__(kThreads, kBlocks) void multiplyGroupSlabs(CsrArray
   }
 }
 
-template <typename T, int kLoads, int kBatch, int kThreads, int kBlocks>
+template <typename T, int kLoads>
 void launchGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
                   const ProductCall& call) {
   const SlabOrder order(ceilDiv(operands.c.columns, Slab<VectorReader<T>, kLoads>::kColumns),
                         false);
-  launch(context, multiplyGroupSlabs<T, kLoads, kBatch, kThreads, kBlocks>,
-         order.grid(ceilDiv(groups.count(), kThreads / kTeamLanes), kThreads),
+  launch(context, multiplyGroupSlabs<T, kLoads>,
+         order.grid(ceilDiv(groups.count(), kTeamsPerBlock), kBlockThreads),
          CsrArrays<T, int>(operands.a), GroupArrays(groups, operands.a),
          VectorReader<T>(operands.b), SpmmOutput<SumOf<T>>(operands.c, call), order);
 }
@@ -116,7 +118,11 @@ void launchGroups(Context& context, const SpmmOperands& operands, const RowGroup
 void multiplyGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
                     const ProductCall& call) {
   visitTunedType(operands.a.type, [&]<typename T>() {
-    launchGroups<T, 1, 8, 256, sizeof(T) == 4 ? 3 : 2>(context, operands, groups, call);
+    // A slab twice as wide halves the work of fetching the matrix, if the registers allow it.
+    if constexpr (std::is_same_v<T, float>)
+      if (operands.c.columns * sizeof(T) > kSlabBytes)
+        return launchGroups<T, 2>(context, operands, groups, call);
+    launchGroups<T, 1>(context, operands, groups, call);
   });
 }
 

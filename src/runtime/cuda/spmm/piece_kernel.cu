@@ -98,20 +98,28 @@ __device__ bool addPiecesOfRow(Sums& sums, const Sharing& sharing, const SlabOrd
   return true;
 }
 
-template <typename Reader, int kLoads, int kBatch, int kBlocks, typename Index,
-          typename T = typename Reader::Element>
-__global__ __launch_bounds__(kBlockThreads,
-                             kBlocks) void multiplyPieceSlabs(CsrArrays<T, Index> a,
-                                                              const Piece<Index>* pieces, Reader b,
-                                                              SpmmOutput<SumOf<T>> c,
-                                                              SlabOrder order, Sharing sharing) {
+/// How the kernel spends its registers with each way of reading b.
+template <typename Reader>
+struct Budget {
+  static constexpr bool kIsVectorized = Reader::kCount > 1;
+  using Slab = cuda::Slab<Reader, kIsVectorized ? 1 : 4>;
+  static constexpr int kRowsInFlight = kIsVectorized                           ? 8
+                                       : sizeof(typename Reader::Element) <= 4 ? 4
+                                                                               : 2;
+  static constexpr int kBlocksAtOnce = kIsVectorized ? 4 : 3;
+};
+
+template <typename Reader, typename Index, typename T = typename Reader::Element>
+__global__ __launch_bounds__(kBlockThreads, Budget<Reader>::kBlocksAtOnce) void multiplyPieceSlabs(
+    CsrArrays<T, Index> a, const Piece<Index>* pieces, Reader b, SpmmOutput<SumOf<T>> c,
+    SlabOrder order, Sharing sharing) {
   const int team = threadIdx.x / kTeamLanes;
   pieces += std::int64_t{order.rowBlock()} * kTeamsPerBlock;
   const Piece<Index> piece = pieces[team];
   const int widestSpan = pieces[0].span;
-  const Slab<Reader, kLoads> slab(b, order.slab(), c.columns);
+  const typename Budget<Reader>::Slab slab(b, order.slab(), c.columns);
 
-  auto sums = sumPiece<kBatch>(a, piece, slab);
+  auto sums = sumPiece<Budget<Reader>::kRowsInFlight>(a, piece, slab);
   if (widestSpan > 1)
     addPiecesOfBlock(sums, piece.span, widestSpan);
   if (piece.row < 0 || (team & (piece.span - 1)) != 0)
@@ -120,18 +128,17 @@ __global__ __launch_bounds__(kBlockThreads,
     slab.store(c, piece.row, sums);
 }
 
-template <typename Reader, int kLoads, int kBatch, int kBlocks, typename Index>
+template <typename Reader, typename Index>
 void launchPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
                   GatherPlan& plan, const ProductCall& call) {
   using T = typename Reader::Element;
-  using Own = Slab<Reader, kLoads>;
+  using Own = typename Budget<Reader>::Slab;
   const SlabOrder order(ceilDiv(operands.c.columns, Own::kColumns), plan.isScattered());
   const GatherPlan::Scratch& scratch = plan.scratch(context, pieces.sharingBlocks() * order.slabs(),
                                                     kTeamLanes * sizeof(typename Own::Sums));
-  launch(context, multiplyPieceSlabs<Reader, kLoads, kBatch, kBlocks, Index>,
-         order.grid(pieces.blocks(), kBlockThreads), CsrArrays<T, Index>(operands.a),
-         address<const Piece<Index>>(pieces.pieces()), Reader(operands.b),
-         SpmmOutput<SumOf<T>>(operands.c, call), order,
+  launch(context, multiplyPieceSlabs<Reader, Index>, order.grid(pieces.blocks(), kBlockThreads),
+         CsrArrays<T, Index>(operands.a), address<const Piece<Index>>(pieces.pieces()),
+         Reader(operands.b), SpmmOutput<SumOf<T>>(operands.c, call), order,
          {address<const RowBlocks>(pieces.rowBlocks()), address<void>(scratch.parts),
           address<unsigned>(scratch.arrivals)});
 }
@@ -142,12 +149,11 @@ void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces
                     GatherPlan& plan, const ProductCall& call) {
   if (operands.vectorized) {
     visitTunedType(operands.a.type, [&]<typename T>() {
-      launchPieces<VectorReader<T>, 1, 8, 4, int>(context, operands, pieces, plan, call);
+      launchPieces<VectorReader<T>, int>(context, operands, pieces, plan, call);
     });
   } else {
     visitTypes(operands.a.type, operands.a, [&]<typename T, typename Index>() {
-      launchPieces<ElementReader<T>, 4, sizeof(T) <= 4 ? 4 : 2, 3, Index>(context, operands, pieces,
-                                                                          plan, call);
+      launchPieces<ElementReader<T>, Index>(context, operands, pieces, plan, call);
     });
   }
 }

@@ -1,7 +1,8 @@
 # Shortcuts over CMake that first install what is missing. See docs/building.md.
 
 export PATH := $(CURDIR)/.cache/venv/bin:$(PATH)
-CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc)
+# Tests run side by side, so their idle threads should sleep.
+CTEST := OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --parallel $(shell nproc)
 
 .PHONY: all configure everything demo test lint sanitize fuzz gpu-archive clean
 .NOTPARALLEL:

@@ -57,8 +57,8 @@ typedef void (*SpargoEntry)(SpargoExecution* execution, void* const* slots);
 
 // The execution.
 
-/// Names the source location of the calls that follow, for errors.
-void spargoEnter(SpargoExecution* execution, const char* location);
+/// Names the op of the calls that follow and its source location, for errors and profiles.
+void spargoEnter(SpargoExecution* execution, const char* location, const char* operation);
 /// Fails with the message, in which each "{}" stands for the next of the two numbers.
 void spargoFail(SpargoExecution* execution, const char* message, int64_t first, int64_t second);
 /// Sets a spargo::TransferMode for this call, unless the caller has chosen one.
@@ -150,6 +150,16 @@ typedef struct {
 
 SpargoHandle* spargoSpmv(SpargoExecution* execution, const SpargoProduct* product);
 SpargoHandle* spargoSpmm(SpargoExecution* execution, const SpargoProduct* product);
+/// As spargo::Epilogue. Each pointer may be null.
+typedef struct {
+  const void* bias;  ///< Of out's element type.
+  SpargoHandle *biasVector, *dotWith;
+  int32_t biasDimension, relu;
+} SpargoEpilogue;
+
+/// SpMV or SpMM, by the rank of `out`. With `dotWith`, `dot` receives a tensor of rank 0.
+SpargoHandle* spargoFusedProduct(SpargoExecution* execution, const SpargoProduct* product,
+                                 const SpargoEpilogue* epilogue, SpargoHandle** dot);
 SpargoHandle* spargoSddmm(SpargoExecution* execution, const SpargoProduct* product,
                           int32_t sampling);
 /// An algorithm or a chunk fraction of 0 leaves that choice to the context.

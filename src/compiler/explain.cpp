@@ -29,6 +29,14 @@ std::optional<OpPlacement> placementOf(Operation* op) {
   return std::nullopt;
 }
 
+/// One for each of the two products that it was made of.
+void addAttentionRows(Location location, std::vector<OpPlacement>& rows) {
+  const char* reason = "one kernel does the SDDMM, the normalisation and the SpMM";
+  auto fused = dyn_cast<FusedLoc>(location);
+  rows.push_back({describe(location), "sddmm", false, reason});
+  rows.push_back({describe(fused ? fused.getLocations().back() : location), "spmm", false, reason});
+}
+
 }  // namespace
 
 std::vector<OpPlacement> placements(ModuleOp module) {
@@ -36,6 +44,10 @@ std::vector<OpPlacement> placements(ModuleOp module) {
   module.walk<WalkOrder::PreOrder>([&](Operation* op) {
     if (op->hasAttr(kHostKernelAttr) || isa<gpu::GPUModuleOp>(op))
       return WalkResult::skip();
+    if (isa<AttentionOp>(op)) {
+      addAttentionRows(op->getLoc(), rows);
+      return WalkResult::skip();
+    }
     std::optional<OpPlacement> row = placementOf(op);
     if (!row)
       return WalkResult::advance();

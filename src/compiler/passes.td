@@ -57,6 +57,33 @@ def Recognise : SpargoPass<"recognise"> {
   }];
 }
 
+def Fuse : SpargoPass<"fuse"> {
+  let summary = "Merges ops that can share one pass over the data";
+  let description = [{
+    Arithmetic on the results of reductions moves into the kernels that use it. Elementwise ops merge
+    with each other, with reductions of their results, and into the SpMV or SpMM before them. SDDMM,
+    a normalisation of its rows and SpMM become `spargo.attention`.
+  }];
+}
+
+def Generate : SpargoPass<"generate"> {
+  let summary = "Turns linalg ops into kernels and their launches";
+  let description = "An op that can have no kernel is marked with the reason, and left to the host.";
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect", "::mlir::gpu::GPUDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect", "::spargo::compiler::SpargoDialect",
+  ];
+  let options = [
+    Option<"forHost", "for-host", "bool", "true", "Make the kernels of `cpu` and `checked`">,
+    Option<"forGpu", "for-gpu", "bool", "true", "Make the kernels of `cuda`">,
+  ];
+}
+
+def EmbedPtx : SpargoPass<"embed-ptx"> {
+  let summary = "Compiles the generated GPU kernels to PTX, and keeps that as a constant";
+}
+
 def Outline : SpargoPass<"outline"> {
   let summary = "Moves each tensor op that nothing else takes into a host kernel of its own";
 }

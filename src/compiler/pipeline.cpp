@@ -48,6 +48,18 @@ void recognise(OpPassManager& passes, const PipelineOptions& options) {
   passes.addPass(createSimplify());
 }
 
+void fuse(OpPassManager& passes, const PipelineOptions& options) {
+  if (!options.generateKernels)
+    return;
+  passes.addPass(createFuse());
+  passes.addPass(createSimplify());
+}
+
+void generate(OpPassManager& passes, const PipelineOptions& options) {
+  if (options.generateKernels)
+    passes.addPass(createGenerate({.forHost = options.forHost, .forGpu = options.forGpu}));
+}
+
 void outline(OpPassManager& passes, const PipelineOptions&) {
   passes.addPass(createOutline());
   passes.addPass(createSimplify());
@@ -68,6 +80,7 @@ void own(OpPassManager& passes, const PipelineOptions&) { passes.addPass(createO
 
 void lower(OpPassManager& passes, const PipelineOptions& options) {
   addDeviceLowering(passes);
+  passes.addPass(createEmbedPtx());
   passes.addPass(createEmbedGpuModules({options.gpuChip}));
   passes.addPass(createLower({options.transfer}));
 }
@@ -94,8 +107,8 @@ void toLlvm(OpPassManager& passes, const PipelineOptions&) {
 }
 
 constexpr Stage kStages[] = {
-    {"normalise", normalise}, {"recognise", recognise}, {"outline", outline},
-    {"sparsify", sparsify},   {"launch", launch},       {"own", own},
+    {"normalise", normalise}, {"recognise", recognise}, {"fuse", fuse},     {"generate", generate},
+    {"outline", outline},     {"sparsify", sparsify},   {"launch", launch}, {"own", own},
     {"lower", lower},         {"llvm", toLlvm},
 };
 

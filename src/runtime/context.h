@@ -36,6 +36,8 @@ struct Options {
   /// Receives remarks for the user, such as a fallback from the vendor's library. When unset they
   /// go to standard error.
   std::function<void(const std::string&)> onRemark;
+  /// Hears of each op that a compiled program starts. The texts live as long as the program.
+  std::function<void(const char* location, const char* operation)> onOperation;
 };
 
 /// For one thread at a time. Tensors may be shared among contexts.

@@ -9,6 +9,7 @@
 
 namespace spargo {
 
+class AttentionKernels;
 class DenseKernels;
 class GeneratedKernels;
 class ProductKernels;
@@ -101,6 +102,7 @@ public:
   virtual ProductKernels& productKernels() = 0;
   virtual SpgemmKernels& spgemmKernels() = 0;
   virtual DenseKernels& denseKernels() = 0;
+  virtual AttentionKernels& attentionKernels() = 0;
   virtual GeneratedKernels& generatedKernels() = 0;
 
   /// Whether tensors have one copy, which host and device share.

@@ -18,6 +18,7 @@ struct RunSettings {
   Options options;
   std::uint64_t seed = 0;
   std::filesystem::path stats;
+  bool profile = false;
 };
 
 void run(const frontend::Source& source, frontend::CompileOptions options,

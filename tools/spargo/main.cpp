@@ -78,6 +78,7 @@ void addRunOptions(CLI::App& command, RunSettings& settings) {
       ->check(matching(R"(0?\.0*[1-9][0-9]*|1(\.0*)?)", "a fraction above 0 and at most 1"));
   command.add_option("--seed", settings.seed, "Seed of `random` arguments")
       ->check(matching("[0-9]{1,19}", "a whole number"));
+  command.add_flag("--profile", settings.profile, "Print the time of each op on standard error");
   command.add_option("--stats", settings.stats, "Write counts of transfers and memory as JSON")
       ->type_name("FILE");
 }

@@ -10,6 +10,7 @@
 #include "io/output_file.h"
 #include "runtime/files.h"
 #include "runtime/mgpu/session.h"
+#include "watchers.h"
 
 namespace spargo::tool {
 namespace {
@@ -44,13 +45,38 @@ std::string summary(const Tensor& tensor) {
                 sample(tensor), "]");
 }
 
+std::vector<Tensor> runWatched(const frontend::Program& program, Context& context,
+                               std::vector<Tensor> arguments, bool profiled) {
+  std::optional<Profile> profile;
+  std::optional<Progress> progress;
+  if (profiled)
+    profile.emplace(context);
+  if (Progress::hasTerminal())
+    progress.emplace(context.stats());
+  context.options().onOperation = [&](const char* location, const char* operation) {
+    if (profile)
+      profile->enter(location, operation);
+    if (progress)
+      progress->enter(location, operation);
+  };
+  std::vector<Tensor> results = program.run(context, std::move(arguments));
+  context.options().onOperation = nullptr;
+  progress.reset();
+  if (profile) {
+    profile->enter(nullptr, nullptr);
+    profile->print(std::cerr);
+  }
+  return results;
+}
+
 void execute(const frontend::Program& program, Context& context, const RunSettings& settings) {
   std::vector<Tensor> arguments =
       bindArguments(program.function(), settings.arguments, settings.seed);
   std::optional<mgpu::Session> session;
   if (program.callsMgpu())
     session.emplace(context);
-  const std::vector<Tensor> results = program.run(context, std::move(arguments));
+  const std::vector<Tensor> results =
+      runWatched(program, context, std::move(arguments), settings.profile);
   // A kernel's fault shows only now if nothing has waited for it.
   context.queue().synchronize();
 

@@ -26,7 +26,8 @@ void defineBytes(ModuleOp module, StringRef name, StringRef data, bool exported)
 AbiCalls::AbiCalls(Operation* op)
     : ImplicitLocOpBuilder(op->getLoc(), op),
       module_(op->getParentOfType<ModuleOp>()),
-      entry_(&op->getParentOfType<FunctionOpInterface>().front()) {}
+      entry_(&op->getParentOfType<FunctionOpInterface>().front()),
+      operation_(op->getName().getStringRef()) {}
 
 LLVM::LLVMFuncOp AbiCalls::declare(StringRef name, LLVM::LLVMFunctionType type) {
   if (auto declared = module_.lookupSymbol<LLVM::LLVMFuncOp>(name))
@@ -47,7 +48,7 @@ Value AbiCalls::call(StringRef name, Type result, ValueRange arguments) {
 }
 
 Value AbiCalls::callHere(StringRef name, Type result, ValueRange arguments) {
-  call("spargoEnter", {}, string(describe(getLoc())));
+  call("spargoEnter", {}, {string(describe(getLoc())), string(operation_)});
   return call(name, result, arguments);
 }
 

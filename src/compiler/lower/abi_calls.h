@@ -55,6 +55,7 @@ public:
 private:
   mlir::ModuleOp module_;
   mlir::Block* entry_;
+  llvm::StringRef operation_;
 };
 
 /// Adds a constant global, aligned to 16, unless the module has one of this name.

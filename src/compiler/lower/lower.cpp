@@ -102,6 +102,7 @@ struct Lower : impl::LowerBase<Lower> {
     Lowerings lowerings;
     addTensorLowerings(lowerings);
     addHostLowerings(lowerings);
+    addKernelLowerings(lowerings);
     addProductLowerings(lowerings);
 
     const SmallVector<func::FuncOp> functions = definedFunctions(getOperation());

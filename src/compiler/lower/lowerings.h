@@ -37,6 +37,7 @@ private:
 
 void addTensorLowerings(Lowerings& lowerings);
 void addHostLowerings(Lowerings& lowerings);
+void addKernelLowerings(Lowerings& lowerings);
 void addProductLowerings(Lowerings& lowerings);
 
 /// Gives a function that has the execution as its first parameter a SpargoEntry and a signature,

@@ -29,6 +29,19 @@ Replacement lowerSpmv(SpmvOp op, AbiCalls& abi) { return callProduct(abi, "sparg
 
 Replacement lowerSpmm(SpmmOp op, AbiCalls& abi) { return callProduct(abi, "spargoSpmm", op); }
 
+Replacement lowerFusedProduct(FusedProductOp op, AbiCalls& abi) {
+  const auto orNull = [&](Value tensor) { return tensor ? tensor : abi.null(); };
+  const Value epilogue =
+      abi.onStack({op.getBias() ? abi.onStack(op.getBias()) : abi.null(),
+                   orNull(op.getBiasVector()), orNull(op.getDotWith()),
+                   abi.i32(static_cast<int32_t>(op.getBiasDimension())), abi.i32(op.getRelu())});
+  const Value dot = abi.room(abi.pointerType());
+  Replacement results = callProduct(abi, "spargoFusedProduct", op, {epilogue, dot});
+  if (op.getDot())
+    results.push_back(abi.load(dot, op.getDot().getType()).front());
+  return results;
+}
+
 Replacement lowerSddmm(SddmmOp op, AbiCalls& abi) {
   return callProduct(abi, "spargoSddmm", op, abi.i32(static_cast<int32_t>(op.getSampling())));
 }
@@ -55,6 +68,7 @@ Replacement lowerGemm(GemmOp op, AbiCalls& abi) { return callProduct(abi, "sparg
 void addProductLowerings(Lowerings& lowerings) {
   lowerings.add(lowerSpmv);
   lowerings.add(lowerSpmm);
+  lowerings.add(lowerFusedProduct);
   lowerings.add(lowerSddmm);
   lowerings.add(lowerSpgemm);
   lowerings.add(lowerMaskedSpgemm);

@@ -18,6 +18,13 @@ LogicalResult allocToEmpty(bufferization::AllocTensorOp op, PatternRewriter& rew
   return success();
 }
 
+LogicalResult splatToFill(tensor::SplatOp op, PatternRewriter& rewriter) {
+  const Value empty =
+      tensor::EmptyOp::create(rewriter, op.getLoc(), op.getType(), op.getDynamicSizes());
+  rewriter.replaceOpWithNewOp<linalg::FillOp>(op, op.getInput(), empty);
+  return success();
+}
+
 LogicalResult eraseDealloc(bufferization::DeallocTensorOp op, PatternRewriter& rewriter) {
   rewriter.eraseOp(op);
   return success();
@@ -194,7 +201,11 @@ struct Desugar : impl::DesugarBase<Desugar> {
   void runOnOperation() override {
     forgetSlices(getOperation());
     RewritePatternSet patterns(&getContext());
-    patterns.add(allocToEmpty).add(eraseDealloc).add(materialiseToSource).add(loadToSource);
+    patterns.add(splatToFill)
+        .add(allocToEmpty)
+        .add(eraseDealloc)
+        .add(materialiseToSource)
+        .add(loadToSource);
     patterns.add(denyRuntimeLibrary).add(reorderToConvert).add(convertToSpargo);
     patterns.add(castAcrossFormats).add(selectToIf).add(foreachToLoop);
     patterns.add(sliceToCopy).add(decomposeSoftmax);

@@ -51,7 +51,9 @@ void SpargoExecution::letGoSince(std::int64_t holdCount) {
   std::erase_if(held_, [&](const auto& item) { return item.second.number >= holdCount; });
 }
 
-void spargoEnter(SpargoExecution* execution, const char* location) {
+void spargoEnter(SpargoExecution* execution, const char* location, const char* operation) {
+  if (const auto& watcher = execution->context.options().onOperation)
+    watcher(location, operation);
   execution->location = location;
 }
 

@@ -60,6 +60,26 @@ SpargoHandle* spargoSpmm(SpargoExecution* execution, const SpargoProduct* produc
   return run(spmm, execution, product);
 }
 
+SpargoHandle* spargoFusedProduct(SpargoExecution* execution, const SpargoProduct* product,
+                                 const SpargoEpilogue* epilogue, SpargoHandle** dot) {
+  Operands operands(*execution, *product);
+  operands.options.epilogue = {
+      .bias = epilogue->bias ? scalarAt(epilogue->bias, operands.out.type()) : 0,
+      .biasVector = epilogue->biasVector ? &execution->borrow(epilogue->biasVector) : nullptr,
+      .biasDimension = epilogue->biasDimension,
+      .relu = epilogue->relu != 0};
+  Context& context = execution->context;
+  if (!epilogue->dotWith) {
+    const auto multiply = operands.out.rank() == 1 ? spmv : spmm;
+    return execution->box(
+        multiply(context, operands.a, operands.b, std::move(operands.out), operands.options));
+  }
+  auto [result, sum] = spmvDot(context, operands.a, operands.b, std::move(operands.out),
+                               execution->borrow(epilogue->dotWith), operands.options);
+  *dot = execution->box(std::move(sum));
+  return execution->box(std::move(result));
+}
+
 SpargoHandle* spargoSddmm(SpargoExecution* execution, const SpargoProduct* product,
                           std::int32_t sampling) {
   return run(sddmm, execution, product, static_cast<Sampling>(sampling));

@@ -1,6 +1,7 @@
 #include "runtime/cpu/cpu_device.h"
 
 #include "runtime/cpu/address.h"
+#include "runtime/cpu/attention.h"
 #include "runtime/cpu/cpu_queue.h"
 #include "runtime/cpu/dense/kernels.h"
 #include "runtime/cpu/products/cpu_products.h"
@@ -47,6 +48,8 @@ ProductKernels& CpuDevice::productKernels() {
 SpgemmKernels& CpuDevice::spgemmKernels() { return cpu::spgemmKernels(); }
 
 DenseKernels& CpuDevice::denseKernels() { return cpu::denseKernels(); }
+
+AttentionKernels& CpuDevice::attentionKernels() { return cpu::attentionKernels(); }
 
 GeneratedKernels& CpuDevice::generatedKernels() {
   fail(ErrorKind::Unsupported, "device code needs a GPU, and the device is ", name());

@@ -22,6 +22,7 @@ public:
   ProductKernels& productKernels() override;
   SpgemmKernels& spgemmKernels() override;
   DenseKernels& denseKernels() override;
+  AttentionKernels& attentionKernels() override;
   GeneratedKernels& generatedKernels() override;
 };
 

@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 
+#include "runtime/cuda/attention/attention.h"
 #include "runtime/cuda/cuda_queue.h"
 #include "runtime/cuda/dense/kernels.h"
 #include "runtime/cuda/modules.h"
@@ -87,6 +88,8 @@ ProductKernels& CudaDevice::productKernels() {
 SpgemmKernels& CudaDevice::spgemmKernels() { return cuda::spgemmKernels(); }
 
 DenseKernels& CudaDevice::denseKernels() { return cuda::denseKernels(); }
+
+AttentionKernels& CudaDevice::attentionKernels() { return cuda::attentionKernels(); }
 
 GeneratedKernels& CudaDevice::generatedKernels() { return *generatedKernels_; }
 

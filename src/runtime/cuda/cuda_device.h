@@ -29,6 +29,7 @@ public:
   ProductKernels& productKernels() override;
   SpgemmKernels& spgemmKernels() override;
   DenseKernels& denseKernels() override;
+  AttentionKernels& attentionKernels() override;
   GeneratedKernels& generatedKernels() override;
 
   int index() const { return index_; }

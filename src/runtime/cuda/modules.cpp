@@ -3,6 +3,7 @@
 #include <array>
 
 #include "runtime/cuda/handles.h"
+#include "runtime/cuda/work_table.h"
 #include "support/error.h"
 
 namespace spargo::cuda {
@@ -55,6 +56,10 @@ public:
     SPARGO_CUDA(cudaLaunchKernel, kernel, toDim3(shape.grid), toDim3(shape.block), parameters,
                 shape.sharedBytes, stream);
     ++context.stats().launches;
+  }
+
+  std::shared_ptr<const WorkTable> splitRows(Context& context, const CsrOperand& matrix) override {
+    return workTableOf(context, matrix);
   }
 
   std::int64_t residentThreads() override {

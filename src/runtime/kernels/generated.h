@@ -6,6 +6,8 @@
 #include <memory>
 
 #include "runtime/context.h"
+#include "runtime/kernels/operands.h"
+#include "runtime/kernels/work_table.h"
 
 namespace spargo {
 
@@ -32,6 +34,10 @@ public:
   /// `parameters` has the address of each of the kernel's parameters.
   virtual void launch(Context& context, void* kernel, const LaunchShape& shape,
                       void** parameters) = 0;
+  /// Needs the matrix's sizes, positions and plans, and at least one row. The table is kept in the
+  /// plans under its patternId.
+  virtual std::shared_ptr<const WorkTable> splitRows(Context& context,
+                                                     const CsrOperand& matrix) = 0;
   /// How many threads the device runs at once.
   virtual std::int64_t residentThreads() = 0;
 };

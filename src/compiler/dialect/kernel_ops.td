@@ -1,0 +1,43 @@
+#ifndef SPARGO_KERNEL_OPS_TD
+#define SPARGO_KERNEL_OPS_TD
+
+include "compiler/dialect/base.td"
+include "compiler/dialect/interfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Spargo_LaunchOp : Spargo_Op<"launch", [AttrSizedOperandSegments, NoMemoryEffect,
+                                           Spargo_ConsumingOp, Spargo_PlacedOp]> {
+  let summary = "Runs a generated kernel";
+  let description = [{
+    `recipe` holds a `SpargoKernel`, and `words` are the program's share of the kernel's parameters:
+    the dense points and items, each loop's size, and the scalars (spargo/abi_kernels.h).
+    `shape` says in words how the work is split.
+
+    The kernel's code is in `@spargo.work<number>` and `@spargo.fold<number>` for the host, and in
+    `@spargo.device` for the GPU.
+  }];
+  let arguments = (ins StrAttr:$shape, DenseI32ArrayAttr:$recipe,
+                       Variadic<AnyRankedTensor>:$inputs, Variadic<I64>:$words);
+  let results = (outs Variadic<AnyRankedTensor>:$outputs);
+  let assemblyFormat = [{
+    $shape `(` $inputs `)` `[` $words `]` `:` functional-type($inputs, $outputs)
+    `recipe` $recipe attr-dict
+  }];
+  let extraClassDeclaration = [{
+    bool consumes(::mlir::OpOperand& operand);
+    ::llvm::StringRef getKindName() { return "generated"; }
+    ::llvm::StringRef getPlaceReason() { return getShape(); }
+  }];
+  let hasVerifier = 1;
+}
+
+def Spargo_MergePatternsOp : Spargo_Op<"merge_patterns", [NoMemoryEffect]> {
+  let summary = "The union or the intersection of two matrices' patterns";
+  let description = "The values of the result are undefined: it is there to drive a kernel.";
+  let arguments = (ins Spargo_SparseMatrix:$left, Spargo_SparseMatrix:$right, UnitAttr:$intersect,
+                       UnitAttr:$transpose_left, UnitAttr:$transpose_right);
+  let results = (outs Spargo_SparseMatrix:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+#endif

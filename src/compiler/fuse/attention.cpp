@@ -1,0 +1,211 @@
+// Finds SDDMM, a softmax or normalisation of each row, and SpMM. However the middle is cut into
+// ops, inlining them all gives one scalar expression for an entry's weight, and that is what is
+// matched.
+
+#include "compiler/dialect/dialect.h"
+#include "compiler/fuse/conditions.h"
+#include "compiler/fuse/fusions.h"
+#include "compiler/generate/body.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+/// Builds the expression of a matrix's entries in terms of one SDDMM's score, of sums and maxima
+/// over a row, and of scalars. Every method gives null for something else.
+class Tracer {
+public:
+  explicit Tracer(MLIRContext* context) : builder_(context) {
+    builder_.setInsertionPointToStart(&scratch_);
+  }
+
+  Value trace(Value tensor) {
+    constexpr std::size_t kMostOps = 16;
+    Operation* op = tensor.getDefiningOp();
+    if (const auto known = traced_.find(tensor); known != traced_.end())
+      return known->second;
+    if (!op || !ops.insert(op) || ops.size() > kMostOps)
+      return {};
+    const Value value = isa<SddmmOp>(op) ? traceScores(cast<SddmmOp>(op)) : traceKernel(op);
+    return traced_[tensor] = value;
+  }
+
+  bool isScalar(Value value) {
+    return value.getParentBlock() != &scratch_ || matchPattern(value, m_Constant());
+  }
+
+  SddmmOp scores;
+  Value score;
+  DenseMap<Value, Value> sums, maxima;  ///< From the row's value to the term that it is made of.
+  SetVector<Operation*> ops;
+
+private:
+  Value unknownLike(Value tensor) {
+    return scratch_.addArgument(getElementTypeOrSelf(tensor), tensor.getLoc());
+  }
+
+  Value traceScores(SddmmOp op) {
+    if (scores)
+      return {};
+    scores = op;
+    return score = unknownLike(op.getResult());
+  }
+
+  /// Whether the op reads matrices entry by entry and vectors by row, and writes them so.
+  static bool followsRows(const Schedule& schedule) {
+    linalg::GenericOp op = schedule.op;
+    const AffineMap result = op.getIndexingMapMatchingResult(op->getResult(0));
+    const auto fits = [&](Type type, AffineMap map) {
+      return map.isProjectedPermutation() && map.getNumResults() == (isSparse(type) ? 2U : 1U) &&
+             map.getResult(0) == result.getResult(0);
+    };
+    return op.getNumResults() == 1 && op.getNumLoops() <= 2 && schedule.gathered.empty() &&
+           !op.hasIndexSemantics() && fits(op.getResult(0).getType(), result) &&
+           llvm::all_of(schedule.sources, [&](const Source& source) {
+             return !source.tensor || fits(source.tensor.getType(), source.map);
+           });
+  }
+
+  Value traceKernel(Operation* op) {
+    const std::optional<Schedule> schedule = kernelSchedule(op);
+    if (!schedule || !followsRows(*schedule) || (schedule->reduces && !schedule->driverGivesItems))
+      return {};
+    SmallVector<Value> arguments;
+    for (const Argument& argument : schedule->arguments) {
+      arguments.push_back(argument.source ? trace(schedule->sources[*argument.source].tensor)
+                                          : argument.uniform);
+      if (argument.source && !arguments.back())
+        return {};
+    }
+    if (!schedule->reduces)
+      return emitBody(builder_, schedule->op, arguments, nullptr).front();
+
+    const Value seed = schedule->arguments.back().uniform;
+    const Value row = arguments.back() = unknownLike(op->getResult(0));
+    const Value next = emitBody(builder_, schedule->op, arguments, nullptr).front();
+    Operation* step = next ? next.getDefiningOp() : nullptr;
+    if (!seed || !step || step->getNumOperands() != 2 ||
+        !llvm::is_contained(step->getOperands(), row))
+      return {};
+    const Value term = step->getOperand(step->getOperand(0) == row ? 1 : 0);
+    if (isa<arith::AddFOp>(step) && isConstantZero(seed) && !schedule->countsAbsent)
+      sums[row] = term;
+    else if (isa<arith::MaximumFOp, arith::MaxNumFOp>(step))
+      maxima[row] = term;
+    return row;
+  }
+
+  Block scratch_;
+  OpBuilder builder_;
+  DenseMap<Value, Value> traced_;
+};
+
+bool isSame(Value left, Value right) {
+  if (!left || !right || left == right)
+    return left == right;
+  Operation *first = left.getDefiningOp(), *second = right.getDefiningOp();
+  return first && second && first->getNumResults() == 1 && isPure(first) &&
+         OperationEquivalence::isEquivalentTo(
+             first, second, [](Value one, Value other) { return success(isSame(one, other)); },
+             nullptr, OperationEquivalence::IgnoreLocations);
+}
+
+/// T, in T / sum(T) or T * (1 / sum(T)).
+Value matchNormalised(Tracer& tracer, Value weight) {
+  if (auto quotient = weight.getDefiningOp<arith::DivFOp>())
+    return isSame(quotient.getLhs(), tracer.sums.lookup(quotient.getRhs())) ? quotient.getLhs()
+                                                                            : Value();
+  auto product = weight.getDefiningOp<arith::MulFOp>();
+  for (unsigned side = 0; product && side < 2; ++side) {
+    auto inverse = product.getOperand(side).getDefiningOp<arith::DivFOp>();
+    const Value term = product.getOperand(1 - side);
+    if (inverse && matchPattern(inverse.getLhs(), m_OneFloat()) &&
+        isSame(term, tracer.sums.lookup(inverse.getRhs())))
+      return term;
+  }
+  return {};
+}
+
+/// S, in exp(S) or exp(S - max(S)).
+Value matchExponential(Tracer& tracer, Value term) {
+  auto power = term.getDefiningOp<math::ExpOp>();
+  if (!power)
+    return {};
+  auto shifted = power.getOperand().getDefiningOp<arith::SubFOp>();
+  return shifted && isSame(shifted.getLhs(), tracer.maxima.lookup(shifted.getRhs()))
+             ? shifted.getLhs()
+             : power.getOperand();
+}
+
+/// The factor c, in c times the SDDMM's product. Builds nothing unless it matches.
+Value buildScale(ImplicitLocOpBuilder& builder, Tracer& tracer, Value scaled) {
+  if (scaled == tracer.score) {
+    const Value alpha = tracer.scores.getAlpha();
+    return alpha ? alpha : arith::ConstantOp::create(builder, builder.getOneAttr(scaled.getType()));
+  }
+  Operation* op = scaled.getDefiningOp();
+  if (!isa_and_nonnull<arith::MulFOp, arith::DivFOp>(op))
+    return {};
+  const unsigned side = isa<arith::MulFOp>(op) && tracer.isScalar(op->getOperand(0)) ? 0 : 1;
+  Value factor = op->getOperand(side);
+  const Value inner =
+      tracer.isScalar(factor) ? buildScale(builder, tracer, op->getOperand(1 - side)) : Value();
+  if (!inner)
+    return {};
+  if (matchPattern(factor, m_Constant()))
+    factor = builder.clone(*factor.getDefiningOp())->getResult(0);
+  return isa<arith::MulFOp>(op) ? Value(arith::MulFOp::create(builder, inner, factor))
+                                : arith::DivFOp::create(builder, inner, factor);
+}
+
+bool isPlain(ProductOp product, Type element) {
+  const auto hasElement = [&](Value value) { return getElementTypeOrSelf(value) == element; };
+  return llvm::all_of(product->getOperands(), hasElement) && !product.getTransposeOut();
+}
+
+void fuseInto(SpmmOp spmm) {
+  const Type element = getElementTypeOrSelf(spmm.getResult());
+  if (!isa<Float32Type, Float64Type>(element) || !isPlain(spmm, element) || spmm.getAlpha() ||
+      !ProductOp(spmm).overwritesOut() || spmm.getTransposeA())
+    return;
+  Tracer tracer(spmm.getContext());
+  const Value weight = tracer.trace(spmm.getA());
+  SddmmOp scores = tracer.scores;
+  const Value term = weight && scores ? matchNormalised(tracer, weight) : Value();
+  if (!term || !isPlain(scores, element))
+    return;
+  const bool scaleByMask = scores.getSampling() == SamplingKind::Scale;
+  const auto isPrivate = [&](Operation* op) {
+    const Type type = op->getResult(0).getType();
+    const bool samePattern =
+        !isSparse(type) || sparse_tensor::getSparseTensorEncoding(type) ==
+                               sparse_tensor::getSparseTensorEncoding(scores.getType());
+    return samePattern && op->getBlock() == spmm->getBlock() &&
+           llvm::all_of(op->getUsers(), [&](Operation* user) {
+             return user == spmm || tracer.ops.contains(user) || isa<tensor::DimOp>(user);
+           });
+  };
+  if (!(scaleByMask || ProductOp(scores).overwritesOut()) || !llvm::all_of(tracer.ops, isPrivate))
+    return;
+
+  ImplicitLocOpBuilder builder(FusedLoc::get(spmm.getContext(), {scores.getLoc(), spmm.getLoc()}),
+                               spmm);
+  const Value exponent = matchExponential(tracer, term);
+  const Value scale = buildScale(builder, tracer, exponent ? exponent : term);
+  if (!scale)
+    return;
+  spmm->replaceAllUsesWith(
+      AttentionOp::create(builder, spmm.getType(), scores.getOut(), scores.getA(), scores.getB(),
+                          spmm.getB(), spmm.getOut(), scale, exponent != nullptr, scaleByMask,
+                          scores.getTransposeA(), scores.getTransposeB(), spmm.getTransposeB()));
+  spmm.erase();
+}
+
+}  // namespace
+
+void fuseAttention(ModuleOp module) { module.walk(fuseInto); }
+
+}  // namespace spargo::compiler

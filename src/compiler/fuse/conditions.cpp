@@ -1,0 +1,38 @@
+#include "compiler/fuse/conditions.h"
+
+#include "spargo/abi_kernels.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+
+std::optional<Schedule> kernelSchedule(Operation* op) {
+  auto generic = dyn_cast_or_null<linalg::GenericOp>(op);
+  if (!generic)
+    return std::nullopt;
+  std::variant<Schedule, std::string> found = findSchedule(generic);
+  auto* schedule = std::get_if<Schedule>(&found);
+  return schedule ? std::optional(std::move(*schedule)) : std::nullopt;
+}
+
+bool isMap(const Schedule& schedule) {
+  return llvm::none_of(llvm::seq(schedule.op->getNumResults()),
+                       [&](unsigned result) { return schedule.accumulates(result); });
+}
+
+bool fitsOneKernel(const Schedule& first, const Schedule& second) {
+  const auto tensors = [](const Schedule& schedule) {
+    return schedule.op->getNumOperands() + schedule.gathered.size();
+  };
+  return tensors(first) + tensors(second) < kSpargoMaxKernelTensors &&
+         first.scalars.size() + second.scalars.size() <= kMostKernelScalars;
+}
+
+bool otherUsersComeAfter(Operation* earlier, Operation* later) {
+  return llvm::all_of(earlier->getUsers(), [&](Operation* user) {
+    Operation* sibling = later->getBlock()->findAncestorOpInBlock(*user);
+    return user == later || (sibling && later->isBeforeInBlock(sibling));
+  });
+}
+
+}  // namespace spargo::compiler

@@ -1,0 +1,21 @@
+// What every fusion asks before it merges two ops.
+#pragma once
+
+#include <optional>
+
+#include "compiler/generate/schedule.h"
+
+namespace spargo::compiler {
+
+/// The schedule of an op that will be a generated kernel. The op may be null.
+std::optional<Schedule> kernelSchedule(mlir::Operation* op);
+
+/// Whether each iteration stores its results, and nothing is reduced.
+bool isMap(const Schedule& schedule);
+
+bool fitsOneKernel(const Schedule& first, const Schedule& second);
+
+/// Whether the earlier op's other users can take its results from the place of the later op.
+bool otherUsersComeAfter(mlir::Operation* earlier, mlir::Operation* later);
+
+}  // namespace spargo::compiler

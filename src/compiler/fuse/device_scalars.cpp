@@ -1,0 +1,211 @@
+#include "compiler/dialect/dialect.h"
+#include "compiler/fuse/conditions.h"
+#include "compiler/fuse/fusions.h"
+#include "compiler/generate/body.h"
+#include "compiler/generate/fills.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+/// Longer arithmetic is left to the host, as every thread would repeat it.
+constexpr std::size_t kLongestArithmetic = 64;
+
+bool isScalarArithmetic(Operation* op) {
+  return isa_and_nonnull<arith::ArithDialect, math::MathDialect, complex::ComplexDialect>(
+             op->getDialect()) &&
+         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>) &&
+         llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>);
+}
+
+/// The tensor of rank 0 from which the value is read, if a kernel may have written it.
+Value deviceTensorOf(Value value) {
+  auto extract = value.getDefiningOp<tensor::ExtractOp>();
+  if (!extract || !extract.getIndices().empty())
+    return {};
+  Value tensor = extract.getTensor();
+  Operation* source = tensor.getDefiningOp();
+  const bool fromKernel =
+      source ? isa<linalg::GenericOp, scf::ForOp, scf::WhileOp, scf::IfOp>(source) ||
+                   isa_and_nonnull<SpargoDialect>(source->getDialect())
+             : isa<scf::ForOp, scf::WhileOp>(tensor.getParentBlock()->getParentOp());
+  return fromKernel ? tensor : Value();
+}
+
+/// The ops between reads of device tensors and a value, operands first. Empty if there are none.
+class DeviceSlice {
+public:
+  explicit DeviceSlice(Value value) {
+    visit(value);
+    if (known_.size() > kLongestArithmetic)
+      ops.clear();
+  }
+
+  SmallVector<Operation*> ops;
+
+private:
+  bool visit(Value value) {
+    Operation* op = value.getDefiningOp();
+    const bool isRead = deviceTensorOf(value) != nullptr;
+    if (!isRead && (!op || !isScalarArithmetic(op) || known_.size() > kLongestArithmetic))
+      return false;
+    if (const auto [earlier, isNew] = known_.try_emplace(op, false); !isNew)
+      return earlier->second;
+    bool onDevice = isRead;
+    if (!isRead)
+      for (const Value operand : op->getOperands())
+        onDevice |= visit(operand);
+    if (onDevice)
+      ops.push_back(op);
+    return known_[op] = onDevice;
+  }
+
+  DenseMap<Operation*, bool> known_;
+};
+
+bool isOnDevice(Value value) { return value && !DeviceSlice(value).ops.empty(); }
+
+/// Values that control flow hands from `incoming` operands to `outgoing` arguments and results.
+struct Channel {
+  SmallVector<OpOperand*, 2> incoming;
+  SmallVector<Value, 2> outgoing;
+};
+
+SmallVector<Channel> channelsOf(Operation* op) {
+  SmallVector<Channel> channels;
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    for (auto [number, init] : llvm::enumerate(loop.getInitArgsMutable()))
+      channels.push_back({{&init, &loop.getBody()->getTerminator()->getOpOperand(number)},
+                          {loop.getRegionIterArg(number), loop.getResult(number)}});
+  } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    for (auto [number, init] : llvm::enumerate(loop.getInitsMutable()))
+      channels.push_back(
+          {{&init, &loop.getYieldOp()->getOpOperand(number)}, {loop.getBeforeArguments()[number]}});
+    for (auto [number, passed] : llvm::enumerate(loop.getConditionOp().getArgsMutable()))
+      channels.push_back({{&passed}, {loop.getAfterArguments()[number], loop.getResult(number)}});
+  } else if (auto choice = dyn_cast<scf::IfOp>(op)) {
+    for (auto [number, result] : llvm::enumerate(choice.getResults()))
+      channels.push_back(
+          {{&choice.thenYield()->getOpOperand(number), &choice.elseYield()->getOpOperand(number)},
+           {result}});
+  }
+  return channels;
+}
+
+/// Makes the channel carry a tensor of rank 0 if a device scalar goes into it.
+bool carryAsTensor(const Channel& channel) {
+  const Type scalar = channel.outgoing.front().getType();
+  // A condition or an index is carried for the host's sake.
+  if (scalar.isInteger(1) || scalar.isIndex() ||
+      llvm::none_of(channel.incoming,
+                    [](OpOperand* operand) { return isOnDevice(operand->get()); }))
+    return false;
+
+  const auto type = RankedTensorType::get({}, scalar);
+  for (OpOperand* operand : channel.incoming) {
+    ImplicitLocOpBuilder builder(operand->get().getLoc(), operand->getOwner());
+    Value tensor = deviceTensorOf(operand->get());
+    if (!tensor) {
+      const Value empty = tensor::EmptyOp::create(builder, type, ValueRange());
+      tensor = linalg::FillOp::create(builder, operand->get(), empty).getResult(0);
+    }
+    operand->set(tensor);
+  }
+  for (Value value : channel.outgoing) {
+    ImplicitLocOpBuilder builder(value.getLoc(), value.getContext());
+    builder.setInsertionPointAfterValue(value);
+    value.setType(type);
+    auto read = tensor::ExtractOp::create(builder, value, ValueRange());
+    value.replaceAllUsesExcept(read, read);
+  }
+  return true;
+}
+
+/// A product takes alpha and beta from the host, so device scalars go into a kernel after it.
+void scaleAfterwards(ProductOp product) {
+  const Value alpha = product.getAlpha(), beta = product.getBeta(), out = product.getOut();
+  if (!isa<SpmvOp, SpmmOp, GemmOp>(product) || !(isOnDevice(alpha) || isOnDevice(beta)))
+    return;
+  ImplicitLocOpBuilder builder(product.getLoc(), product);
+  const auto type = cast<RankedTensorType>(out.getType());
+  const Type element = type.getElementType();
+  const bool readsOut = !product.overwritesOut();
+  const Value empty = emptyLike(builder, product.getLoc(), out);
+  cast<DestinationStyleOpInterface>(*product).setDpsInitOperand(0, empty);
+  product.getAlphaMutable().clear();
+  product.getBetaMutable().assign(createZero(builder, product.getLoc(), element));
+
+  builder.setInsertionPointAfter(product);
+  Value plain = product->getResult(0);
+  const SmallVector<AffineMap> maps(2, builder.getMultiDimIdentityMap(type.getRank()));
+  const SmallVector<utils::IteratorType> loops(type.getRank(), utils::IteratorType::parallel);
+  auto scaled = linalg::GenericOp::create(
+      builder, type, plain, readsOut ? out : empty, maps, loops,
+      [&](OpBuilder& body, Location location, ValueRange elements) {
+        ArithBuilder arithmetic(body, location);
+        const bool isComplex = isa<ComplexType>(element);
+        const auto times = [&](Value scale, Value value) -> Value {
+          if (!scale)
+            return value;
+          return isComplex ? complex::MulOp::create(body, location, scale, value)
+                           : arithmetic.mul(scale, value);
+        };
+        Value sum = times(alpha, elements[0]);
+        if (readsOut) {
+          const Value kept = times(beta, elements[1]);
+          sum = isComplex ? complex::AddOp::create(body, location, sum, kept)
+                          : arithmetic.add(sum, kept);
+        }
+        linalg::YieldOp::create(body, location, sum);
+      });
+  plain.replaceAllUsesExcept(scaled.getResult(0), scaled);
+}
+
+void computeInKernel(const Schedule& schedule) {
+  linalg::GenericOp op = schedule.op;
+  OpBuilder builder = OpBuilder::atBlockBegin(op.getBody());
+  IRMapping copies;
+  for (const Value scalar : schedule.scalars) {
+    for (Operation* step : DeviceSlice(scalar).ops)
+      if (!copies.contains(step->getResult(0)))
+        builder.clone(*step, copies);
+    if (!copies.contains(scalar))
+      continue;
+    replaceAllUsesInRegionWith(scalar, copies.lookup(scalar), op.getRegion());
+    for (OpOperand* input : op.getDpsInputOperands())
+      if (input->get() == scalar)
+        op.getMatchingBlockArgument(input).replaceAllUsesWith(copies.lookup(scalar));
+  }
+}
+
+}  // namespace
+
+void keepScalarsOnDevice(ModuleOp module) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    module.walk<WalkOrder::PreOrder>([&](Operation* op) {
+      for (const Channel& channel : channelsOf(op))
+        changed |= carryAsTensor(channel);
+      return isa<linalg::LinalgOp>(op) ? WalkResult::skip() : WalkResult::advance();
+    });
+  }
+  module.walk(scaleAfterwards);
+
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](linalg::FillOp fill) {
+    if (isOnDevice(fill.value()))
+      (void)generaliseFill(rewriter, fill);  // Another kind of fill reads the scalar on the host.
+  });
+  module.walk([](linalg::GenericOp op) {
+    if (const std::optional<Schedule> schedule = kernelSchedule(op))
+      computeInKernel(*schedule);
+  });
+}
+
+}  // namespace spargo::compiler

@@ -1,0 +1,116 @@
+#include <bit>
+
+#include "compiler/dialect/dialect.h"
+#include "compiler/fuse/conditions.h"
+#include "compiler/fuse/fusions.h"
+#include "compiler/generate/fills.h"
+#include "compiler/generate/presence.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+/// Lets a map read its `outs` as inputs and write to new tensors, since only inputs can be fused.
+/// The launch still works in place.
+void detachDestinations(RewriterBase& rewriter, linalg::GenericOp op) {
+  rewriter.setInsertionPoint(op);
+  SmallVector<Value> inputs = op.getDpsInputs(), destinations;
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  Block* body = op.getBody();
+  for (OpOperand& out : op.getDpsInitsMutable()) {
+    destinations.push_back(emptyLike(rewriter, op.getLoc(), out.get()));
+    BlockArgument old =
+        body->getArgument(out.getOperandNumber() + inputs.size() - op.getNumDpsInputs());
+    if (old.use_empty())
+      continue;
+    maps.insert(maps.begin() + inputs.size(), op.getMatchingIndexingMap(&out));
+    old.replaceAllUsesWith(body->insertArgument(inputs.size(), old.getType(), old.getLoc()));
+    inputs.push_back(out.get());
+  }
+  op.getInputsMutable().assign(inputs);
+  op.getOutputsMutable().assign(destinations);
+  op.setIndexingMapsAttr(rewriter.getAffineMapArrayAttr(maps));
+}
+
+bool isUsedOnlyBy(Operation* producer, Operation* consumer) {
+  return llvm::all_of(producer->getUsers(), [&](Operation* user) { return user == consumer; });
+}
+
+bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& operand) {
+  linalg::GenericOp from = producer.op, into = consumer.op;
+  if (!isMap(producer) || from->getBlock() != into->getBlock())
+    return false;
+  const bool alone = isUsedOnlyBy(from, into);
+  const bool visitedOnce = into.getMatchingIndexingMap(&operand).isPermutation();
+  if (const SourceSet sparse = sparseSources(producer)) {
+    // Which entries are absent must not change, as it would if a dense result's zeros became so.
+    const auto encoding = sparse_tensor::getSparseTensorEncoding(operand.get().getType());
+    return alone && visitedOnce && std::has_single_bit(sparse) && producer.driver &&
+           encoding == sparse_tensor::getSparseTensorEncoding(
+                           producer.sources[*producer.driver].tensor.getType());
+  }
+  if (alone)
+    return visitedOnce || producer.sources.empty() || from.getNumLoops() == 0;
+  // The fused kernel then stores the producer's results too, so it must be a dense map.
+  return visitedOnce && !consumer.reduces && !consumer.driver && otherUsersComeAfter(from, into);
+}
+
+struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(linalg::GenericOp op, PatternRewriter& rewriter) const override {
+    std::optional<Schedule> consumer;
+    for (OpOperand* operand : op.getDpsInputOperands()) {
+      if (!linalg::areElementwiseOpsFusable(operand))
+        continue;
+      if (!consumer)
+        consumer = kernelSchedule(op);
+      const std::optional<Schedule> producer = kernelSchedule(operand->get().getDefiningOp());
+      if (consumer && producer && fitsOneKernel(*producer, *consumer) &&
+          paysToFuse(*producer, *consumer, *operand))
+        return fuse(rewriter, *operand);
+    }
+    return rewriter.notifyMatchFailure(op, "no input comes from a map that is worth fusing");
+  }
+
+  static LogicalResult fuse(PatternRewriter& rewriter, OpOperand& operand) {
+    Operation* producer = operand.get().getDefiningOp();
+    Operation* consumer = operand.getOwner();
+    FailureOr<linalg::ElementwiseOpFusionResult> fused =
+        linalg::fuseElementwiseOps(rewriter, &operand);
+    if (failed(fused))
+      return failure();
+    for (auto [old, replacement] : fused->replacements) {
+      const bool ofProducer = old.getDefiningOp() == producer;
+      rewriter.replaceUsesWithIf(old, replacement, [&](OpOperand& use) {
+        return !ofProducer || (use.getOwner() != fused->fusedOp && use.getOwner() != consumer);
+      });
+    }
+    rewriter.eraseOp(consumer);
+    return success();
+  }
+};
+
+}  // namespace
+
+void fuseElementwise(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](linalg::GenericOp op) {
+    if (const std::optional<Schedule> schedule = kernelSchedule(op); schedule && isMap(*schedule))
+      detachDestinations(rewriter, op);
+  });
+  RewritePatternSet patterns(module.getContext());
+  patterns.add<FuseProducer>(module.getContext());
+  tensor::DimOp::getCanonicalizationPatterns(patterns, module.getContext());
+  linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+  // Whatever is not fused when this gives up still runs, in a kernel of its own.
+  (void)applyPatternsGreedily(
+      module, std::move(patterns),
+      GreedyRewriteConfig().setUseTopDownTraversal().setRegionSimplificationLevel(
+          GreedySimplifyRegionLevel::Disabled));
+}
+
+}  // namespace spargo::compiler

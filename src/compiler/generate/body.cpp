@@ -1,0 +1,183 @@
+#include "compiler/generate/body.h"
+
+#include "compiler/dialect/dialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+bool isSemiringOp(Operation* op) {
+  return isa<sparse_tensor::UnaryOp, sparse_tensor::BinaryOp, sparse_tensor::ReduceOp>(op);
+}
+
+bool isIntegerDivision(Operation* op) {
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
+             arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(op);
+}
+
+/// Ops that map zeros to zero, and that MLIR cannot fold.
+bool keepsZero(Operation* op) {
+  return isa<complex::AbsOp, complex::ConjOp, complex::CreateOp, complex::Expm1Op, complex::ImOp,
+             complex::Log1pOp, complex::NegOp, complex::ReOp, complex::SignOp, complex::SinOp,
+             complex::SqrtOp, complex::TanOp, complex::TanhOp, math::CbrtOp>(op);
+}
+
+class BodyEmitter {
+public:
+  BodyEmitter(OpBuilder& builder, function_ref<Value(unsigned)> loopIndex)
+      : builder_(builder), loopIndex_(loopIndex) {}
+
+  SmallVector<Value> emit(Block& block, ArrayRef<Value> arguments) {
+    for (auto [argument, value] : llvm::zip(block.getArguments(), arguments))
+      values_[argument] = value;
+    for (Operation& op : block.without_terminator()) {
+      if (const std::optional<Value> result = shortcut(&op))
+        values_[op.getResult(0)] = *result;
+      else
+        emitCopy(op);
+    }
+    return lookup(block.getTerminator()->getOperands());
+  }
+
+private:
+  Value lookup(Value value) const { return values_.lookup_or(value, value); }
+
+  SmallVector<Value> lookup(ValueRange values) const {
+    return llvm::map_to_vector(values, [&](Value value) { return lookup(value); });
+  }
+
+  Value emitOrAbsent(Region& region, ArrayRef<Value> arguments) {
+    return region.empty() ? Value() : emit(region.front(), arguments).front();
+  }
+
+  /// The op's result where presence alone decides what to compute.
+  std::optional<Value> shortcut(Operation* op) {
+    const SmallVector<Value> in = lookup(op->getOperands());
+    if (auto index = dyn_cast<linalg::IndexOp>(op))
+      return loopIndex_(index.getDim());
+    if (isSemiringOp(op))
+      return emitSemiringOp(op, in);
+    if (!llvm::is_contained(in, Value()))
+      return std::nullopt;
+
+    if (isa<arith::MulFOp, arith::MulIOp, arith::AndIOp, complex::MulOp>(op))
+      return Value();
+    if (isa<arith::AddFOp, arith::AddIOp, arith::OrIOp, arith::XOrIOp, complex::AddOp>(op))
+      return in[0] ? in[0] : in[1];
+    if (isa<arith::SubFOp, arith::SubIOp, complex::SubOp>(op) && !in[1])
+      return in[0];
+    if (isa<arith::DivFOp, complex::DivOp>(op) && !in[0] && in[1])
+      return Value();
+    if (!in[0] && (isIntegerDivision(op) || isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)))
+      return Value();
+    if (isa<math::FmaOp>(op) && !(in[0] && in[1]))
+      return in[2];
+    if (keepsZero(op) &&
+        llvm::all_of(in, [](Value value) { return !value || isConstantZero(value); }))
+      return Value();
+    return std::nullopt;
+  }
+
+  Value emitSemiringOp(Operation* op, ArrayRef<Value> in) {
+    if (auto unary = dyn_cast<sparse_tensor::UnaryOp>(op))
+      return emitOrAbsent(in[0] ? unary.getPresentRegion() : unary.getAbsentRegion(), in);
+    if (auto reduce = dyn_cast<sparse_tensor::ReduceOp>(op)) {
+      if (in[0] && in[1])
+        return emitOrAbsent(reduce.getRegion(), in);
+      return in[0] ? in[0] : in[1];
+    }
+    auto binary = cast<sparse_tensor::BinaryOp>(op);
+    if (in[0] && in[1])
+      return emitOrAbsent(binary.getOverlapRegion(), in);
+    if (in[0])
+      return binary.getLeftIdentity() ? in[0] : emitOrAbsent(binary.getLeftRegion(), in[0]);
+    if (in[1])
+      return binary.getRightIdentity() ? in[1] : emitOrAbsent(binary.getRightRegion(), in[1]);
+    return {};
+  }
+
+  void emitCopy(Operation& op) {
+    IRMapping mapping;
+    bool hasAbsentOperand = false;
+    op.walk([&](Operation* nested) {
+      if (auto index = dyn_cast<linalg::IndexOp>(nested))
+        values_[index] = loopIndex_(index.getDim());
+    });
+    op.walk([&](Operation* nested) {
+      for (const Value operand : nested->getOperands()) {
+        const Value value = lookup(operand);
+        hasAbsentOperand |= !value;
+        mapping.map(operand, value ? value : createZero(builder_, op.getLoc(), operand.getType()));
+      }
+    });
+    Operation* copy = builder_.clone(op, mapping);
+    op.walk([&](linalg::IndexOp index) {
+      Value copied = mapping.lookup(index.getResult());
+      copied.replaceAllUsesWith(lookup(index.getResult()));
+      copied.getDefiningOp()->erase();
+    });
+
+    SmallVector<Value> results;
+    if (failed(builder_.tryFold(copy, results)) || results.empty())
+      results = copy->getResults();
+    else
+      copy->erase();
+    for (auto [original, result] : llvm::zip(op.getResults(), results))
+      values_[original] = hasAbsentOperand && isConstantZero(result) ? Value() : result;
+  }
+
+  OpBuilder& builder_;
+  function_ref<Value(unsigned)> loopIndex_;
+  DenseMap<Value, Value> values_;
+};
+
+bool isSupported(Operation* op, Block* body) {
+  if (isSemiringOp(op))
+    return op->getBlock() == body;
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    return !isSparse(extract.getTensor().getType());
+  if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<ShapedType>) ||
+      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>))
+    return false;
+  return isa<linalg::IndexOp, linalg::YieldOp, sparse_tensor::YieldOp, scf::IfOp, scf::ForOp,
+             scf::WhileOp, scf::ConditionOp, scf::YieldOp>(op) ||
+         isa_and_nonnull<arith::ArithDialect, math::MathDialect, complex::ComplexDialect>(
+             op->getDialect()) ||
+         op->getName().getStringRef() == "affine.apply";
+}
+
+}  // namespace
+
+Value createZero(OpBuilder& builder, Location location, Type type) {
+  if (auto complexType = dyn_cast<ComplexType>(type)) {
+    const Attribute zero = builder.getZeroAttr(complexType.getElementType());
+    return complex::ConstantOp::create(builder, location, type, builder.getArrayAttr({zero, zero}));
+  }
+  return arith::ConstantOp::create(builder, location, builder.getZeroAttr(type));
+}
+
+Operation* findUnsupportedOp(linalg::GenericOp op) {
+  Operation* found = nullptr;
+  op.getBody()->walk<WalkOrder::PreOrder>([&](Operation* nested) {
+    if (!found && !isSupported(nested, op.getBody()))
+      found = nested;
+  });
+  return found;
+}
+
+SmallVector<Value> emitBody(OpBuilder& builder, linalg::GenericOp op, ArrayRef<Value> arguments,
+                            function_ref<Value(unsigned)> loopIndex) {
+  return BodyEmitter(builder, loopIndex).emit(*op.getBody(), arguments);
+}
+
+Value emitRegion(OpBuilder& builder, Region& region, ArrayRef<Value> arguments) {
+  return BodyEmitter(builder, nullptr).emit(region.front(), arguments).front();
+}
+
+}  // namespace spargo::compiler

@@ -1,0 +1,115 @@
+#include "compiler/generate/combiner.h"
+
+#include "compiler/generate/body.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+bool isExtremum(Operation* op) {
+  return isa<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp, arith::MinNumFOp,
+             arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp, arith::AndIOp,
+             arith::OrIOp>(op);
+}
+
+bool isAddition(Operation* op) {
+  return isa<arith::AddFOp, arith::AddIOp, complex::AddOp, arith::SubFOp, arith::SubIOp,
+             complex::SubOp>(op);
+}
+
+/// The associative operation that this use applies to the running value, or an empty name.
+StringRef operationOf(OpOperand& use) {
+  Operation* op = use.getOwner();
+  if (isa<arith::SubFOp, arith::SubIOp, complex::SubOp>(op)) {
+    if (use.getOperandNumber() != 0)
+      return {};
+    if (isa<complex::SubOp>(op))
+      return complex::AddOp::getOperationName();
+    return isa<arith::SubFOp>(op) ? arith::AddFOp::getOperationName()
+                                  : arith::AddIOp::getOperationName();
+  }
+  // The identity of an extremum depends on a bit width, which `index` does not state.
+  const bool known = isAddition(op) || (isExtremum(op) && !use.get().getType().isIndex()) ||
+                     isa<arith::MulFOp, arith::MulIOp, arith::XOrIOp, complex::MulOp>(op) ||
+                     (isa<sparse_tensor::ReduceOp>(op) && use.getOperandNumber() < 2);
+  return known ? op->getName().getStringRef() : StringRef();
+}
+
+}  // namespace
+
+std::optional<Combiner> Combiner::find(linalg::GenericOp op, unsigned result) {
+  Combiner combiner;
+  Value running = op.getRegionOutputArgs()[result];
+  while (running.hasOneUse() && running.user_begin()->getBlock() == op.getBody()) {
+    OpOperand& use = *running.use_begin();
+    if (isa<linalg::YieldOp>(use.getOwner())) {
+      if (use.getOperandNumber() != result || combiner.chain_.empty())
+        break;
+      return combiner;
+    }
+    const StringRef name = operationOf(use);
+    if (name.empty() ||
+        (!combiner.chain_.empty() && (name != combiner.name_ || combiner.isCustom())))
+      break;
+    if (auto custom = dyn_cast<sparse_tensor::ReduceOp>(use.getOwner())) {
+      const bool identityVaries = custom.getIdentity().getParentBlock() == op.getBody() &&
+                                  !matchPattern(custom.getIdentity(), m_Constant());
+      if (identityVaries)
+        break;
+    }
+    combiner.name_ = name;
+    combiner.chain_.push_back(use.getOwner());
+    running = use.getOwner()->getResult(0);
+  }
+  return std::nullopt;
+}
+
+Value Combiner::identity(OpBuilder& builder) const {
+  Operation* op = chain_.front();
+  const Type type = op->getResult(0).getType();
+  if (auto custom = dyn_cast<sparse_tensor::ReduceOp>(op)) {
+    Value given = custom.getIdentity();
+    return matchPattern(given, m_Constant()) ? builder.clone(*given.getDefiningOp())->getResult(0)
+                                             : given;
+  }
+  if (isSum())
+    return createZero(builder, op->getLoc(), type);
+  if (auto complexType = dyn_cast<ComplexType>(type)) {
+    const Type part = complexType.getElementType();
+    const ArrayAttr one =
+        builder.getArrayAttr({builder.getFloatAttr(part, 1), builder.getFloatAttr(part, 0)});
+    return complex::ConstantOp::create(builder, op->getLoc(), type, one);
+  }
+  return arith::ConstantOp::create(builder, op->getLoc(), *arith::getNeutralElement(op));
+}
+
+Value Combiner::apply(OpBuilder& builder, Value left, Value right) const {
+  Operation* op = chain_.front();
+  if (auto custom = dyn_cast<sparse_tensor::ReduceOp>(op))
+    return emitRegion(builder, custom.getRegion(), {left, right});
+  return builder.create(op->getLoc(), builder.getStringAttr(name_), {left, right}, left.getType())
+      ->getResult(0);
+}
+
+bool Combiner::isSum() const { return isAddition(chain_.front()); }
+
+bool Combiner::isIdempotent() const { return isExtremum(chain_.front()); }
+
+bool Combiner::isCustom() const { return isa<sparse_tensor::ReduceOp>(chain_.front()); }
+
+void Combiner::allowReordering() const {
+  for (Operation* link : chain_) {
+    link->walk([](arith::ArithFastMathInterface op) {
+      const arith::FastMathFlagsAttr flags = op.getFastMathFlagsAttr();
+      const arith::FastMathFlags before = flags ? flags.getValue() : arith::FastMathFlags::none;
+      op->setAttr(
+          op.getFastMathAttrName(),
+          arith::FastMathFlagsAttr::get(op->getContext(), before | arith::FastMathFlags::reassoc));
+    });
+  }
+}
+
+}  // namespace spargo::compiler

@@ -1,0 +1,112 @@
+#include "compiler/dialect/dialect.h"
+#include "compiler/generate/fills.h"
+#include "compiler/generate/kernels.h"
+#include "compiler/generate/launch.h"
+#include "compiler/generate/names.h"
+#include "compiler/passes.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+
+#define GEN_PASS_DEF_GENERATE
+#include "compiler/passes.h.inc"
+
+namespace {
+
+/// An op in another's body belongs to that one's kernel.
+template <typename Op>
+SmallVector<Op> collectOutermost(ModuleOp module) {
+  SmallVector<Op> ops;
+  module.walk<WalkOrder::PreOrder>([&](Operation* op) {
+    if (auto wanted = dyn_cast<Op>(op); wanted && op->getNumResults() > 0)
+      ops.push_back(wanted);
+    return isa<linalg::LinalgOp, gpu::GPUModuleOp, gpu::LaunchOp>(op) ? WalkResult::skip()
+                                                                      : WalkResult::advance();
+  });
+  return ops;
+}
+
+/// A fill has the sizes of its destination, so asking for one is no reason to run it.
+void bypassForSizes(linalg::FillOp fill) {
+  fill.getResult(0).replaceUsesWithIf(
+      fill.output(), [](OpOperand& use) { return isa<tensor::DimOp>(use.getOwner()); });
+}
+
+/// A late question for its size would keep a tensor alive, and so from being overwritten in place.
+void askForSizesEarly(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  for (tensor::DimOp dim : collectOutermost<tensor::DimOp>(module)) {
+    const std::optional<int64_t> dimension = dim.getConstantIndex();
+    if (!dimension)
+      continue;
+    rewriter.setInsertionPointAfterValue(dim.getSource());
+    rewriter.replaceOp(
+        dim, rewriter.createOrFold<tensor::DimOp>(dim.getLoc(), dim.getSource(), *dimension));
+  }
+}
+
+struct Generate : impl::GenerateBase<Generate> {
+  using GenerateBase::GenerateBase;
+
+  void runOnOperation() override {
+    kernels = 0;
+    deviceCode = {};
+    for (const linalg::GenericOp op : collectOutermost<linalg::GenericOp>(getOperation()))
+      generate(op);
+
+    // Kernels have taken the scalars of the fills that they read. The others are kernels
+    // themselves.
+    IRRewriter rewriter(&getContext());
+    for (linalg::FillOp fill : llvm::reverse(collectOutermost<linalg::FillOp>(getOperation()))) {
+      bypassForSizes(fill);
+      if (fill->use_empty())
+        fill.erase();
+      else if (const auto generic = generaliseFill(rewriter, fill); succeeded(generic))
+        generate(*generic);
+    }
+    askForSizesEarly(getOperation());
+  }
+
+  void generate(linalg::GenericOp op) {
+    std::variant<Schedule, std::string> found = findSchedule(op);
+    if (const auto* refusal = std::get_if<std::string>(&found)) {
+      auto earlier = op->getAttrOfType<StringAttr>(kReasonAttr);
+      op->setAttr(kReasonAttr,
+                  StringAttr::get(&getContext(), *refusal + (earlier ? "; " + earlier.str() : "")));
+      return;
+    }
+    auto& schedule = std::get<Schedule>(found);
+    createMergedDriver(schedule);
+    for (const std::optional<Combiner>& combiner : schedule.combiners)
+      if (combiner)
+        combiner->allowReordering();
+    Layout layout(schedule);
+    layout.recipe.number = kernels++;
+    buildKernels(schedule, layout, workName(layout.recipe.number), Phase::Work);
+    if (layout.recipe.accumulators > 0 && !schedule.serial)
+      buildKernels(schedule, layout, foldName(layout.recipe.number), Phase::Fold);
+    replaceByLaunch(schedule, layout);
+  }
+
+  void buildKernels(const Schedule& schedule, const Layout& layout, const std::string& name,
+                    Phase phase) {
+    OpBuilder builder = OpBuilder::atBlockEnd(getOperation().getBody());
+    if (forHost)
+      buildHostKernel(builder, hostName(name), schedule, layout, phase);
+    if (!forGpu || (phase == Phase::Fold && !schedule.reduces))
+      return;
+    if (!deviceCode)
+      deviceCode = gpu::GPUModuleOp::create(builder, getOperation().getLoc(), kDeviceCodeName);
+    builder.setInsertionPointToEnd(deviceCode.getBody());
+    buildGpuKernel(builder, name, schedule, layout, phase);
+  }
+
+  int kernels = 0;
+  gpu::GPUModuleOp deviceCode;
+};
+
+}  // namespace
+}  // namespace spargo::compiler

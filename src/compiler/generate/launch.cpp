@@ -1,0 +1,112 @@
+#include "compiler/generate/launch.h"
+
+#include "compiler/dialect/dialect.h"
+#include "compiler/dialect/kernel_recipe.h"
+#include "compiler/generate/emitter.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+StringRef describeShape(const Schedule& schedule, const Layout& layout) {
+  if (schedule.serial)
+    return "a reduction that takes each result's terms in order";
+  if (schedule.driverGivesItems)
+    return "a reduction over stored entries";
+  if (schedule.reduces)
+    return schedule.driver ? "a reduction at each stored entry" : "a reduction";
+  if (!schedule.mergedFrom.empty())
+    return "a map over a merged pattern";
+  if (layout.recipe.accumulators == layout.recipe.resultCount)
+    return schedule.driver ? "a total of stored entries" : "a total";
+  if (layout.recipe.accumulators > 0)
+    return "a map with totals";
+  return schedule.driver ? "a map over stored entries" : "a map";
+}
+
+Values programWords(Emitter& emitter, const Schedule& schedule) {
+  linalg::GenericOp op = schedule.op;
+  SmallVector<Int> sizes;
+  for (const Range& range : cast<linalg::LinalgOp>(*op).createLoopRanges(emitter, op.getLoc()))
+    sizes.push_back(
+        emitter.toInt(getValueOrCreateConstantIndexOp(emitter, op.getLoc(), range.size)));
+  const auto extentOf = [&](const Loops& loops) {
+    Int extent = emitter.constant(1);
+    for (const unsigned loop : loops)
+      extent = extent * sizes[loop];
+    return extent;
+  };
+  Values words = {extentOf(schedule.pointLoops), extentOf(schedule.itemLoops)};
+  llvm::append_range(words, sizes);
+  for (const Value scalar : schedule.scalars)
+    llvm::append_range(words, emitter.toWords(scalar));
+  return words;
+}
+
+/// A sparse result comes in the driver's format and order of dimensions.
+Value toResultForm(Emitter& emitter, Value launched, const Source& driver, OpResult result) {
+  auto op = cast<linalg::GenericOp>(result.getOwner());
+  const Loops driven = loopsOf(driver.map);
+  const auto permutation =
+      llvm::map_to_vector(loopsOf(op.getIndexingMapMatchingResult(result)), [&](unsigned loop) {
+        return static_cast<int32_t>(llvm::find(driven, loop) - driven.begin());
+      });
+  if (!llvm::is_sorted(permutation))
+    return TransposeOp::create(emitter, result.getType(), launched, permutation);
+  if (launched.getType() != result.getType())
+    return ConvertOp::create(emitter, result.getType(), launched);
+  return launched;
+}
+
+}  // namespace
+
+void createMergedDriver(Schedule& schedule) {
+  if (schedule.mergedFrom.empty())
+    return;
+  ImplicitLocOpBuilder builder(schedule.op.getLoc(), schedule.op);
+  Source& driver = schedule.sources[*schedule.driver];
+  const auto result = cast<RankedTensorType>(schedule.op.getResult(0).getType());
+  const auto merge = [&](const Source& left, const Source& right, bool intersect) -> Source {
+    const auto type =
+        RankedTensorType::get(result.getShape(), builder.getI1Type(), result.getEncoding());
+    return {MergePatternsOp::create(builder, type, left.tensor, right.tensor, intersect,
+                                    left.map != driver.map, right.map != driver.map),
+            driver.map, true};
+  };
+  Source all;
+  for (const auto& term : schedule.mergedFrom) {
+    Source common = schedule.sources[term.front()];
+    for (const unsigned source : llvm::drop_begin(term))
+      common = merge(common, schedule.sources[source], true);
+    all = all.tensor ? merge(all, common, false) : common;
+  }
+  driver = all;
+}
+
+void replaceByLaunch(const Schedule& schedule, const Layout& layout) {
+  linalg::GenericOp op = schedule.op;
+  Emitter emitter(op.getLoc(), op);
+  const bool sparseResults = isSparse(op.getResult(0).getType());
+  SmallVector<Type> types(op.getResultTypes());
+  if (sparseResults) {
+    const auto driver = cast<RankedTensorType>(schedule.sources[*schedule.driver].tensor.getType());
+    for (Type& type : types)
+      type = RankedTensorType::get(driver.getShape(), cast<ShapedType>(type).getElementType(),
+                                   driver.getEncoding());
+  }
+  const Values words = programWords(emitter, schedule);
+  auto launch = LaunchOp::create(emitter, types, describeShape(schedule, layout),
+                                 packRecipe(layout.recipe), layout.inputs, words);
+  if (auto remark = op->getAttrOfType<StringAttr>(kReasonAttr))
+    launch.setShape((launch.getShape() + "; " + remark.getValue()).str());
+
+  for (auto [result, launched] : llvm::zip(op->getResults(), launch.getResults()))
+    result.replaceAllUsesWith(
+        sparseResults ? toResultForm(emitter, launched, schedule.sources[*schedule.driver], result)
+                      : launched);
+  op.erase();
+}
+
+}  // namespace spargo::compiler

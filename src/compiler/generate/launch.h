@@ -1,0 +1,14 @@
+// The program's side of a generated kernel: the ops that stand in for its linalg.generic.
+#pragma once
+
+#include "compiler/generate/layout.h"
+
+namespace spargo::compiler {
+
+/// Builds the merged pattern that the schedule's driver is to be, if it has one of those.
+void createMergedDriver(Schedule& schedule);
+
+/// Replaces the schedule's op by a spargo.launch.
+void replaceByLaunch(const Schedule& schedule, const Layout& layout);
+
+}  // namespace spargo::compiler

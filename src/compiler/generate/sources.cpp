@@ -1,0 +1,92 @@
+#include "compiler/generate/sources.h"
+
+#include <bit>
+
+#include "compiler/dialect/dialect.h"
+#include "compiler/generate/body.h"
+#include "compiler/generate/presence.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "spargo/abi_kernels.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+/// The body is emitted once for each combination of present and absent sources.
+constexpr int kMostSparseSources = 4;
+
+bool isKernelNumber(Type type) {
+  if (auto complexType = dyn_cast<ComplexType>(type))
+    return isa<Float32Type, Float64Type>(complexType.getElementType());
+  if (type.isSignlessInteger())
+    return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth());
+  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
+}
+
+bool hasNoEntries(Value tensor) {
+  auto allocation = tensor.getDefiningOp<bufferization::AllocTensorOp>();
+  return tensor.getDefiningOp<tensor::EmptyOp>() || (allocation && !allocation.getCopy());
+}
+
+Argument argumentFor(Schedule& schedule, OpOperand& operand) {
+  const Value value = operand.get();
+  if (!isTensor(value.getType()))
+    return {.uniform = value};
+  const bool sparse = isSparse(value.getType());
+  if (!schedule.op.payloadUsesValueFromOperand(&operand) || (sparse && hasNoEntries(value)))
+    return {};
+  if (auto fill = value.getDefiningOp<linalg::FillOp>();
+      fill && !sparse && fill.value().getType() == getElementTypeOrSelf(value))
+    return {.uniform = fill.value()};
+
+  const AffineMap map = schedule.op.getMatchingIndexingMap(&operand);
+  for (auto [number, source] : llvm::enumerate(schedule.sources))
+    if (source.tensor == value && source.map == map)
+      return {.source = number};
+  schedule.sources.push_back({value, map, sparse});
+  return {.source = schedule.sources.size() - 1};
+}
+
+}  // namespace
+
+std::optional<std::string> collectSources(Schedule& schedule) {
+  linalg::GenericOp op = schedule.op;
+  if (!op.hasPureTensorSemantics() || op.getNumResults() == 0)
+    return "it works on buffers, not on tensors";
+  if (Operation* unsupported = findUnsupportedOp(op))
+    return ("its body has a " + unsupported->getName().getStringRef()).str();
+
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(op.getRegion(), captured);
+  for (OpOperand& operand : op->getOpOperands()) {
+    schedule.arguments.push_back(argumentFor(schedule, operand));
+    if (const Value uniform = schedule.arguments.back().uniform)
+      captured.insert(uniform);
+  }
+  for (const Value value : captured) {
+    if (isTensor(value.getType()))
+      schedule.gathered.push_back(value);
+    else if (!matchPattern(value, m_Constant()))
+      schedule.scalars.push_back(value);
+  }
+
+  SmallVector<Type> types(op.getOperandTypes());
+  llvm::append_range(types, ValueRange(captured.getArrayRef()).getTypes());
+  for (const Type type : types) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    if (!isKernelNumber(getElementTypeOrSelf(type)) ||
+        (shaped && shaped.getRank() > kSpargoMaxRank))
+      return "kernels have no form for the type of one of its operands";
+  }
+  if (op->getNumOperands() + schedule.gathered.size() >= kSpargoMaxKernelTensors ||
+      schedule.scalars.size() > kMostKernelScalars)
+    return "it has more operands than a kernel takes";
+  if (std::popcount(sparseSources(schedule)) > kMostSparseSources)
+    return "it reads more than " + std::to_string(kMostSparseSources) + " sparse tensors";
+  return std::nullopt;
+}
+
+}  // namespace spargo::compiler

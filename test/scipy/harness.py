@@ -1,0 +1,115 @@
+"""Runs programs through `spargo run` on NumPy and SciPy values, for the checks in this folder."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+SKIPPED = 77
+try:
+    import numpy as np
+    import scipy.sparse as sp
+except ImportError as error:
+    print(f"skipped: {error}")
+    sys.exit(SKIPPED)
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = Path(os.environ.get("SPARGO_SHARED", ROOT.parent / "shared"))
+
+
+@dataclass
+class Outcome:
+    results: list
+    stats: dict
+
+
+class Spargo:
+    def __init__(self, options):
+        self.options = options
+
+    def call(self, *arguments):
+        command = [self.options.spargo, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, f"status {done.returncode}: {done.stderr}"
+        return done.stdout
+
+    def run(self, program, arguments, results, flags=()):
+        """`program` is a path or MLIR text. `results` has a letter each: d dense, s sparse."""
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            inputs = [save(folder / f"in{n}", value) for n, value in enumerate(arguments)]
+            suffixes = {"d": "npy", "s": "npz"}
+            outputs = [folder / f"out{n}.{suffixes[kind]}" for n, kind in enumerate(results)]
+            command = ["run", as_file(folder, program), *inputs, *flags]
+            command += ["--device", self.options.device, "--stats", folder / "stats.json"]
+            self.call(*command, *(part for path in outputs for part in ("-o", path)))
+            stats = json.loads((folder / "stats.json").read_text())
+            assert stats["leaked_bytes"] == 0, "memory leaked"
+            loaded = [np.load(p) if p.suffix == ".npy" else sp.load_npz(p) for p in outputs]
+        return Outcome(loaded, stats)
+
+    def explain(self, program):
+        with tempfile.TemporaryDirectory() as name:
+            return json.loads(self.call("explain", as_file(Path(name), program), "--json"))["ops"]
+
+
+def as_file(folder, program):
+    if isinstance(program, Path):
+        return program
+    (folder / "program.mlir").write_text(program)
+    return folder / "program.mlir"
+
+
+def save(stem, value):
+    if sp.issparse(value):
+        sp.save_npz(stem.with_suffix(".npz"), sp.csr_matrix(value), compressed=False)
+        return stem.with_suffix(".npz")
+    if isinstance(value, np.ndarray):
+        np.save(stem.with_suffix(".npy"), value)
+        return stem.with_suffix(".npy")
+    return value
+
+
+def expect_close(actual, expected, ulps=64):
+    """Exact for integers. Otherwise within so many roundings of the largest expected value."""
+    actual = actual.toarray() if sp.issparse(actual) else actual
+    expected = expected.toarray() if sp.issparse(expected) else np.asarray(expected)
+    assert actual.shape == expected.shape, f"shape {actual.shape}, expected {expected.shape}"
+    if actual.dtype.kind in "biu":
+        np.testing.assert_array_equal(actual, expected)
+        return
+    scale = np.max(np.abs(expected), where=np.isfinite(expected), initial=0)
+    bound = ulps * np.finfo(actual.dtype).eps * float(scale)
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=bound)
+
+
+def main(description, collect):
+    """`collect(options)` gives pairs of a name and a function that takes a Spargo and asserts."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("spargo", help="the spargo program")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--matrices", type=Path, default=SHARED / "matrices")
+    parser.add_argument("--only", default="", help="run the checks whose names contain this")
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+
+    def passes(check):
+        name, function = check
+        try:
+            function(Spargo(options))
+        except AssertionError:
+            print(f"FAILED {name}\n{traceback.format_exc(limit=-2)}", flush=True)
+            return False
+        return True
+
+    checks = [check for check in collect(options) if options.only in check[0]]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        passed = sum(pool.map(passes, checks))
+    print(f"{passed} passed, {len(checks) - passed} failed")
+    sys.exit(0 if passed == len(checks) else 1)

@@ -21,6 +21,7 @@ void runSpmm(Session& session);
 void runSddmm(Session& session);
 void runSpmm24(Session& session);
 void runTransfers(Session& session);
+void runAttention(Session& session);
 void runSpgemm(Session& session);
 
 }  // namespace spargo::bench

@@ -52,6 +52,8 @@ std::vector<VendorAlgorithm> cusparseSpmm(Context&, const CsrOperand&, const Den
 }
 
 std::vector<VendorAlgorithm> cusparseSddmm(Context&, const SddmmOperands&) { return {}; }
+
+void softmaxRows(Context&, const CsrOperand&) {}
 #endif
 
 }  // namespace spargo::bench

@@ -31,6 +31,9 @@ std::vector<VendorAlgorithm> cusparseSpmm(Context& context, const CsrOperand& a,
                                           const DenseOperand& b, const DenseOperand& c);
 std::vector<VendorAlgorithm> cusparseSddmm(Context& context, const SddmmOperands& operands);
 
+/// A softmax over each row's stored values, in place, for f32 or f64 and 32-bit indices.
+void softmaxRows(Context& context, const CsrOperand& scores);
+
 /// cuSPARSELt's default plan and the one that its search finds, for a dense `a` that is 2:4. None
 /// without the library.
 std::vector<VendorAlgorithm> cusparseLtSpmm(Context& context, const DenseOperand& a,

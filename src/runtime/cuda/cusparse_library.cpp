@@ -25,6 +25,8 @@ const SharedLibrary& cusparseLibrary() {
 void check(cusparseStatus_t status, std::string_view call) {
   if (status == CUSPARSE_STATUS_SUCCESS)
     return;
+  if (status == CUSPARSE_STATUS_NOT_SUPPORTED)
+    fail(ErrorKind::Unsupported, call, " does not support this case");
   const bool exhausted =
       status == CUSPARSE_STATUS_ALLOC_FAILED || status == CUSPARSE_STATUS_INSUFFICIENT_RESOURCES;
   fail(exhausted ? ErrorKind::OutOfMemory : ErrorKind::Device, call,

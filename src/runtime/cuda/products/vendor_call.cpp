@@ -35,10 +35,25 @@ std::string vendorObstacle(const CsrOperand& matrix, ElementType input,
   return "";
 }
 
-bool acceptVendor(Context& context, std::string_view product, const std::string& obstacle) {
-  if (!obstacle.empty())
-    context.remark(concat(product, " fell back to Spargo's own kernel: ", obstacle));
-  return obstacle.empty();
+bool tryVendor(Context& context, std::string_view product, std::string obstacle,
+               FunctionRef<void()> run) {
+  if (obstacle.empty()) {
+    try {
+      run();
+      ++context.stats().launches;
+      return true;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::Unsupported)
+        throw;
+      obstacle = error.what();
+    }
+  }
+  context.remark(concat(product, " fell back to Spargo's own kernel: ", obstacle));
+  return false;
+}
+
+DeviceMemory allocateWorkspace(Context& context, std::size_t bytes) {
+  return context.allocate(std::max<std::size_t>(bytes, 16));
 }
 
 }  // namespace spargo::cuda

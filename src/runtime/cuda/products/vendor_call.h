@@ -8,6 +8,7 @@
 
 #include "runtime/cuda/cusparse_library.h"
 #include "runtime/kernels/products.h"
+#include "support/function_ref.h"
 
 namespace spargo::cuda {
 
@@ -33,7 +34,12 @@ inline std::int64_t variantOf(const DenseOperand& first, const DenseOperand& sec
 std::string vendorObstacle(const CsrOperand& matrix, ElementType input,
                            std::initializer_list<DevicePtr> arrays);
 
-/// Whether the product goes to cuSPARSE. If there is an obstacle the user hears of it.
-bool acceptVendor(Context& context, std::string_view product, const std::string& obstacle);
+/// Runs the product on cuSPARSE. If there is an obstacle, or cuSPARSE declines the case, tells the
+/// user so and returns false.
+bool tryVendor(Context& context, std::string_view product, std::string obstacle,
+               FunctionRef<void()> run);
+
+/// Never null, as cuSPARSE may refuse that even where it asks for no bytes.
+DeviceMemory allocateWorkspace(Context& context, std::size_t bytes);
 
 }  // namespace spargo::cuda

@@ -45,7 +45,7 @@ VendorSddmm::VendorSddmm(Context& context, const SddmmOperands& operands)
   SPARGO_CUSPARSE(cusparseSDDMM_bufferSize, handle, operationOnA_, operationOnB_, scalars.alpha,
                   a_.get(), b_.get(), scalars.beta, result_.get(), scalars.computeType,
                   CUSPARSE_SDDMM_ALG_DEFAULT, &bytes);
-  workspace_ = context.allocate(bytes);
+  workspace_ = allocateWorkspace(context, bytes);
   SPARGO_CUSPARSE(cusparseSDDMM_preprocess, handle, operationOnA_, operationOnB_, scalars.alpha,
                   a_.get(), b_.get(), scalars.beta, result_.get(), scalars.computeType,
                   CUSPARSE_SDDMM_ALG_DEFAULT, address<void>(workspace_));
@@ -58,25 +58,23 @@ void VendorSddmm::run(cusparseHandle_t handle, const VendorScalars& scalars) con
 }
 
 bool VendorSddmm::tryRun(Context& context, const SddmmOperands& operands, const ProductCall& call) {
-  if (!acceptVendor(context, "sddmm", obstacleTo(operands)))
-    return false;
-  const CsrOperand& mask = operands.mask;
-  const auto plan = mask.plans->obtain<VendorSddmm>(variantOf(operands.a, operands.b),
-                                                    [&] { return VendorSddmm(context, operands); });
-  // cuSPARSE does not promise that beta = 0 leaves the old values unread.
-  const std::size_t bytes = mask.entries * sizeOf(sumType(operands.a.type));
-  if (call.beta.isZero())
-    context.queue().setBytes(operands.result, 0, bytes);
-  else if (mask.values != operands.result)
-    context.queue().copy(operands.result, mask.values, bytes);
+  return tryVendor(context, "sddmm", obstacleTo(operands), [&] {
+    const CsrOperand& mask = operands.mask;
+    const auto plan = mask.plans->obtain<VendorSddmm>(
+        variantOf(operands.a, operands.b), [&] { return VendorSddmm(context, operands); });
+    // cuSPARSE does not promise that beta = 0 leaves the old values unread.
+    const std::size_t bytes = mask.entries * sizeOf(sumType(operands.a.type));
+    if (call.beta.isZero())
+      context.queue().setBytes(operands.result, 0, bytes);
+    else if (mask.values != operands.result)
+      context.queue().copy(operands.result, mask.values, bytes);
 
-  SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->result_.get(), address<void>(mask.positions),
-                  address<void>(mask.coordinates), address<void>(operands.result));
-  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->a_.get(), address<void>(operands.a.values));
-  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(operands.b.values));
-  plan->run(CusparseHandle(context), VendorScalars(operands.a.type, call));
-  ++context.stats().launches;
-  return true;
+    SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->result_.get(), address<void>(mask.positions),
+                    address<void>(mask.coordinates), address<void>(operands.result));
+    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->a_.get(), address<void>(operands.a.values));
+    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(operands.b.values));
+    plan->run(CusparseHandle(context), VendorScalars(operands.a.type, call));
+  });
 }
 
 }  // namespace spargo::cuda

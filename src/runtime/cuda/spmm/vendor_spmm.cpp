@@ -34,7 +34,7 @@ VendorSpmm::VendorSpmm(Context& context, const CsrOperand& a, const DenseOperand
   std::size_t bytes = 0;
   SPARGO_CUSPARSE(cusparseSpMM_bufferSize, handle, kPlain, operationOnB_, scalars.alpha, a_.get(),
                   b_.get(), scalars.beta, c_.get(), scalars.computeType, algorithm_, &bytes);
-  workspace_ = context.allocate(bytes);
+  workspace_ = allocateWorkspace(context, bytes);
   SPARGO_CUSPARSE(cusparseSpMM_preprocess, handle, kPlain, operationOnB_, scalars.alpha, a_.get(),
                   b_.get(), scalars.beta, c_.get(), scalars.computeType, algorithm_,
                   address<void>(workspace_));
@@ -48,19 +48,17 @@ void VendorSpmm::run(cusparseHandle_t handle, const VendorScalars& scalars) cons
 
 bool VendorSpmm::tryRun(Context& context, const CsrOperand& a, const DenseOperand& b,
                         const DenseOperand& c, const ProductCall& call) {
-  if (!acceptVendor(context, "spmm", obstacleTo(context, a, b, c)))
-    return false;
-  const auto plan = a.plans->obtain<VendorSpmm>(variantOf(b, c), [&] {
-    return VendorSpmm(context, a, b, c,
-                      c.columnMajor ? CUSPARSE_SPMM_CSR_ALG1 : CUSPARSE_SPMM_CSR_ALG2);
+  return tryVendor(context, "spmm", obstacleTo(context, a, b, c), [&] {
+    const auto plan = a.plans->obtain<VendorSpmm>(variantOf(b, c), [&] {
+      return VendorSpmm(context, a, b, c,
+                        c.columnMajor ? CUSPARSE_SPMM_CSR_ALG1 : CUSPARSE_SPMM_CSR_ALG2);
+    });
+    SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
+                    address<void>(a.coordinates), address<void>(a.values));
+    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(b.values));
+    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->c_.get(), address<void>(c.values));
+    plan->run(CusparseHandle(context), VendorScalars(a.type, call));
   });
-  SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
-                  address<void>(a.coordinates), address<void>(a.values));
-  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(b.values));
-  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->c_.get(), address<void>(c.values));
-  plan->run(CusparseHandle(context), VendorScalars(a.type, call));
-  ++context.stats().launches;
-  return true;
 }
 
 }  // namespace spargo::cuda

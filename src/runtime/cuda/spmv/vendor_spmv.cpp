@@ -16,7 +16,7 @@ VendorSpmv::VendorSpmv(Context& context, const CsrOperand& a, DevicePtr x, Devic
   std::size_t bytes = 0;
   SPARGO_CUSPARSE(cusparseSpMV_bufferSize, handle, operation_, scalars.alpha, a_.get(), x_.get(),
                   scalars.beta, y_.get(), scalars.computeType, algorithm_, &bytes);
-  workspace_ = context.allocate(bytes);
+  workspace_ = allocateWorkspace(context, bytes);
   SPARGO_CUSPARSE(cusparseSpMV_preprocess, handle, operation_, scalars.alpha, a_.get(), x_.get(),
                   scalars.beta, y_.get(), scalars.computeType, algorithm_,
                   address<void>(workspace_));
@@ -29,20 +29,19 @@ void VendorSpmv::run(cusparseHandle_t handle, const VendorScalars& scalars) cons
 
 bool VendorSpmv::tryRun(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
                         const ProductCall& call) {
-  if (!acceptVendor(context, "spmv", vendorObstacle(a, a.type, {x, y})))
-    return false;
-  const bool deterministic = context.options().deterministic;
-  const auto plan = a.plans->obtain<VendorSpmv>(2 * static_cast<int>(a.type) + deterministic, [&] {
-    return VendorSpmv(context, a, x, y,
-                      deterministic ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1);
+  return tryVendor(context, "spmv", vendorObstacle(a, a.type, {x, y}), [&] {
+    const bool deterministic = context.options().deterministic;
+    const auto plan =
+        a.plans->obtain<VendorSpmv>(2 * static_cast<int>(a.type) + deterministic, [&] {
+          return VendorSpmv(context, a, x, y,
+                            deterministic ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1);
+        });
+    SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
+                    address<void>(a.coordinates), address<void>(a.values));
+    SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->x_.get(), address<void>(x));
+    SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->y_.get(), address<void>(y));
+    plan->run(CusparseHandle(context), VendorScalars(a.type, call));
   });
-  SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
-                  address<void>(a.coordinates), address<void>(a.values));
-  SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->x_.get(), address<void>(x));
-  SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->y_.get(), address<void>(y));
-  plan->run(CusparseHandle(context), VendorScalars(a.type, call));
-  ++context.stats().launches;
-  return true;
 }
 
 }  // namespace spargo::cuda

@@ -45,13 +45,13 @@ if ((${#steps[@]} == 0)); then
 fi
 
 mkdir -p "$logs" && logs=$(realpath "$logs") || exit
-rm -f "$logs"/*.{passed,failed}
+rm -f "$logs"/*.{passed,failed} "$logs"/sanitizer-*.log
 [[ ! $matrices ]] || matrices=$(realpath -e "$matrices") || exit
 root=$(realpath "$(dirname "$0")")
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 wrapper=()
 [[ ! $sanitizer ]] || wrapper=(compute-sanitizer --tool "$sanitizer" --error-exitcode 1
-  --report-api-errors no --require-cuda-init no --log-file /dev/stderr)
+  --report-api-errors no --require-cuda-init no --log-file "$logs/sanitizer-%p.log")
 
 # Runs a test in the background. Its log is named after the outcome.
 start() {
@@ -78,7 +78,7 @@ step_unit() {
 }
 
 step_programs() {
-  printf '#!/usr/bin/env bash\nexec %s bin/spargo "$@"\n' "${wrapper[*]}" >"$logs/spargo"
+  printf '#!/usr/bin/env bash\nexec %s bin/spargo "$@"\n' "${wrapper[*]@Q}" >"$logs/spargo"
   chmod +x "$logs/spargo"
   # run.sh starts as many programs at a time as nproc says, and nproc obeys this variable.
   start programs env OMP_NUM_THREADS="$jobs" test/programs/run.sh "$logs/spargo" "$device"
@@ -126,6 +126,9 @@ passed=("$logs"/*.passed) failed=("$logs"/*.failed) unit=("$logs"/unit-*)
   END { print "unit tests that passed: " passed + 0 "; skipped: " skipped + 0 }' "${unit[@]}"
 for log in "$logs"/{programs,scipy}.{passed,failed}; do
   [[ ! -e $log ]] || echo "$(basename "${log%.*}"): $(tail -n 1 "$log")"
+done
+for log in "$logs"/sanitizer-*.log; do
+  if grep -qE 'SUMMARY: 0 (errors|hazards)' "$log"; then rm "$log"; else head -n 30 "$log"; fi
 done
 echo "== done (at $SECONDS s), with logs in $logs"
 echo "${#passed[@]} passed, ${#failed[@]} failed"

@@ -16,6 +16,7 @@
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/SparseTensor/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -86,6 +87,7 @@ void lower(OpPassManager& passes, const PipelineOptions& options) {
 }
 
 void toLlvm(OpPassManager& passes, const PipelineOptions&) {
+  passes.addPass(createSparseBufferRewritePass());
   passes.addPass(createConvertLinalgToLoopsPass());
   passes.addNestedPass<func::FuncOp>(vector::createLowerVectorMaskPass());
   passes.addNestedPass<func::FuncOp>(vector::createLowerVectorMultiReductionPass());
@@ -136,6 +138,7 @@ void registerPasses() {
                                      createLowerAffinePass,
                                      createReconcileUnrealizedCastsPass,
                                      createSCFToControlFlowPass,
+                                     createSparseBufferRewritePass,
                                      memref::createExpandOpsPass,
                                      memref::createExpandReallocPass,
                                      memref::createExpandStridedMetadataPass,

@@ -43,6 +43,11 @@ bool needsHostKernel(Operation* op) {
          !isInternalToSparsifier(op);
 }
 
+bool hasNoSparseLoops(Operation* op) {
+  return isa<tensor::GenerateOp, tensor::InsertSliceOp, tensor::PadOp, tensor::SplatOp>(op) &&
+         (llvm::any_of(op->getOperandTypes(), isSparse) || isSparse(op->getResult(0).getType()));
+}
+
 SmallVector<Operation*> opsForHostKernels(ModuleOp module) {
   SmallVector<Operation*> ops;
   module.walk<WalkOrder::PreOrder>([&](Operation* op) {
@@ -103,6 +108,8 @@ struct Outline : impl::OutlineBase<Outline> {
     for (Operation* op : opsForHostKernels(getOperation())) {
       OpBuilder builder(op);
       buildOperandChecks(builder, op);
+      if (hasNoSparseLoops(op))
+        runOnDenseCopies(op);
       if (auto generic = dyn_cast<linalg::GenericOp>(op);
           generic && failed(prepareForSparsifier(
                          generic, [&](auto candidate) { return sparsifierAccepts(candidate); })))

@@ -22,24 +22,27 @@ bool speaksOfStoredEntries(linalg::GenericOp op) {
                  sparse_tensor::SelectOp>(op);
 }
 
+/// Gives a result another type, and converts it back for its users.
+void computeAs(OpResult result, RankedTensorType type) {
+  OpBuilder builder(result.getContext());
+  builder.setInsertionPointAfterValue(result);
+  auto back = ConvertOp::create(builder, result.getLoc(), result.getType(), result);
+  result.replaceAllUsesExcept(back, back);
+  result.setType(type);
+}
+
 /// Converts each sparse operand to the type that `wanted` gives it, and the results back.
 void convertOperands(linalg::GenericOp op, function_ref<RankedTensorType(OpOperand&)> wanted) {
   OpBuilder builder(op);
   for (OpOperand& operand : op->getOpOperands()) {
     if (!isSparse(operand.get().getType()) || wanted(operand) == typeOf(operand))
       continue;
-    const RankedTensorType from = typeOf(operand), to = wanted(operand);
-    builder.setInsertionPoint(op);
-    operand.set(isEmptyTensor(operand.get()) && isSparse(to)
+    const RankedTensorType to = wanted(operand);
+    operand.set(isEmptyTensor(operand.get())
                     ? createEmptyLike(builder, op.getLoc(), operand.get(), to)
                     : createConversion(builder, op.getLoc(), operand.get(), to));
-    if (!op.isDpsInit(&operand))
-      continue;
-    OpResult result = op.getTiedOpResult(&operand);
-    result.setType(to);
-    builder.setInsertionPointAfter(op);
-    auto back = ConvertOp::create(builder, op.getLoc(), from, result);
-    result.replaceAllUsesExcept(back, back);
+    if (op.isDpsInit(&operand))
+      computeAs(op.getTiedOpResult(&operand), to);
   }
 }
 
@@ -180,6 +183,20 @@ linalg::GenericOp settleOutput(linalg::GenericOp op) {
 
 }  // namespace
 
+void runOnDenseCopies(Operation* op) {
+  OpBuilder builder(op);
+  for (OpOperand& operand : op->getOpOperands())
+    if (isSparse(operand.get().getType()))
+      operand.set(
+          createConversion(builder, op->getLoc(), operand.get(), typeOf(operand).dropEncoding()));
+  for (const OpResult result : op->getResults())
+    if (isSparse(result.getType()))
+      computeAs(result, cast<RankedTensorType>(result.getType()).dropEncoding());
+  const auto reason = op->getAttrOfType<StringAttr>(kReasonAttr);
+  op->setAttr(kReasonAttr, builder.getStringAttr((reason ? reason.str() + "; " : "") +
+                                                 "it runs on dense copies of its sparse tensors"));
+}
+
 LogicalResult prepareForSparsifier(linalg::GenericOp op, SparsifierTrial accepts) {
   if (llvm::none_of(op.getOperandTypes(), isSparse))
     return success();
@@ -197,11 +214,7 @@ LogicalResult prepareForSparsifier(linalg::GenericOp op, SparsifierTrial accepts
   if (speaksOfStoredEntries(op))
     return op.emitError("unsupported: no loops over the stored entries are known for this op");
 
-  convertOperands(op, [](OpOperand& operand) { return typeOf(operand).dropEncoding(); });
-  const auto reason = op->getAttrOfType<StringAttr>(kReasonAttr);
-  op->setAttr(kReasonAttr, StringAttr::get(op.getContext(),
-                                           (reason ? reason.str() + "; " : "") +
-                                               "it runs on dense copies of its sparse operands"));
+  runOnDenseCopies(op);
   return success();
 }
 

@@ -5,6 +5,9 @@
 
 namespace spargo::compiler {
 
+/// Has the op work on dense copies of its sparse operands and results.
+void runOnDenseCopies(mlir::Operation* op);
+
 using SparsifierTrial = llvm::function_ref<bool(mlir::linalg::GenericOp)>;
 
 /// Replaces an op that has a sparse operand by ops that mean the same and that the sparsifier turns

@@ -68,5 +68,12 @@ func.func @main() {
   %bottom = tensor.extract_slice %a[1, 0] [1, 3] [1, 1] : !csr to tensor<1x3xf64, #CSR>
   %stacked = sparse_tensor.concatenate %top, %bottom {dimension = 0 : index} : tensor<2x3xf64, #CSR>, tensor<1x3xf64, #CSR> to !csr
   call @show_sparse(%stacked) : (!csr) -> ()
+
+  %zero = arith.constant 0.0 : f64
+  %padded = tensor.pad %top low[1, 0] high[0, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %zero : f64
+  } : tensor<2x3xf64, #CSR> to !csr
+  call @show_sparse(%padded) : (!csr) -> ()
   return
 }

@@ -16,7 +16,7 @@ stage=$build/spargo-gpu
 rm -rf "$stage"
 mkdir -p "$stage/lib"
 cp -r "$build/bin" "$stage"
-cp --parents -r examples test/programs test/scipy/compare.py test/stock/expect.sh \
+cp --parents -r examples test/programs test/scipy/*.py test/stock/expect.sh \
   test/unit/io/data "$stage"
 cp scripts/gpu-tests.sh "$stage"
 

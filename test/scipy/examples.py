@@ -134,12 +134,9 @@ def everything_is_placed_on_the_device(spargo):
 def collect(options):
     random = np.random.default_rng(4)
     graphs = {"random": sp.random_array((700, 700), density=0.006, rng=random, format="csr")}
-    files = sorted([*options.matrices.glob("*.mtx"), *options.matrices.glob("*.mtx.gz")])
-    if not files:
-        print(f"no files in {options.matrices}: using a generated matrix alone")
-    for path in files:
-        rows, columns, _, _, field, _ = scipy.io.mminfo(path)
-        if rows == columns and field != "complex":
+    for path in harness.real_matrices(options):
+        rows, columns, *_ = scipy.io.mminfo(path)
+        if rows == columns:
             graphs[path.name] = sp.csr_array(scipy.io.mmread(path), dtype=float)
             graphs[path.name].eliminate_zeros()
 

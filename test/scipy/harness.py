@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from pathlib import Path
 SKIPPED = 77
 try:
     import numpy as np
+    import scipy.io
     import scipy.sparse as sp
 except ImportError as error:
     print(f"skipped: {error}")
@@ -21,6 +23,9 @@ except ImportError as error:
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = Path(os.environ.get("SPARGO_SHARED", ROOT.parent / "shared"))
+
+SUFFIXES = {"d": "npy", "s": "npz", "m": "mtx"}
+READERS = {".npy": np.load, ".npz": sp.load_npz, ".mtx": scipy.io.mmread}
 
 
 @dataclass
@@ -39,20 +44,31 @@ class Spargo:
         assert done.returncode == 0, f"status {done.returncode}: {done.stderr}"
         return done.stdout
 
-    def run(self, program, arguments, results, flags=()):
-        """`program` is a path or MLIR text. `results` has a letter each: d dense, s sparse."""
+    def run(self, program, arguments, results):
+        """`program` is a path or MLIR text. `results` has a key of SUFFIXES for each."""
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             inputs = [save(folder / f"in{n}", value) for n, value in enumerate(arguments)]
-            suffixes = {"d": "npy", "s": "npz"}
-            outputs = [folder / f"out{n}.{suffixes[kind]}" for n, kind in enumerate(results)]
-            command = ["run", as_file(folder, program), *inputs, *flags]
+            outputs = [folder / f"out{n}.{SUFFIXES[kind]}" for n, kind in enumerate(results)]
+            command = ["run", as_file(folder, program), *inputs]
             command += ["--device", self.options.device, "--stats", folder / "stats.json"]
             self.call(*command, *(part for path in outputs for part in ("-o", path)))
             stats = json.loads((folder / "stats.json").read_text())
             assert stats["leaked_bytes"] == 0, "memory leaked"
-            loaded = [np.load(p) if p.suffix == ".npy" else sp.load_npz(p) for p in outputs]
+            loaded = [READERS[path.suffix](path) for path in outputs]
         return Outcome(loaded, stats)
+
+    def assemble(self, program):
+        """Compiles the GPU's kernels, with ptxas too if it is there. That needs no GPU."""
+        if self.options.device != "checked":
+            return
+        with tempfile.TemporaryDirectory() as name:
+            ptx = Path(name) / "kernels.ptx"
+            self.call("compile", as_file(Path(name), program), "--emit=ptx", "-o", ptx)
+            assert ".entry" in ptx.read_text()
+            if shutil.which("ptxas"):
+                command = ["ptxas", "-O0", "-arch=sm_80", ptx, "-o", ptx.with_suffix(".cubin")]
+                assert subprocess.run(command, check=False).returncode == 0, "ptxas failed"
 
     def explain(self, program):
         with tempfile.TemporaryDirectory() as name:
@@ -87,6 +103,14 @@ def expect_close(actual, expected, ulps=64):
     scale = np.max(np.abs(expected), where=np.isfinite(expected), initial=0)
     bound = ulps * np.finfo(actual.dtype).eps * float(scale)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=bound)
+
+
+def real_matrices(options):
+    """The Matrix Market files in the chosen folder that are not complex."""
+    files = sorted([*options.matrices.glob("*.mtx"), *options.matrices.glob("*.mtx.gz")])
+    if not files:
+        print(f"no files in {options.matrices}: using generated matrices alone")
+    return [path for path in files if scipy.io.mminfo(path)[4] != "complex"]
 
 
 def main(description, collect):

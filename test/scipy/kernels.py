@@ -3,6 +3,7 @@
 import harness  # isort: skip
 
 import numpy as np
+import scipy.sparse as sp
 from generics import Operand, generic, lopsided, random_sparse
 
 RANDOM = np.random.default_rng(3)
@@ -14,6 +15,7 @@ def check(name, loops, ins, outs, body, *expected):
         program, arguments = generic(loops, ins, outs, body)
         ops = spargo.explain(program)
         assert [(op["kind"], op["place"]) for op in ops[:1]] == [("generated", "device")], ops
+        spargo.assemble(program)
         results = spargo.run(program, arguments, "d" * len(expected)).results
         for actual, wanted in zip(results, expected, strict=True):
             harness.expect_close(actual, wanted, ulps=4 if actual.dtype == np.float16 else 256)
@@ -329,6 +331,21 @@ def several_sparse_operands():
     )
 
 
+def wide_indices():
+    columns = np.array([0, 5, 2**31 + 7, 5, 2**33])
+    m = sp.csr_array((np.arange(1.0, 6), ([0, 0, 0, 2, 2], columns)), shape=(3, 2**33 + 1))
+    n = sp.csr_array(([10.0, 100.0], ([0, 2], [2**31 + 7, 2**33])), shape=m.shape)
+    a, rows = Operand("i, j", m, "csr"), Operand("i", np.zeros(3))
+    body = """%j = linalg.index 1 : index\n%k = arith.index_cast %j : index to i64
+        %at = arith.sitofp %k : i64 to f64\n"""
+    body += yields("arith.mulf %a, %at", "arith.addf %b, %0")
+    moments = [10 + 3 * (2**31 + 7), 0, 20 + 5 * 2**33]
+    check("coordinates past 2^31", "ij", [a], [rows], body, np.array(moments, float))
+    product = yields("arith.mulf %a, %b", "arith.addf %c, %0")
+    both = [a, Operand("i, j", n, "csr")]
+    check("lookups past 2^31", "ij", both, [rows], product, np.array([30.0, 0, 500]))
+
+
 def higher_order():
     x, y = (np.where(RANDOM.random((9, 14, 11)) < 0.3, dense(9, 14, 11), 0) for _ in range(2))
     b, c, v = dense(14, 5), dense(11, 5), dense(11)
@@ -367,6 +384,7 @@ def collect(_):
     one_sparse_operand()
     one_long_row()
     several_sparse_operands()
+    wide_indices()
     higher_order()
     return CHECKS
 

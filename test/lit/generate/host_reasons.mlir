@@ -1,0 +1,31 @@
+// RUN: spargo explain %s | FileCheck %s
+
+#CSR = #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed) }>
+!s = tensor<?x?xf32, #CSR>
+!v = tensor<?xf32>
+
+func.func @absent_entries_become_ones(%a: !s) -> !s {
+  // CHECK: host_reasons.mlir:[[@LINE+1]]:{{.*}} host {{ *}}it builds a new sparse pattern
+  %r = linalg.exp ins(%a : !s) outs(%a : !s) -> !s
+  return %r : !s
+}
+
+func.func @recurrence(%x: !v, %start: tensor<f32>) -> tensor<f32> {
+  // CHECK: host_reasons.mlir:[[@LINE+1]]:{{.*}} host {{.*}} not known to be associative
+  %r = linalg.reduce ins(%x : !v) outs(%start : tensor<f32>) dimensions = [0] (%xi: f32, %so_far: f32) {
+    %next = arith.subf %xi, %so_far : f32
+    linalg.yield %next : f32
+  }
+  return %r : tensor<f32>
+}
+
+func.func private @rtclock() -> f64
+
+func.func @call_in_the_body(%x: tensor<?xf64>) -> tensor<?xf64> {
+  // CHECK: host_reasons.mlir:[[@LINE+1]]:{{.*}} host {{ *}}its body has a func.call
+  %r = linalg.map outs(%x : tensor<?xf64>) (%old: f64) {
+    %now = func.call @rtclock() : () -> f64
+    linalg.yield %now : f64
+  }
+  return %r : tensor<?xf64>
+}

@@ -10,7 +10,7 @@ Steps, by default these five in this order:
   unit       the runtime's tests
   programs   the acceptance programs, through `spargo run`
   stock      programs that stock MLIR compiled, on libspargo_cuda_runtime
-  scipy      SpMV and SpMM beside SciPy, if python3 has it
+  scipy      products, generated kernels and the examples beside SciPy, if python3 has it
   bench      `spargo bench`
 
   --sanitizer TOOL   run the tests under compute-sanitizer: memcheck, racecheck, initcheck or
@@ -52,6 +52,8 @@ PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 wrapper=()
 [[ ! $sanitizer ]] || wrapper=(compute-sanitizer --tool "$sanitizer" --error-exitcode 1
   --report-api-errors no --require-cuda-init no --log-file "$logs/sanitizer-%p.log")
+printf '#!/usr/bin/env bash\nexec %s bin/spargo "$@"\n' "${wrapper[*]@Q}" >"$logs/spargo"
+chmod +x "$logs/spargo"
 
 # Runs a test in the background. Its log is named after the outcome.
 start() {
@@ -78,8 +80,6 @@ step_unit() {
 }
 
 step_programs() {
-  printf '#!/usr/bin/env bash\nexec %s bin/spargo "$@"\n' "${wrapper[*]@Q}" >"$logs/spargo"
-  chmod +x "$logs/spargo"
   # run.sh starts as many programs at a time as nproc says, and nproc obeys this variable.
   start programs env OMP_NUM_THREADS="$jobs" test/programs/run.sh "$logs/spargo" "$device"
 }
@@ -98,8 +98,12 @@ step_scipy() {
     echo "skipped scipy: python3 has no SciPy"
     return
   fi
-  start scipy python3 test/scipy/compare.py bin/spargo --device "$device" --jobs "$jobs" \
-    ${matrices:+--matrices "$matrices"}
+  local script
+  for script in products kernels fusion examples; do
+    wait # Each runs its own checks in parallel.
+    start "scipy-$script" python3 "test/scipy/$script.py" "$logs/spargo" --device "$device" \
+      --jobs "$jobs" ${matrices:+--matrices "$matrices"}
+  done
 }
 
 step_bench() {
@@ -124,7 +128,7 @@ shopt -s nullglob
 passed=("$logs"/*.passed) failed=("$logs"/*.failed) unit=("$logs"/unit-*)
 ((${#unit[@]} == 0)) || awk '/^\[  PASSED  \] [0-9]/ { passed += $4 } /^\[  SKIPPED \] [0-9]/ { skipped += $4 }
   END { print "unit tests that passed: " passed + 0 "; skipped: " skipped + 0 }' "${unit[@]}"
-for log in "$logs"/{programs,scipy}.{passed,failed}; do
+for log in "$logs"/{programs,scipy-*}.{passed,failed}; do
   [[ ! -e $log ]] || echo "$(basename "${log%.*}"): $(tail -n 1 "$log")"
 done
 for log in "$logs"/sanitizer-*.log; do

@@ -3,11 +3,11 @@
 #include "compiler/fuse/fusions.h"
 #include "compiler/generate/body.h"
 #include "compiler/generate/fills.h"
+#include "compiler/generate/sources.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -167,6 +167,13 @@ void scaleAfterwards(ProductOp product) {
   plain.replaceAllUsesExcept(scaled.getResult(0), scaled);
 }
 
+/// Whether the op is a sparse_tensor.reduce, or within one, or gives the value of absent entries.
+bool needsInvariantValues(Operation* op) {
+  auto unary = op->getParentOfType<sparse_tensor::UnaryOp>();
+  return isa<sparse_tensor::ReduceOp>(op) || op->getParentOfType<sparse_tensor::ReduceOp>() ||
+         (unary && unary.getAbsentRegion().isAncestor(op->getParentRegion()));
+}
+
 void computeInKernel(const Schedule& schedule) {
   linalg::GenericOp op = schedule.op;
   OpBuilder builder = OpBuilder::atBlockBegin(op.getBody());
@@ -177,7 +184,9 @@ void computeInKernel(const Schedule& schedule) {
         builder.clone(*step, copies);
     if (!copies.contains(scalar))
       continue;
-    replaceAllUsesInRegionWith(scalar, copies.lookup(scalar), op.getRegion());
+    Value(scalar).replaceUsesWithIf(copies.lookup(scalar), [&](OpOperand& use) {
+      return op->isProperAncestor(use.getOwner()) && !needsInvariantValues(use.getOwner());
+    });
     for (OpOperand* input : op.getDpsInputOperands())
       if (input->get() == scalar)
         op.getMatchingBlockArgument(input).replaceAllUsesWith(copies.lookup(scalar));
@@ -191,8 +200,7 @@ void keepScalarsOnDevice(ModuleOp module) {
     changed = false;
     module.walk<WalkOrder::PreOrder>([&](Operation* op) {
       for (const Channel& channel : channelsOf(op))
-        changed |= carryAsTensor(channel);
-      return isa<linalg::LinalgOp>(op) ? WalkResult::skip() : WalkResult::advance();
+        changed |= isUnderPlainControlFlow(op) && carryAsTensor(channel);
     });
   }
   module.walk(scaleAfterwards);

@@ -110,7 +110,9 @@ private:
         values_[index] = loopIndex_(index.getDim());
     });
     op.walk([&](Operation* nested) {
-      for (const Value operand : nested->getOperands()) {
+      for (Value operand : nested->getOperands()) {
+        if (op.isAncestor(operand.getParentRegion()->getParentOp()))
+          continue;
         const Value value = lookup(operand);
         hasAbsentOperand |= !value;
         mapping.map(operand, value ? value : createZero(builder_, op.getLoc(), operand.getType()));
@@ -138,6 +140,8 @@ private:
 };
 
 bool isSupported(Operation* op, Block* body) {
+  if (isa<math::IPowIOp>(op))
+    return false;  // MLIR cannot lower it for a GPU.
   if (isSemiringOp(op))
     return op->getBlock() == body;
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))

@@ -3,6 +3,7 @@
 #include "compiler/generate/body.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -38,6 +39,16 @@ StringRef operationOf(OpOperand& use) {
   return known ? op->getName().getStringRef() : StringRef();
 }
 
+/// Partial results are combined apart from any iteration, where the body's values do not exist.
+bool dependsOnIteration(sparse_tensor::ReduceOp op) {
+  SetVector<Value> used;
+  getUsedValuesDefinedAbove(op.getRegion(), used);
+  used.insert(op.getIdentity());
+  return llvm::any_of(used, [&](Value value) {
+    return value.getParentBlock() == op->getBlock() && !matchPattern(value, m_Constant());
+  });
+}
+
 }  // namespace
 
 std::optional<Combiner> Combiner::find(linalg::GenericOp op, unsigned result) {
@@ -54,12 +65,9 @@ std::optional<Combiner> Combiner::find(linalg::GenericOp op, unsigned result) {
     if (name.empty() ||
         (!combiner.chain_.empty() && (name != combiner.name_ || combiner.isCustom())))
       break;
-    if (auto custom = dyn_cast<sparse_tensor::ReduceOp>(use.getOwner())) {
-      const bool identityVaries = custom.getIdentity().getParentBlock() == op.getBody() &&
-                                  !matchPattern(custom.getIdentity(), m_Constant());
-      if (identityVaries)
-        break;
-    }
+    if (auto custom = dyn_cast<sparse_tensor::ReduceOp>(use.getOwner());
+        custom && dependsOnIteration(custom))
+      break;
     combiner.name_ = name;
     combiner.chain_.push_back(use.getOwner());
     running = use.getOwner()->getResult(0);

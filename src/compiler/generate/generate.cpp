@@ -3,6 +3,7 @@
 #include "compiler/generate/kernels.h"
 #include "compiler/generate/launch.h"
 #include "compiler/generate/names.h"
+#include "compiler/generate/sources.h"
 #include "compiler/passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -16,15 +17,12 @@ namespace spargo::compiler {
 
 namespace {
 
-/// An op in another's body belongs to that one's kernel.
 template <typename Op>
-SmallVector<Op> collectOutermost(ModuleOp module) {
+SmallVector<Op> collect(ModuleOp module) {
   SmallVector<Op> ops;
-  module.walk<WalkOrder::PreOrder>([&](Operation* op) {
-    if (auto wanted = dyn_cast<Op>(op); wanted && op->getNumResults() > 0)
-      ops.push_back(wanted);
-    return isa<linalg::LinalgOp, gpu::GPUModuleOp, gpu::LaunchOp>(op) ? WalkResult::skip()
-                                                                      : WalkResult::advance();
+  module.walk([&](Op op) {
+    if (op->getNumResults() > 0 && isUnderPlainControlFlow(op))
+      ops.push_back(op);
   });
   return ops;
 }
@@ -38,7 +36,7 @@ void bypassForSizes(linalg::FillOp fill) {
 /// A late question for its size would keep a tensor alive, and so from being overwritten in place.
 void askForSizesEarly(ModuleOp module) {
   IRRewriter rewriter(module.getContext());
-  for (tensor::DimOp dim : collectOutermost<tensor::DimOp>(module)) {
+  for (tensor::DimOp dim : collect<tensor::DimOp>(module)) {
     const std::optional<int64_t> dimension = dim.getConstantIndex();
     if (!dimension)
       continue;
@@ -54,13 +52,13 @@ struct Generate : impl::GenerateBase<Generate> {
   void runOnOperation() override {
     kernels = 0;
     deviceCode = {};
-    for (const linalg::GenericOp op : collectOutermost<linalg::GenericOp>(getOperation()))
+    for (const linalg::GenericOp op : collect<linalg::GenericOp>(getOperation()))
       generate(op);
 
     // Kernels have taken the scalars of the fills that they read. The others are kernels
     // themselves.
     IRRewriter rewriter(&getContext());
-    for (linalg::FillOp fill : llvm::reverse(collectOutermost<linalg::FillOp>(getOperation()))) {
+    for (linalg::FillOp fill : llvm::reverse(collect<linalg::FillOp>(getOperation()))) {
       bypassForSizes(fill);
       if (fill->use_empty())
         fill.erase();

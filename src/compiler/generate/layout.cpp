@@ -51,6 +51,8 @@ int neededCoordinates(const Schedule& schedule) {
 /// An input that the result can overwrite point by point: its own `outs` for choice.
 int findReusedInput(const Schedule& schedule, const Layout& layout, OpResult result) {
   linalg::GenericOp op = schedule.op;
+  if (isSparse(result.getType()))
+    return -1;
   int found = -1;
   for (auto [number, source] : llvm::enumerate(schedule.sources)) {
     const bool fits = !source.isSparse && source.map == op.getIndexingMapMatchingResult(result) &&

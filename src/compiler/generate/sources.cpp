@@ -6,6 +6,8 @@
 #include "compiler/generate/body.h"
 #include "compiler/generate/presence.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "spargo/abi_kernels.h"
@@ -36,13 +38,17 @@ Argument argumentFor(Schedule& schedule, OpOperand& operand) {
   if (!isTensor(value.getType()))
     return {.uniform = value};
   const bool sparse = isSparse(value.getType());
-  if (!schedule.op.payloadUsesValueFromOperand(&operand) || (sparse && hasNoEntries(value)))
+  const AffineMap map = schedule.op.getMatchingIndexingMap(&operand);
+  // A reduction over no terms leaves `outs` as it is, whatever the body.
+  const bool seeds =
+      schedule.op.isDpsInit(&operand) && !sparse && map.getNumResults() < map.getNumDims();
+  if (!(seeds || schedule.op.payloadUsesValueFromOperand(&operand)) ||
+      (sparse && hasNoEntries(value)))
     return {};
   if (auto fill = value.getDefiningOp<linalg::FillOp>();
       fill && !sparse && fill.value().getType() == getElementTypeOrSelf(value))
     return {.uniform = fill.value()};
 
-  const AffineMap map = schedule.op.getMatchingIndexingMap(&operand);
   for (auto [number, source] : llvm::enumerate(schedule.sources))
     if (source.tensor == value && source.map == map)
       return {.source = number};
@@ -52,10 +58,19 @@ Argument argumentFor(Schedule& schedule, OpOperand& operand) {
 
 }  // namespace
 
+bool isUnderPlainControlFlow(Operation* op) {
+  Operation* parent = op->getParentOp();
+  while (isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp>(parent))
+    parent = parent->getParentOp();
+  return isa<func::FuncOp>(parent);
+}
+
 std::optional<std::string> collectSources(Schedule& schedule) {
   linalg::GenericOp op = schedule.op;
   if (!op.hasPureTensorSemantics() || op.getNumResults() == 0)
     return "it works on buffers, not on tensors";
+  if (!isUnderPlainControlFlow(op))
+    return "it is inside an op that runs on the host";
   if (Operation* unsupported = findUnsupportedOp(op))
     return ("its body has a " + unsupported->getName().getStringRef()).str();
 

@@ -14,7 +14,7 @@ public:
     requires std::is_arithmetic_v<T> || kIsComplex<T> || kIsHalfWidth<T>
   Scalar(T value) : floating_(numericCast<Complex<double>>(value)) {
     if constexpr (std::is_integral_v<T>) {
-      integer_ = static_cast<std::int64_t>(value);
+      integer_ = value;  // NOLINT(bugprone-signed-char-misuse): an i8 is a number.
       isInteger_ = true;
     }
   }

@@ -114,6 +114,8 @@ private:
   }
 
   DevicePtr allocateOn(cudaStream_t lane, std::size_t bytes) {
+    if (bytes > device_.properties().totalGlobalMem)
+      return {};
     void* memory = nullptr;
     cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, device_.pool(), lane);
     if (status == cudaErrorMemoryAllocation) {

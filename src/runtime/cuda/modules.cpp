@@ -12,11 +12,9 @@ namespace {
 class CudaModule : public DeviceModule {
 public:
   explicit CudaModule(const void* image) {
-    std::array options = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
-    std::array<void*, 2> values = {log_.data(), reinterpret_cast<void*>(log_.size() - 1)};
     cudaLibrary_t library = nullptr;
-    checkWithLog(cudaLibraryLoadData(&library, image, options.data(), values.data(), options.size(),
-                                     nullptr, nullptr, 0),
+    checkWithLog(cudaLibraryLoadData(&library, image, options_.data(), values_.data(),
+                                     options_.size(), nullptr, nullptr, 0),
                  "loading device code");
     library_.reset(library);
   }
@@ -33,7 +31,10 @@ private:
     check(status, log_[0] == '\0' ? action : concat(action, " (", log_.data(), ")"));
   }
 
-  std::array<char, 2048> log_{};  ///< The driver compiles PTX lazily, so this must last.
+  // The driver compiles PTX lazily, so these must last.
+  std::array<char, 2048> log_{};
+  std::array<cudaJitOption, 2> options_ = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
+  std::array<void*, 2> values_ = {log_.data(), reinterpret_cast<void*>(log_.size() - 1)};
   Owned<cudaLibrary_t, cudaLibraryUnload> library_;
 };
 

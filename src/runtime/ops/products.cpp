@@ -207,6 +207,9 @@ Tensor sddmm(Context& context, Factor a, Factor b, Tensor mask, Sampling samplin
   const BufferRef sharedValues = csr.values().use_count() > 1 ? csr.values() : nullptr;
   const Access access = readsMask && !sharedValues ? Access::Update : Access::Overwrite;
   operands.result = csr.ownValues(context, access).device(context, access);
+  // Values that were mapped for reading have just moved to the device's own memory.
+  if (access == Access::Update)
+    operands.mask.values = operands.result;
   report(options, context.device().productKernels().sddmm(context, operands, call));
 
   if (csr.pattern() != pattern)

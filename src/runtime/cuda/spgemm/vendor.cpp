@@ -147,7 +147,7 @@ bool CudaSpgemmKernels::multiplyWithVendor(Context& context, const CsrOperand& a
         return true;
       reason = "the result of cuSPARSE's SpGEMM needs wider indices than its factors";
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::Unavailable) {
+      if (error.kind() == ErrorKind::Unavailable || error.kind() == ErrorKind::Unsupported) {
         reason = error.what();
       } else if (error.kind() != ErrorKind::OutOfMemory) {
         throw;

@@ -19,15 +19,16 @@ Steps, by default these five in this order:
   --matrices FOLDER  more matrices for scipy
   --device NAME      cuda (the default), or checked to try the script without a GPU
   --jobs N           tests at a time (default: one a core, up to 8)
+  --timeout SECONDS  when a test that hangs is stopped (default: 1800)
   --logs FOLDER      where logs and bench.json go (default: logs)
 TEXT
 }
 
-device=cuda sanitizer='' filter='' matrices='' logs=logs steps=()
+device=cuda sanitizer='' filter='' matrices='' logs=logs timeout=1800 steps=()
 jobs=$(($(nproc) < 8 ? $(nproc) : 8))
 while (($# > 0)); do
   case $1 in
-  --sanitizer | --filter | --matrices | --device | --jobs | --logs)
+  --sanitizer | --filter | --matrices | --device | --jobs | --logs | --timeout)
     declare "${1#--}=${2:?$1 needs a value}"
     shift
     ;;
@@ -62,7 +63,7 @@ start() {
   (
     cd "$root" || exit
     export OMP_NUM_THREADS=2
-    if "${@:2}" >>"$log" 2>&1; then
+    if timeout "$timeout" "${@:2}" >>"$log" 2>&1; then
       mv "$log" "$log.passed"
     else
       mv "$log" "$log.failed"
@@ -72,10 +73,16 @@ start() {
 }
 
 step_unit() {
-  local shard
+  # These read the card's free memory or take much of it, so they run alone.
+  local alone="*SpgemmResources.*$device:*FreeMemory*$device" shard
+  if [[ ! $filter ]]; then
+    wait
+    start unit-alone "${wrapper[@]}" bin/spargo-tests --gtest_brief=1 --gtest_filter="$alone"
+    wait
+  fi
   for ((shard = 0; shard < jobs; ++shard)); do
     start "unit-$shard" env GTEST_TOTAL_SHARDS="$jobs" GTEST_SHARD_INDEX=$shard "${wrapper[@]}" \
-      bin/spargo-tests --gtest_brief=1 --gtest_filter="${filter:-*$device*}"
+      bin/spargo-tests --gtest_brief=1 --gtest_filter="${filter:-*$device*-$alone}"
   done
 }
 

@@ -39,7 +39,8 @@ class Unit:
     def clang_flags(self) -> list[str]:
         """For a CUDA source, as clang does not take nvcc's flags."""
         flags = ["-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_80", "-std=c++20"]
-        flags += [f"--cuda-path={Path(self.command[0]).resolve().parents[1]}"]
+        toolkit = Path(self.command[0]).resolve().parents[1]
+        flags += [f"--cuda-path={toolkit}", "-isystem", str(toolkit / "include/cccl")]
         flags += ["-Wno-unknown-cuda-version"]
         for before, flag in zip(self.command, self.command[1:], strict=False):
             if before == "-isystem":

@@ -69,5 +69,7 @@ target_link_libraries(spargo_compiler PUBLIC spargo_runtime
                       PRIVATE -Wl,--start-group ${archives} -Wl,--end-group ZLIB::ZLIB
                               $<TARGET_NAME_IF_EXISTS:zstd::libzstd_shared> ${CMAKE_DL_LIBS})
 target_link_options(spargo_compiler PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL
-                    $<$<CONFIG:Release>:LINKER:--strip-all>
-                    $<$<NOT:$<BOOL:${SPARGO_SANITIZE}>>:LINKER:--no-undefined>)
+                    $<$<CONFIG:Release>:LINKER:--strip-all>)
+if(NOT SPARGO_SANITIZE)
+  target_link_options(spargo_compiler PRIVATE LINKER:--no-undefined)
+endif()

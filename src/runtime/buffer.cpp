@@ -13,6 +13,9 @@
 namespace spargo {
 namespace {
 
+/// A buffer would otherwise keep alive the stream of every context that has ever read it.
+constexpr std::size_t kMostRememberedReaders = 16;
+
 std::uint64_t nextVersion() {
   static std::atomic<std::uint64_t> last;
   return ++last;
@@ -25,8 +28,8 @@ Buffer::Buffer(std::size_t bytes) : bytes_(bytes), version_(nextVersion()) {}
 Buffer::~Buffer() {
   try {
     dropDeviceCopy();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-    // Only a device that has failed for good gets here, and its next call reports that.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The device has failed or the host is out of memory, and the next call reports that.
   }
 }
 
@@ -125,8 +128,9 @@ BufferRef Buffer::clone(Context& context) {
 }
 
 void Buffer::adoptAsHost(DeviceMemory memory) {
-  host_ = reinterpret_cast<void*>(memory.get().bits);
+  const DevicePtr address = memory.get();
   hostOwner_ = std::make_shared<DeviceMemory>(std::move(memory));
+  host_ = reinterpret_cast<void*>(address.bits);
   hostCurrent_ = true;
 }
 
@@ -134,10 +138,11 @@ void Buffer::makeHostCurrent(Access access) {
   if (hostCurrent_ || bytes_ == 0)
     return;
   if (!host_) {
-    host_ = allocateHost(bytes_);
-    if (!host_)
+    void* memory = allocateHost(bytes_);
+    if (!memory)
       fail(ErrorKind::OutOfMemory, "out of host memory: ", bytes_, " more bytes are needed");
-    hostOwner_ = std::shared_ptr<void>(host_, std::free);
+    hostOwner_ = std::shared_ptr<void>(memory, std::free);
+    host_ = memory;
   }
   if (deviceCurrent_ && access != Access::Overwrite) {
     pendingUpload_.reset();
@@ -190,6 +195,11 @@ void Buffer::orderOn(const std::shared_ptr<Stream>& stream, Access access) {
   if (access == Access::Read) {
     if (std::find(users_.begin(), users_.end(), stream) == users_.end()) {
       stream->waitFor(*users_.front());
+      // Whoever waits for the writer then waits for the oldest reader too.
+      if (users_.size() > kMostRememberedReaders) {
+        users_.front()->waitFor(*users_[1]);
+        users_.erase(users_.begin() + 1);
+      }
       users_.push_back(stream);
     }
   } else if (users_.size() > 1 || users_.front() != stream) {

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <utility>
 
+#include "runtime/faults.h"
 #include "runtime/plans.h"
 #include "support/error.h"
 
@@ -40,7 +41,8 @@ DeviceMemory Context::allocateWith(DevicePtr (Queue::*allocator)(std::size_t), s
     return bytes <= options_.memoryLimit && held() <= options_.memoryLimit - bytes;
   };
   do {
-    if (const DevicePtr address = withinLimit() ? (queue().*allocator)(bytes) : DevicePtr{})
+    const bool possible = withinLimit() && !faults::strike("a device allocation");
+    if (const DevicePtr address = possible ? (queue().*allocator)(bytes) : DevicePtr{})
       return {stream_, address, bytes};
   } while (dropIdlePlans());
 

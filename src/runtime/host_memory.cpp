@@ -5,6 +5,8 @@
 
 #include <cstdlib>
 
+#include "runtime/faults.h"
+
 namespace spargo {
 
 void* allocateHost(std::size_t bytes) {
@@ -13,7 +15,7 @@ void* allocateHost(std::size_t bytes) {
   // Huge pages spare most page faults of a first write, and most TLB misses of a gather.
   const bool large = bytes >= 2 * kHugePage;
   void* memory = nullptr;
-  if (bytes > hostMemoryBytes() ||
+  if (bytes > hostMemoryBytes() || faults::strike("a host allocation") ||
       posix_memalign(&memory, large ? kHugePage : kCacheLine, bytes) != 0)
     return nullptr;
   if (large)

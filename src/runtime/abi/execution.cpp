@@ -1,10 +1,37 @@
 #include "runtime/abi/execution.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <string>
 #include <utility>
 
 using namespace spargo;
+
+namespace {
+
+/// Whether too little of the thread's stack is left for an operation, or for an error to unwind.
+bool isStackNearlyFull() {
+  struct Reserve {
+    Reserve() {
+      pthread_attr_t attributes;
+      if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+      pthread_attr_getstack(&attributes, &start, &bytes);
+      pthread_attr_destroy(&attributes);
+      bytes = std::min<std::size_t>(bytes / 4, 256 << 10);
+    }
+    void* start = nullptr;
+    std::size_t bytes = 0;
+  };
+  thread_local const Reserve reserve;
+  // A coroutine's stack lies elsewhere, and is not watched.
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
+             reinterpret_cast<std::uintptr_t>(reserve.start) <
+         reserve.bytes;
+}
+
+}  // namespace
 
 SpargoHandle* SpargoExecution::box(Tensor tensor) {
   SpargoHandle& handle = handles_.emplace_front(std::move(tensor));
@@ -55,6 +82,7 @@ void spargoEnter(SpargoExecution* execution, const char* location, const char* o
   if (const auto& watcher = execution->context.options().onOperation)
     watcher(location, operation);
   execution->location = location;
+  require(!isStackNearlyFull(), "calls are nested deeper than the stack can hold");
 }
 
 void spargoFail(SpargoExecution*, const char* message, std::int64_t first, std::int64_t second) {

@@ -8,6 +8,7 @@
 #include "runtime/cpu/address.h"
 #include "runtime/cpu/cpu_device.h"
 #include "runtime/cpu/cpu_queue.h"
+#include "runtime/faults.h"
 #include "runtime/host_memory.h"
 #include "support/error.h"
 
@@ -43,12 +44,34 @@ public:
     std::free(start - kGuardBytes);
   }
 
+  std::unique_ptr<Event> upload(DevicePtr to, const void* from, std::size_t bytes,
+                                TransferMode mode) override {
+    faults::before("an upload");
+    return CpuQueue::upload(to, from, bytes, mode);
+  }
+
   void download(void* to, DevicePtr from, std::size_t bytes, TransferMode mode) override {
     synchronize();
     CpuQueue::download(to, from, bytes, mode);
   }
 
+  void copy(DevicePtr to, DevicePtr from, std::size_t bytes) override {
+    faults::before("a copy");
+    CpuQueue::copy(to, from, bytes);
+  }
+
+  void setBytes(DevicePtr to, std::uint8_t value, std::size_t bytes) override {
+    faults::before("a fill");
+    CpuQueue::setBytes(to, value, bytes);
+  }
+
+  std::unique_ptr<Event> record() override {
+    faults::before("an event");
+    return CpuQueue::record();
+  }
+
   void synchronize() override {
+    faults::before("a wait");
     if (overrun_.exchange(false))
       fail(ErrorKind::Device, "a kernel wrote outside its allocation");
   }
@@ -66,6 +89,19 @@ public:
     return (reinterpret_cast<std::uintptr_t>(pointer) & cpu::kCheckedTag) != 0;
   }
   std::unique_ptr<Queue> createQueue() override { return std::make_unique<CheckedQueue>(); }
+
+  StructureKernels& structureKernels() override { return fallible(CpuDevice::structureKernels()); }
+  ProductKernels& productKernels() override { return fallible(CpuDevice::productKernels()); }
+  SpgemmKernels& spgemmKernels() override { return fallible(CpuDevice::spgemmKernels()); }
+  DenseKernels& denseKernels() override { return fallible(CpuDevice::denseKernels()); }
+  AttentionKernels& attentionKernels() override { return fallible(CpuDevice::attentionKernels()); }
+
+private:
+  template <typename Kernels>
+  static Kernels& fallible(Kernels& kernels) {
+    faults::before("a launch");
+    return kernels;
+  }
 };
 
 }  // namespace

@@ -57,7 +57,12 @@ void CpuQueue::free(DevicePtr memory, std::size_t bytes) noexcept {
     return;
   }
   const std::scoped_lock lock(poolMutex_);
-  pool_.emplace_back(address<void>(memory), bytes);
+  try {
+    pool_.emplace_back(address<void>(memory), bytes);
+  } catch (const std::bad_alloc&) {
+    std::free(address<void>(memory));
+    return;
+  }
   pooledBytes_ += bytes;
   while (pool_.size() > kMostPooledBlocks ||
          pooledBytes_ > hostMemoryBytes() / kHostMemoryPerPooledByte) {

@@ -12,6 +12,7 @@
 #include "runtime/cuda/spgemm/kernels.h"
 #include "runtime/cuda/status.h"
 #include "runtime/cuda/structure_kernels.h"
+#include "runtime/faults.h"
 #include "support/error.h"
 
 namespace spargo::cuda {
@@ -76,7 +77,11 @@ std::unique_ptr<HostMapping> CudaDevice::mapHost(void* memory, std::size_t bytes
   return pin(memory, bytes);
 }
 
-void CudaDevice::activate() { SPARGO_CUDA(cudaSetDevice, index_); }
+void CudaDevice::activate() {
+  // Every launch, copy, event and wait starts here.
+  faults::before("a CUDA call");
+  SPARGO_CUDA(cudaSetDevice, index_);
+}
 
 StructureKernels& CudaDevice::structureKernels() { return cuda::structureKernels(); }
 

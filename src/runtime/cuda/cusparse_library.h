@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "runtime/context.h"
+#include "runtime/faults.h"
 #include "runtime/kernels/operands.h"
 #include "support/shared_library.h"
 
@@ -15,8 +16,9 @@
 #define SPARGO_CUSPARSE_FUNCTION(name) SPARGO_IMPORT(::spargo::cuda::cusparseLibrary(), name)
 
 /// Calls cuSPARSE and checks the status: SPARGO_CUSPARSE(cusparseSpMV, handle, ...);
-#define SPARGO_CUSPARSE(name, ...) \
-  ::spargo::cuda::check(SPARGO_CUSPARSE_FUNCTION(name)(__VA_ARGS__), #name)
+#define SPARGO_CUSPARSE(name, ...)  \
+  (::spargo::faults::before(#name), \
+   ::spargo::cuda::check(SPARGO_CUSPARSE_FUNCTION(name)(__VA_ARGS__), #name))
 
 namespace spargo::cuda {
 

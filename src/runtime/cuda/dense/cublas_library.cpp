@@ -7,9 +7,10 @@
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/products/vendor_call.h"
 #include "runtime/cuda/vendor.h"
+#include "runtime/faults.h"
 
 #define SPARGO_CUBLAS(name, ...) \
-  checkCublas(SPARGO_IMPORT(cublasLibrary(), name)(__VA_ARGS__), #name)
+  (faults::before(#name), checkCublas(SPARGO_IMPORT(cublasLibrary(), name)(__VA_ARGS__), #name))
 
 namespace spargo::cuda {
 namespace {

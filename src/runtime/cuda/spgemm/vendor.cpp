@@ -114,6 +114,7 @@ private:
   /// Every step begins with the same arguments.
   template <typename Function, typename... Rest>
   void step(Function function, std::string_view name, Rest... rest) {
+    faults::before(name);
     check(function(handle_, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
                    &alpha_, a_.get(), b_.get(), &zero_, c_.get(), vendorType(result_.type).value(),
                    algorithm_, descriptor_.get(), rest...),

@@ -9,6 +9,7 @@
 #include "runtime/libraries.h"
 #include "runtime/ops/products.h"
 #include "testing/device_test.h"
+#include "testing/fault_sweep.h"
 #include "testing/format_samples.h"
 
 namespace spargo::testing {
@@ -98,9 +99,9 @@ public:
 
   /// On copies that no device has seen, so that each run makes all its transfers.
   Tensor run(Context& context) const {
-    const Tensor left = copyOf(*a_), right = copyOf(*b_);
+    const Tensor left = freshCopy(*a_), right = freshCopy(*b_);
     const Factor a{left, transposeA_, conjugateA_}, b{right, transposeB_, conjugateB_};
-    Tensor out = copyOf(*out_);
+    Tensor out = freshCopy(*out_);
     switch (product_) {
     case Product::Spmv: return spmv(context, a, b, std::move(out), options_);
     case Product::Spmm: return spmm(context, a, b, std::move(out), options_);
@@ -119,21 +120,6 @@ private:
     if (elements.shape[1] == 1)
       elements.shape.pop_back();
     return tensorOf(transposed ? elements.transposed() : elements, type, format);
-  }
-
-  static BufferRef copyOf(const BufferRef& buffer) {
-    return buffer ? Buffer::copyOfHost(buffer->host(Access::Read), buffer->bytes()) : nullptr;
-  }
-
-  static Tensor copyOf(const Tensor& tensor) {
-    if (!tensor.isSparse())
-      return {tensor.type(), tensor.shape(), copyOf(tensor.values())};
-    std::vector<LevelStorage> levels;
-    for (const LevelStorage& level : tensor.pattern()->levels())
-      levels.push_back({copyOf(level.positions), copyOf(level.coordinates)});
-    return {tensor.type(),
-            std::make_shared<Pattern>(tensor.shape(), tensor.format(), levels, tensor.valueCount()),
-            copyOf(tensor.values())};
   }
 
   /// A mask's entries include the zeros that fill its blocks.

@@ -7,13 +7,15 @@
 #include <string_view>
 
 #include "runtime/context.h"
+#include "runtime/faults.h"
 #include "runtime/kernels/operands.h"
 #include "support/shared_library.h"
 
 /// Calls cuSPARSELt and checks the status: SPARGO_CUSPARSELT(cusparseLtMatmul, handle, ...);
-#define SPARGO_CUSPARSELT(name, ...)                                                             \
-  ::spargo::cuda::checkLt(SPARGO_IMPORT(::spargo::cuda::cusparseLtLibrary(), name)(__VA_ARGS__), \
-                          #name)
+#define SPARGO_CUSPARSELT(name, ...)                                                              \
+  (::spargo::faults::before(#name),                                                               \
+   ::spargo::cuda::checkLt(SPARGO_IMPORT(::spargo::cuda::cusparseLtLibrary(), name)(__VA_ARGS__), \
+                           #name))
 
 namespace spargo::cuda {
 

@@ -33,11 +33,12 @@ void normalise(OpPassManager& passes, const PipelineOptions& options) {
   (void)inliner->initializeOptions("default-pipeline=", [](const Twine&) { return failure(); });
   passes.addPass(std::move(inliner));
   passes.addPass(createSymbolDCEPass());
-  passes.addPass(createLowerAffinePass());
   passes.addPass(createIsolateWritten());
   passes.addPass(createDesugar());
   passes.addPass(createConvertElementwiseToLinalgPass());
   passes.addPass(createNormalise());
+  // This folds every op, and the folders of named linalg ops can lose a tensor's encoding.
+  passes.addPass(createLowerAffinePass());
   passes.addPass(createSimplify());
   passes.addPass(createInferSizes());
 }

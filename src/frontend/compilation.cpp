@@ -3,9 +3,12 @@
 #include <iostream>
 
 #include "compiler/dialect/dialect.h"
+#include "compiler/dialect/size_checks.h"
 #include "compiler/pipeline.h"
 #include "compiler/registry.h"
+#include "frontend/limits.h"
 #include "frontend/old_spelling.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "support/error.h"
 
@@ -13,29 +16,6 @@ using namespace mlir;
 
 namespace spargo::frontend {
 namespace {
-
-/// MLIR's parser and passes recurse, so deeper nesting could overflow the stack.
-constexpr int kDeepestNesting = 500;
-
-void checkNesting(const Source& source) {
-  int depth = 0;
-  int line = 1;
-  const StringRef text = source.text;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '\n')
-      ++line;
-    else if (text.substr(at).starts_with("//"))
-      at = std::min(text.find('\n', at), text.size()) - 1;
-    else if (StringRef("([{<").contains(c) && !text.substr(at).starts_with("<="))
-      ++depth;
-    else if (StringRef(")]}>").contains(c) && depth > 0 && !(c == '>' && text[at - 1] == '-'))
-      --depth;
-    if (depth > kDeepestNesting)
-      fail(ErrorKind::InvalidInput, source.name, ":", line,
-           ": error: brackets are nested more than ", kDeepestNesting, " deep");
-  }
-}
 
 /// The line of the source that a location points into, with a caret under its column.
 std::string excerpt(const Source& source, Location location) {
@@ -87,8 +67,9 @@ Compilation::Compilation(const Source& source, CompileOptions options)
   checkNesting(source);
   const std::string text = modernise(source.text, source.name, context_);
   if (errors_.empty())
-    module_ = parseSourceString<ModuleOp>(text, &context_, source.name);
-  if (!module_)
+    module_ =
+        parseSourceString<ModuleOp>(text, {&context_, /*verifyAfterParse=*/false}, source.name);
+  if (!module_ || failed(verify(module())) || failed(checkInlinedSizes(module())))
     failWithDiagnostics();
 }
 
@@ -138,6 +119,8 @@ void Compilation::withDiagnostics(function_ref<void()> step) {
 }
 
 void Compilation::record(Diagnostic& diagnostic) {
+  if (module_)
+    compiler::nameBothOperands(module(), diagnostic);
   if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
     errors_ += (errors_.empty() ? "" : "\n") + format(source_, diagnostic, "error");
   else if (diagnostic.getSeverity() != DiagnosticSeverity::Warning)

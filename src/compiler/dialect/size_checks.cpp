@@ -14,12 +14,32 @@ struct Extent {
   std::string name;
 };
 
-Extent extentOf(OpBuilder& builder, linalg::LinalgOp op, OpOperand& operand, int64_t dimension) {
+std::string nameOf(linalg::LinalgOp op, OpOperand& operand, int64_t dimension) {
   const bool isInput = op.isDpsInput(&operand);
   const int64_t number = operand.getOperandNumber() - (isInput ? 0 : op.getNumDpsInputs()) + 1;
-  return {
-      builder.createOrFold<tensor::DimOp>(op.getLoc(), operand.get(), dimension),
-      llvm::formatv("dimension {0} of {1} {2}", dimension, isInput ? "input" : "output", number)};
+  return llvm::formatv("dimension {0} of {1} {2}", dimension, isInput ? "input" : "output", number);
+}
+
+Extent extentOf(OpBuilder& builder, linalg::LinalgOp op, OpOperand& operand, int64_t dimension) {
+  return {builder.createOrFold<tensor::DimOp>(op.getLoc(), operand.get(), dimension),
+          nameOf(op, operand, dimension)};
+}
+
+/// Empty if all static sizes agree.
+std::string describeStaticMismatch(linalg::LinalgOp op) {
+  DenseMap<AffineExpr, std::pair<int64_t, std::string>> loops;
+  for (OpOperand& operand : op->getOpOperands()) {
+    for (const auto [dimension, size] : llvm::enumerate(op.getShape(&operand))) {
+      const AffineExpr index = op.getMatchingIndexingMap(&operand).getResult(dimension);
+      if (!isa<AffineDimExpr>(index) || ShapedType::isDynamic(size))
+        continue;
+      const std::string name = nameOf(op, operand, static_cast<int64_t>(dimension));
+      const auto& [firstSize, firstName] = loops.try_emplace(index, size, name).first->second;
+      if (firstSize != size)
+        return llvm::formatv("{0} is {1}, but {2} is {3}", firstName, firstSize, name, size);
+    }
+  }
+  return {};
 }
 
 /// An index such as i + j is at its extremes in the first and the last iteration.
@@ -62,6 +82,18 @@ void buildSizeChecks(OpBuilder& builder, linalg::LinalgOp op) {
   }
   for (const auto& [index, size] : compound)
     checkCompoundIndex(builder, op.getLoc(), index, size, loops);
+}
+
+void nameBothOperands(ModuleOp module, Diagnostic& error) {
+  if (!StringRef(error.str()).contains("has shape's dimension"))
+    return;
+  module.walk([&](linalg::LinalgOp op) {
+    if (op.getLoc() != error.getLocation())
+      return WalkResult::advance();
+    if (const std::string mismatch = describeStaticMismatch(op); !mismatch.empty())
+      error.attachNote() << mismatch;
+    return WalkResult::interrupt();
+  });
 }
 
 }  // namespace spargo::compiler

@@ -1,6 +1,7 @@
 #include "compiler/generate/body.h"
 
 #include "compiler/dialect/dialect.h"
+#include "compiler/dialect/division.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -14,11 +15,6 @@ namespace {
 
 bool isSemiringOp(Operation* op) {
   return isa<sparse_tensor::UnaryOp, sparse_tensor::BinaryOp, sparse_tensor::ReduceOp>(op);
-}
-
-bool isIntegerDivision(Operation* op) {
-  return isa<arith::DivSIOp, arith::DivUIOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
-             arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(op);
 }
 
 /// Ops that map zeros to zero, and that MLIR cannot fold.
@@ -124,6 +120,7 @@ private:
       copied.replaceAllUsesWith(lookup(index.getResult()));
       copied.getDefiningOp()->erase();
     });
+    copy->walk([](Operation* nested) { avoidDivisionTrap(nested); });
 
     SmallVector<Value> results;
     if (failed(builder_.tryFold(copy, results)) || results.empty())

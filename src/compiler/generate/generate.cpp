@@ -58,7 +58,8 @@ struct Generate : impl::GenerateBase<Generate> {
     // Kernels have taken the scalars of the fills that they read. The others are kernels
     // themselves.
     IRRewriter rewriter(&getContext());
-    for (linalg::FillOp fill : llvm::reverse(collect<linalg::FillOp>(getOperation()))) {
+    const SmallVector<linalg::FillOp> fills = collect<linalg::FillOp>(getOperation());
+    for (linalg::FillOp fill : llvm::reverse(fills)) {
       bypassForSizes(fill);
       if (fill->use_empty())
         fill.erase();

@@ -47,8 +47,12 @@ Value AbiCalls::call(StringRef name, Type result, ValueRange arguments) {
   return result ? fromC(called.getResult(), result) : Value();
 }
 
-Value AbiCalls::callHere(StringRef name, Type result, ValueRange arguments) {
+void AbiCalls::enter() {
   call("spargoEnter", {}, {string(describe(getLoc())), string(operation_)});
+}
+
+Value AbiCalls::callHere(StringRef name, Type result, ValueRange arguments) {
+  enter();
   return call(name, result, arguments);
 }
 

@@ -22,6 +22,8 @@ public:
   mlir::Value call(llvm::StringRef name, mlir::Type result, mlir::ValueRange arguments);
   /// The same for a function that can fail, whose error then has the op's location.
   mlir::Value callHere(llvm::StringRef name, mlir::Type result, mlir::ValueRange arguments);
+  /// Tells the runtime that the op starts.
+  void enter();
   /// A function from outside the module.
   mlir::LLVM::LLVMFuncOp declare(llvm::StringRef name, mlir::LLVM::LLVMFunctionType type);
   /// Unless `condition` holds, fails with the message, whose "{}" are the numbers (two at most).

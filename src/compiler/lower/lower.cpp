@@ -1,4 +1,5 @@
 #include "compiler/abi_types.h"
+#include "compiler/lower/guards.h"
 #include "compiler/lower/lowerings.h"
 #include "compiler/passes.h"
 
@@ -109,6 +110,7 @@ struct Lower : impl::LowerBase<Lower> {
     if (failed(passExecution(getOperation(), functions)))
       return signalPassFailure();
     for (func::FuncOp function : functions) {
+      addGuards(function);
       if (failed(lowerOps(function, lowerings)))
         return signalPassFailure();
       if (function.isPublic())

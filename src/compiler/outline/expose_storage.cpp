@@ -1,5 +1,6 @@
 #include "compiler/dialect/memref_usage.h"
 #include "compiler/outline/host_kernel.h"
+#include "compiler/outline/operand_checks.h"
 #include "compiler/passes.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensorStorageLayout.h"
 
@@ -52,8 +53,10 @@ public:
   }
 
   void expose(vector::TransferReadOp op) {
-    if (isTensor(op.getBase().getType()))
-      op.getBaseMutable().set(viewForRead(op.getBase()));
+    if (!isTensor(op.getBase().getType()))
+      return;
+    buildTransferChecks(op);
+    op.getBaseMutable().set(viewForRead(op.getBase()));
   }
 
   void expose(tensor::InsertOp op) {
@@ -66,11 +69,13 @@ public:
   }
 
   void expose(vector::TransferWriteOp op) {
-    if (isRankedAndDense(op.getBase().getType()))
-      replaceBy(updated(op.getBase(), [&](Value view) {
-        vector::TransferWriteOp::create(builder_, op.getVector(), view, op.getIndices(),
-                                        op.getPermutationMapAttr(), op.getMask(), op.getInBounds());
-      }));
+    if (!isRankedAndDense(op.getBase().getType()))
+      return;
+    buildTransferChecks(op);
+    replaceBy(updated(op.getBase(), [&](Value view) {
+      vector::TransferWriteOp::create(builder_, op.getVector(), view, op.getIndices(),
+                                      op.getPermutationMapAttr(), op.getMask(), op.getInBounds());
+    }));
   }
 
   void expose(bufferization::ToTensorOp op) {

@@ -155,9 +155,28 @@ Operation* skippingCombiner(linalg::GenericOp op) {
              : nullptr;
 }
 
+/// The sparsifier takes any other op for one on dense values, and then stores into a sparse result
+/// as if that were dense.
+bool isKnownToSparsifier(Operation& op) {
+  using namespace arith;
+  if (isa<DivFOp, DivSIOp, DivUIOp, ShLIOp, ShRSIOp, ShRUIOp>(op))
+    return matchPattern(op.getOperand(1), m_Constant()) && !isConstantZero(op.getOperand(1));
+  return isa<AddFOp, AddIOp, AndIOp, BitcastOp, ExtFOp, ExtSIOp, ExtUIOp, FPToSIOp, FPToUIOp,
+             IndexCastOp, MulFOp, MulIOp, NegFOp, OrIOp, SIToFPOp, SubFOp, SubIOp, TruncFOp,
+             TruncIOp, UIToFPOp, XOrIOp>(op) ||
+         isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::ExpM1Op, math::FloorOp, math::Log1pOp,
+             math::SinOp, math::SqrtOp, math::TanhOp>(op) ||
+         isa<complex::AbsOp, complex::AddOp, complex::Expm1Op, complex::ImOp, complex::Log1pOp,
+             complex::MulOp, complex::NegOp, complex::ReOp, complex::SinOp, complex::SqrtOp,
+             complex::SubOp, complex::TanhOp>(op) ||
+         isa<linalg::IndexOp, linalg::YieldOp>(op) ||
+         isa<sparse_tensor::SparseTensorDialect>(op.getDialect());
+}
+
 /// Whether the sparsifier's loops, if it can make any, compute what the op says.
 bool isSafeToSparsify(linalg::GenericOp op) {
-  if (op.getNumResults() != 1)
+  if (op.getNumResults() != 1 ||
+      (isSparse(op.getType(0)) && !llvm::all_of(*op.getBody(), isKnownToSparsifier)))
     return false;
   // It takes a comparison of two absent entries for false.
   return speaksOfStoredEntries(op) || (!bodyHas<arith::CmpFOp, arith::CmpIOp>(op) &&

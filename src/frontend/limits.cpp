@@ -1,0 +1,120 @@
+#include "frontend/limits.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/StringExtras.h"
+#include "mlir/Analysis/CallGraph.h"
+#include "support/error.h"
+
+using namespace mlir;
+
+namespace spargo::frontend {
+namespace {
+
+constexpr int kDeepestNesting = 500;
+constexpr int64_t kMostInlinedOps = 1'000'000;
+
+bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$'; }
+
+/// The length of the comment, string, word or sign that the text starts with.
+size_t tokenLength(StringRef text) {
+  if (text.starts_with("//"))
+    return text.find_first_of("\r\n");
+  if (text.starts_with("->") || text.starts_with("<=") || text.starts_with(">="))
+    return 2;
+  if (text.front() == '"') {
+    size_t end = 1;
+    while (end < text.size() && text[end] != '"' && text[end] != '\n')
+      end += text[end] == '\\' ? 2 : 1;
+    return end + 1;
+  }
+  const bool isWord = isWordCharacter(text.front()) || text.front() == '#' || text.front() == '!';
+  return isWord ? 1 + text.drop_front().take_while(isWordCharacter).size() : 1;
+}
+
+/// Follows how deep the tree is that the tokens so far stand for.
+class Nesting {
+public:
+  /// Returns the depth at this token.
+  int read(StringRef token, StringRef previous) {
+    const auto isOneOf = [&](StringRef signs) {
+      return token.size() == 1 && signs.contains(token.front());
+    };
+    int aliasDepth = 0;
+    if (isOneOf("([{<")) {
+      operators_.push_back(0);
+      ++depth_;
+    } else if (isOneOf(")]}>") && operators_.size() > 1) {
+      // An expression in parentheses is an operand of the one around it.
+      if (token != ")")
+        endExpression();
+      const int inner = operators_.pop_back_val();
+      operators_.back() += inner;
+      --depth_;
+    } else if (isOneOf("+-*") || token == "floordiv" || token == "ceildiv" || token == "mod") {
+      ++operators_.back();
+      ++depth_;
+    } else if (isOneOf(",=:")) {
+      endExpression();
+    } else if (const auto alias = aliasDepths_.find(token); alias != aliasDepths_.end()) {
+      aliasDepth = alias->second;
+    }
+
+    if (operators_.size() == 1 && token == "=" && StringRef("#!").contains(previous.front()))
+      defined_ = previous;
+    else if (token == defined_ || (operators_.size() == 1 && token == "@"))
+      defined_ = {};
+    if (!defined_.empty())
+      aliasDepths_[defined_] = std::max(aliasDepths_.lookup(defined_), depth_ + aliasDepth);
+    return depth_ + aliasDepth;
+  }
+
+private:
+  void endExpression() { depth_ -= std::exchange(operators_.back(), 0); }
+
+  /// At the top and within each open bracket: those of the current expression.
+  SmallVector<int> operators_ = {0};
+  int depth_ = 0;
+  StringRef defined_;  ///< The alias whose definition is being read.
+  DenseMap<StringRef, int> aliasDepths_;
+};
+
+}  // namespace
+
+void checkNesting(const Source& source) {
+  Nesting nesting;
+  StringRef previous = " ";
+  for (StringRef rest = StringRef(source.text).ltrim(); !rest.empty();) {
+    const StringRef token = rest.take_front(tokenLength(rest));
+    if (!token.starts_with("//") &&
+        nesting.read(token, std::exchange(previous, token)) > kDeepestNesting)
+      fail(ErrorKind::InvalidInput, source.name, ":",
+           StringRef(source.text).drop_back(rest.size()).count('\n') + 1,
+           ": error: brackets, aliases and operators are nested more than ", kDeepestNesting,
+           " deep");
+    rest = rest.drop_front(token.size()).ltrim();
+  }
+}
+
+LogicalResult checkInlinedSizes(ModuleOp module) {
+  const CallGraph calls(module);
+  SymbolTableCollection symbols;
+  // Callees come first. A recursive call is not inlined, and finds no size yet.
+  DenseMap<const CallGraphNode*, int64_t> sizes;
+  for (const CallGraphNode* function : llvm::post_order(&calls)) {
+    if (function->isExternal())
+      continue;
+    int64_t size = 0;
+    function->getCallableRegion()->walk([&](Operation* op) {
+      auto call = dyn_cast<CallOpInterface>(op);
+      size += 1 + (call ? sizes.lookup(calls.resolveCallable(call, symbols)) : 0);
+    });
+    if (size > kMostInlinedOps)
+      return emitError(function->getCallableRegion()->getParentOp()->getLoc())
+             << "with its calls inlined, this function has " << size << " ops, and the limit is "
+             << kMostInlinedOps << "; write the repetition as a loop";
+    sizes[function] = size;
+  }
+  return success();
+}
+
+}  // namespace spargo::frontend

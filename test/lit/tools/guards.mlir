@@ -1,0 +1,95 @@
+// What would corrupt memory or kill the process is an error at its source line.
+
+#CSR = #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed) }>
+#COO = #sparse_tensor.encoding<{ map = (i, j) -> (i : compressed(nonunique), j : singleton) }>
+#Vector = #sparse_tensor.encoding<{ map = (i) -> (i : compressed) }>
+!csr = tensor<?x?xf32, #CSR>
+!coo = tensor<?x?xf32, #COO>
+!v = tensor<?xf32>
+!i = tensor<?xindex>
+!pairs = tensor<?x2xindex>
+
+// DEFINE: %{run} = spargo run %s --device checked --entry
+// DEFINE: %{refuses} = %{fails} 1 %{run}
+
+// RUN: %{run} rows ones:3x2 zeros:4 zeros:6 zeros:7 | grep 'i64 = 6'
+// RUN: %{refuses} rows ones:3x2 zeros:3 zeros:6 zeros:6 | grep 'output buffer 1 is 3, but .* is 4'
+// RUN: %{refuses} rows ones:3x2 zeros:4 zeros:5 zeros:6 | grep 'output buffer 2 is 5, but .* is 6'
+// RUN: %{refuses} rows ones:3x2 zeros:4 zeros:6 zeros:0 | FileCheck %s --check-prefix=ROWS
+func.func @rows(%a: !csr, %p: !i, %c: !i, %v: !v) -> index {
+  // ROWS: guards.mlir:[[#@LINE+1]]:23: the size of output buffer 3 is 0, but that of the array to go into it is 6
+  %parts:3, %used:3 = sparse_tensor.disassemble %a : !csr out_lvls(%p, %c : !i, !i) out_vals(%v : !v)
+      -> (!i, !i), !v, (index, index), index
+  return %used#2 : index
+}
+
+// RUN: %{run} triplets ones:3x2 zeros:2 zeros:6x2 zeros:6 | grep '6x2xi64 = .0, 0, 0, 1, 1, 0'
+// RUN: %{refuses} triplets ones:3x2 zeros:2 zeros:5x2 zeros:6 | grep 'output buffer 2 is 10, but .* is 12'
+func.func @triplets(%a: !coo, %p: !i, %c: !pairs, %v: !v) -> !pairs {
+  %parts:3, %used:3 = sparse_tensor.disassemble %a : !coo out_lvls(%p, %c : !i, !pairs) out_vals(%v : !v)
+      -> (!i, !pairs), !v, (index, index), index
+  return %parts#1 : !pairs
+}
+
+// RUN: %{refuses} expansion ones:7 2 | grep 'dimension 0 of the source is 7, but the product of its parts is 4'
+func.func @expansion(%x: tensor<?xf32, #Vector>, %n: index) -> tensor<?x2xf32, #CSR> {
+  %r = tensor.expand_shape %x [[0, 1]] output_shape [%n, 2] : tensor<?xf32, #Vector> into tensor<?x2xf32, #CSR>
+  return %r : tensor<?x2xf32, #CSR>
+}
+
+// RUN: %{refuses} padding ones:9 -5 0 | grep 'a padding is negative'
+func.func @padding(%x: !v, %n: index, %fill: f32) -> !v {
+  %r = tensor.pad %x low[%n] high[0] {
+  ^bb0(%i: index):
+    tensor.yield %fill : f32
+  } : !v to !v
+  return %r : !v
+}
+
+// RUN: %{refuses} generation ones:2 3 1 | grep 'index 2 is out of range for a dimension of size 2'
+// RUN: %{refuses} generation ones:2 4294967296 4294967296 | grep 'more than 2^52 elements'
+// RUN: %{refuses} generation ones:2 -1 -1 | grep 'an array has a negative size'
+func.func @generation(%x: !v, %m: index, %n: index) -> tensor<?x?xf32> {
+  %r = tensor.generate %m, %n {
+  ^bb0(%i: index, %j: index):
+    %item = tensor.extract %x[%i] : !v
+    tensor.yield %item : f32
+  } : tensor<?x?xf32>
+  return %r : tensor<?x?xf32>
+}
+
+// RUN: %{run} vectors ones:3 2 1 7 | FileCheck %s --check-prefix=VECTORS
+// VECTORS: ( 1, 7 )
+// VECTORS: ( 1, 1 )
+// RUN: %{refuses} vectors ones:3 -1 0 7 | grep 'index -1 is out of range'
+// RUN: %{refuses} vectors ones:3 0 2 7 | grep 'index 3 is out of range'
+func.func @vectors(%x: !v, %i: index, %j: index, %pad: f32) {
+  %padded = vector.transfer_read %x[%i], %pad : !v, vector<2xf32>
+  vector.print %padded : vector<2xf32>
+  %trusted = vector.transfer_read %x[%j], %pad {in_bounds = [true]} : !v, vector<2xf32>
+  vector.print %trusted : vector<2xf32>
+  return
+}
+
+// RUN: %{refuses} quotient 1 0 | FileCheck %s --check-prefix=QUOTIENT
+// RUN: %{run} quotient -2147483648 -1 | grep 'i32 = -2147483648'
+// RUN: %{run} quotient 7 -2 | grep 'i32 = -3'
+func.func @quotient(%a: i32, %b: i32) -> i32 {
+  // QUOTIENT: guards.mlir:[[#@LINE+1]]:8: an integer is divided by zero
+  %r = arith.divsi %a, %b : i32
+  return %r : i32
+}
+
+// A kernel cannot stop the run, and divides by 1.
+// RUN: %{run} quotients 6:2 0 | grep '2xi32 = .6, 6'
+func.func @quotients(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
+  %r = arith.divsi %a, %b : tensor<?xi32>
+  return %r : tensor<?xi32>
+}
+
+// RUN: %{refuses} recursion ones:3 | grep 'calls are nested deeper than the stack can hold'
+func.func @recursion(%x: !v) -> !v {
+  %inner = call @recursion(%x) : (!v) -> !v
+  %r = arith.addf %inner, %x : !v
+  return %r : !v
+}

@@ -16,8 +16,8 @@ stage=$build/spargo-gpu
 rm -rf "$stage"
 mkdir -p "$stage/lib"
 cp -r "$build/bin" "$stage"
-cp --parents -r examples test/programs test/scipy/*.py test/stock/expect.sh \
-  test/unit/io/data "$stage"
+cp --parents -r examples test/programs test/scipy/*.py test/scipy/generator/*.py \
+  test/stock/expect.sh test/unit/io/data "$stage"
 cp scripts/gpu-tests.sh "$stage"
 
 # Makes the copy `$2` of the program or library `$1` find what it needs in lib/.

@@ -6,17 +6,20 @@ usage() {
   cat <<'TEXT'
 Usage: gpu-tests.sh [OPTION]... [STEP]... [-- ARGUMENTS OF spargo bench]
 
-Steps, by default these five in this order:
+Steps, by default these six in this order:
   unit       the runtime's tests
   programs   the acceptance programs, through `spargo run`
   stock      programs that stock MLIR compiled, on libspargo_cuda_runtime
-  scipy      products, generated kernels and the examples beside SciPy, if python3 has it
+  scipy      products, generated kernels, examples and hard cases beside SciPy, if python3 has it
+  random     generated programs beside NumPy, likewise
   bench      `spargo bench`
 
   --sanitizer TOOL   run the tests under compute-sanitizer: memcheck, racecheck, initcheck or
                      synccheck. The default steps are then unit, programs and stock
   --filter PATTERN   only the unit tests that match this GoogleTest pattern
   --matrices FOLDER  more matrices for scipy
+  --first SEED       the first of the generated programs (default: 0)
+  --count N          how many of them to run (default: 256)
   --device NAME      cuda (the default), or checked to try the script without a GPU
   --jobs N           tests at a time (default: one a core, up to 8)
   --timeout SECONDS  when a test that hangs is stopped (default: 1800)
@@ -24,15 +27,15 @@ Steps, by default these five in this order:
 TEXT
 }
 
-device=cuda sanitizer='' filter='' matrices='' logs=logs timeout=1800 steps=()
+device=cuda sanitizer='' filter='' matrices='' logs=logs timeout=1800 first=0 count=256 steps=()
 jobs=$(($(nproc) < 8 ? $(nproc) : 8))
 while (($# > 0)); do
   case $1 in
-  --sanitizer | --filter | --matrices | --device | --jobs | --logs | --timeout)
+  --sanitizer | --filter | --matrices | --first | --count | --device | --jobs | --logs | --timeout)
     declare "${1#--}=${2:?$1 needs a value}"
     shift
     ;;
-  unit | programs | stock | scipy | bench) steps+=("$1") ;;
+  unit | programs | stock | scipy | random | bench) steps+=("$1") ;;
   --) shift && break ;;
   -h | --help) usage && exit ;;
   *) usage >&2 && exit 2 ;;
@@ -42,7 +45,7 @@ done
 bench_arguments=("$@")
 if ((${#steps[@]} == 0)); then
   steps=(unit programs stock)
-  [[ $sanitizer ]] || steps+=(scipy bench)
+  [[ $sanitizer ]] || steps+=(scipy random bench)
 fi
 
 mkdir -p "$logs" && logs=$(realpath "$logs") || exit
@@ -76,8 +79,10 @@ step_unit() {
   # These read the card's free memory or take much of it, so they run alone.
   local alone="*SpgemmResources.*$device:*FreeMemory*$device" shard
   if [[ ! $filter ]]; then
+    # A sanitizer would take minutes over the soak.
+    local slow=${sanitizer:+-*HundredThousandCalls*}
     wait
-    start unit-alone "${wrapper[@]}" bin/spargo-tests --gtest_brief=1 --gtest_filter="$alone"
+    start unit-alone "${wrapper[@]}" bin/spargo-tests --gtest_brief=1 --gtest_filter="$alone$slow"
     wait
   fi
   for ((shard = 0; shard < jobs; ++shard)); do
@@ -100,18 +105,23 @@ step_stock() {
   done
 }
 
-step_scipy() {
+start_script() {
   if ! python3 -c 'import scipy' 2>/dev/null; then
-    echo "skipped scipy: python3 has no SciPy"
+    echo "skipped $1: python3 has no SciPy"
     return
   fi
+  wait # Each runs its own checks in parallel.
+  start "scipy-$1" python3 "test/scipy/$1.py" "$logs/spargo" --device "$device" --jobs "$jobs" "${@:2}"
+}
+
+step_scipy() {
   local script
-  for script in products kernels fusion examples; do
-    wait # Each runs its own checks in parallel.
-    start "scipy-$script" python3 "test/scipy/$script.py" "$logs/spargo" --device "$device" \
-      --jobs "$jobs" ${matrices:+--matrices "$matrices"}
+  for script in products kernels fusion examples hard_cases; do
+    start_script "$script" ${matrices:+--matrices "$matrices"}
   done
 }
+
+step_random() { start_script random_programs --first "$first" --count "$count"; }
 
 step_bench() {
   wait # Timings need the GPU to themselves.

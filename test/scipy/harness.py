@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -35,28 +36,40 @@ class Outcome:
 
 
 class Spargo:
-    def __init__(self, options):
+    def __init__(self, options, environment=None):
         self.options = options
+        self.environment = os.environ | (environment or {})
 
-    def call(self, *arguments):
+    def call(self, *arguments, status=0):
         command = [self.options.spargo, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, f"status {done.returncode}: {done.stderr}"
-        return done.stdout
+        done = subprocess.run(
+            command, capture_output=True, text=True, check=False, env=self.environment
+        )
+        assert done.returncode == status, f"status {done.returncode}: {done.stderr}"
+        return done.stdout if status == 0 else done.stderr
 
-    def run(self, program, arguments, results):
+    def run_command(self, folder, program, arguments):
+        inputs = [save(folder / f"in{n}", value) for n, value in enumerate(arguments)]
+        settings = ["--device", self.options.device, "--stats", folder / "stats.json"]
+        return ["run", as_file(folder, program), *inputs, *settings]
+
+    def run(self, program, arguments, results, options=()):
         """`program` is a path or MLIR text. `results` has a key of SUFFIXES for each."""
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            inputs = [save(folder / f"in{n}", value) for n, value in enumerate(arguments)]
             outputs = [folder / f"out{n}.{SUFFIXES[kind]}" for n, kind in enumerate(results)]
-            command = ["run", as_file(folder, program), *inputs]
-            command += ["--device", self.options.device, "--stats", folder / "stats.json"]
+            command = [*self.run_command(folder, program, arguments), *options]
             self.call(*command, *(part for path in outputs for part in ("-o", path)))
-            stats = json.loads((folder / "stats.json").read_text())
-            assert stats["leaked_bytes"] == 0, "memory leaked"
-            loaded = [READERS[path.suffix](path) for path in outputs]
-        return Outcome(loaded, stats)
+            return Outcome([READERS[path.suffix](path) for path in outputs], stats_in(folder))
+
+    def refuses(self, program, arguments, pattern):
+        """Expects exit status 1 and a message that matches."""
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            message = self.call(*self.run_command(folder, program, arguments), status=1)
+            assert re.search(pattern, message), f"'{pattern}' is not in: {message}"
+            if (folder / "stats.json").exists():
+                stats_in(folder)
 
     def assemble(self, program):
         """Compiles the GPU's kernels, with ptxas too if it is there. That needs no GPU."""
@@ -73,6 +86,12 @@ class Spargo:
     def explain(self, program):
         with tempfile.TemporaryDirectory() as name:
             return json.loads(self.call("explain", as_file(Path(name), program), "--json"))["ops"]
+
+
+def stats_in(folder):
+    stats = json.loads((folder / "stats.json").read_text())
+    assert stats["leaked_bytes"] == 0, "memory leaked"
+    return stats
 
 
 def as_file(folder, program):
@@ -113,7 +132,7 @@ def real_matrices(options):
     return [path for path in files if scipy.io.mminfo(path)[4] != "complex"]
 
 
-def main(description, collect):
+def main(description, collect, add_options=lambda parser: None):
     """`collect(options)` gives pairs of a name and a function that takes a Spargo and asserts."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("spargo", help="the spargo program")
@@ -121,6 +140,7 @@ def main(description, collect):
     parser.add_argument("--matrices", type=Path, default=SHARED / "matrices")
     parser.add_argument("--only", default="", help="run the checks whose names contain this")
     parser.add_argument("--jobs", type=int, default=1)
+    add_options(parser)
     options = parser.parse_args()
 
     def passes(check):

@@ -47,6 +47,16 @@ Value createConversion(OpBuilder& builder, Location location, Value tensor, Rank
   return ConvertOp::create(builder, location, type, tensor);
 }
 
+LogicalResult castAcrossFormats(tensor::CastOp op, PatternRewriter& rewriter) {
+  const Type from = op.getSource().getType();
+  if (sparse_tensor::getSparseTensorEncoding(from) ==
+          sparse_tensor::getSparseTensorEncoding(op.getType()) ||
+      !isa<RankedTensorType>(from) || !isa<RankedTensorType>(op.getType()))
+    return failure();
+  rewriter.replaceOpWithNewOp<ConvertOp>(op, op.getType(), op.getSource());
+  return success();
+}
+
 Value createElementwise(OpBuilder& builder, Location location, Value left, Value right,
                         Combiner combine) {
   const auto type = cast<RankedTensorType>(left.getType());
@@ -58,6 +68,17 @@ Value createElementwise(OpBuilder& builder, Location location, Value left, Value
              [&](OpBuilder& body, Location, ValueRange items) {
                linalg::YieldOp::create(body, location, combine(body, location, items[0], items[1]));
              })
+      .getResult(0);
+}
+
+Value createChoice(OpBuilder& builder, Location location, Value condition,
+                   function_ref<Value(OpBuilder&)> whenTrue, Value whenFalse) {
+  return scf::IfOp::create(
+             builder, location, condition,
+             [&](OpBuilder& inner, Location) {
+               scf::YieldOp::create(inner, location, whenTrue(inner));
+             },
+             [&](OpBuilder& inner, Location) { scf::YieldOp::create(inner, location, whenFalse); })
       .getResult(0);
 }
 

@@ -1,6 +1,7 @@
 // Small pieces of IR that several stages build.
 #pragma once
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
 
@@ -20,12 +21,20 @@ mlir::Value createProduct(mlir::OpBuilder& builder, mlir::Location location, mli
 mlir::Value createConversion(mlir::OpBuilder& builder, mlir::Location location, mlir::Value tensor,
                              mlir::RankedTensorType type);
 
+/// A rewrite pattern: a tensor.cast that changes the encoding becomes a spargo.convert.
+mlir::LogicalResult castAcrossFormats(mlir::tensor::CastOp op, mlir::PatternRewriter& rewriter);
+
 using Combiner = llvm::function_ref<mlir::Value(mlir::OpBuilder&, mlir::Location, mlir::Value left,
                                                 mlir::Value right)>;
 
 /// A linalg.generic that combines two tensors element by element into one of the left one's type.
 mlir::Value createElementwise(mlir::OpBuilder& builder, mlir::Location location, mlir::Value left,
                               mlir::Value right, Combiner combine);
+
+/// An scf.if between a value that `whenTrue` builds and one that exists.
+mlir::Value createChoice(mlir::OpBuilder& builder, mlir::Location location, mlir::Value condition,
+                         llvm::function_ref<mlir::Value(mlir::OpBuilder&)> whenTrue,
+                         mlir::Value whenFalse);
 
 /// The type with 64-bit indices and ordered levels that hold the dimensions in `order`: all
 /// compressed, or the first dense.

@@ -62,7 +62,8 @@ private:
     if (!llvm::is_contained(in, Value()))
       return std::nullopt;
 
-    if (isa<arith::MulFOp, arith::MulIOp, arith::AndIOp, complex::MulOp>(op))
+    if (isa<arith::MulFOp, arith::MulIOp, arith::AndIOp, complex::MulOp, sparse_tensor::SelectOp>(
+            op))
       return Value();
     if (isa<arith::AddFOp, arith::AddIOp, arith::OrIOp, arith::XOrIOp, complex::AddOp>(op))
       return in[0] ? in[0] : in[1];

@@ -1,5 +1,6 @@
+#include "compiler/dialect/builders.h"
+#include "compiler/normalise/move_entries.h"
 #include "compiler/passes.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
 
@@ -72,16 +73,6 @@ LogicalResult convertToSpargo(sparse_tensor::ConvertOp op, PatternRewriter& rewr
   return success();
 }
 
-LogicalResult castAcrossFormats(tensor::CastOp op, PatternRewriter& rewriter) {
-  const Type from = op.getSource().getType();
-  if (sparse_tensor::getSparseTensorEncoding(from) ==
-          sparse_tensor::getSparseTensorEncoding(op.getType()) ||
-      !isa<RankedTensorType>(from) || !isa<RankedTensorType>(op.getType()))
-    return failure();
-  rewriter.replaceOpWithNewOp<ConvertOp>(op, op.getType(), op.getSource());
-  return success();
-}
-
 /// An op that reads a dense part of its sparse first operand reads that operand's dense form.
 template <typename Op>
 LogicalResult readDenseForm(Op op, PatternRewriter& rewriter) {
@@ -94,22 +85,18 @@ LogicalResult readDenseForm(Op op, PatternRewriter& rewriter) {
   return success();
 }
 
-/// scf.if on tensors, from the two values and the condition.
-Value chooseTensor(OpBuilder& builder, Location location, Value condition,
-                   function_ref<Value(OpBuilder&)> whenTrue, Value whenFalse) {
-  return scf::IfOp::create(
-             builder, location, condition,
-             [&](OpBuilder& inner, Location) {
-               scf::YieldOp::create(inner, location, whenTrue(inner));
-             },
-             [&](OpBuilder& inner, Location) { scf::YieldOp::create(inner, location, whenFalse); })
-      .getResult(0);
+LogicalResult concatenateToDense(sparse_tensor::ConcatenateOp op, PatternRewriter& rewriter) {
+  if (isSparse(op.getType()))
+    return failure();
+  rewriter.replaceOpWithNewOp<tensor::ConcatOp>(op, op.getType(), op.getDimension(),
+                                                op.getInputs());
+  return success();
 }
 
 LogicalResult selectToIf(arith::SelectOp op, PatternRewriter& rewriter) {
   if (!isTensor(op.getType()) || isTensor(op.getCondition().getType()))
     return failure();
-  rewriter.replaceOp(op, chooseTensor(
+  rewriter.replaceOp(op, createChoice(
                              rewriter, op.getLoc(), op.getCondition(),
                              [&](OpBuilder&) { return op.getTrueValue(); }, op.getFalseValue()));
   return success();
@@ -143,42 +130,6 @@ LogicalResult foreachToLoop(sparse_tensor::ForeachOp op, PatternRewriter& rewrit
   return success();
 }
 
-LogicalResult sliceToCopy(tensor::ExtractSliceOp op, PatternRewriter& rewriter) {
-  if (!isSparse(op.getSourceType()) || !isSparse(op.getType()))
-    return failure();
-  const Location location = op.getLoc();
-  const auto offsets = getValueOrCreateConstantIndexOp(rewriter, location, op.getMixedOffsets());
-  const auto sizes = getValueOrCreateConstantIndexOp(rewriter, location, op.getMixedSizes());
-  const auto strides = getValueOrCreateConstantIndexOp(rewriter, location, op.getMixedStrides());
-  const llvm::SmallBitVector dropped = op.getDroppedDims();
-
-  const Value copy = tensor::EmptyOp::create(rewriter, location, op.getType(), op.getSizes());
-  const auto insertIfWithin = [&](OpBuilder& body, Location, ValueRange coordinates, Value value,
-                                  ValueRange carried) {
-    ArithBuilder arithmetic(body, location);
-    Value within = arith::ConstantOp::create(body, location, body.getBoolAttr(true));
-    SmallVector<Value> indices;
-    for (const auto [dimension, coordinate] : llvm::enumerate(coordinates)) {
-      const Value distance = arithmetic.sub(coordinate, offsets[dimension]);
-      const Value index = arith::DivSIOp::create(body, location, distance, strides[dimension]);
-      const Value onStep = arith::CmpIOp::create(body, location, arith::CmpIPredicate::eq, distance,
-                                                 arithmetic.mul(index, strides[dimension]));
-      const Value inRange =
-          arith::CmpIOp::create(body, location, arith::CmpIPredicate::ult, index, sizes[dimension]);
-      within = arithmetic._and(within, arithmetic._and(onStep, inRange));
-      if (!dropped[dimension])
-        indices.push_back(index);
-    }
-    const auto insert = [&](OpBuilder& inner) -> Value {
-      return tensor::InsertOp::create(inner, location, value, carried[0], indices);
-    };
-    sparse_tensor::YieldOp::create(body, location,
-                                   chooseTensor(body, location, within, insert, carried[0]));
-  };
-  rewriter.replaceOpWithNewOp<sparse_tensor::ForeachOp>(op, op.getSource(), copy, insertIfWithin);
-  return success();
-}
-
 LogicalResult decomposeSoftmax(linalg::SoftmaxOp op, PatternRewriter& rewriter) {
   if (!op.hasPureTensorSemantics())
     return failure();
@@ -208,9 +159,11 @@ struct Desugar : impl::DesugarBase<Desugar> {
         .add(loadToSource);
     patterns.add(denyRuntimeLibrary).add(reorderToConvert).add(convertToSpargo);
     patterns.add(castAcrossFormats).add(selectToIf).add(foreachToLoop);
-    patterns.add(sliceToCopy).add(decomposeSoftmax);
+    patterns.add(decomposeSoftmax).add(concatenateToDense);
+    addEntryMovingPatterns(patterns);
     patterns.add(readDenseForm<tensor::ExtractOp>).add(readDenseForm<tensor::ExtractSliceOp>);
-    patterns.add(readDenseForm<vector::TransferReadOp>);
+    patterns.add(readDenseForm<vector::TransferReadOp>).add(readDenseForm<tensor::ExpandShapeOp>);
+    patterns.add(readDenseForm<tensor::CollapseShapeOp>);
     const auto config = GreedyRewriteConfig().enableFolding(false).setRegionSimplificationLevel(
         GreedySimplifyRegionLevel::Disabled);
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns), config)))

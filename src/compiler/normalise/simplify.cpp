@@ -1,3 +1,4 @@
+#include "compiler/dialect/builders.h"
 #include "compiler/passes.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
@@ -39,6 +40,8 @@ struct Simplify : impl::SimplifyBase<Simplify> {
       return llvm::any_of(kUnwanted,
                           [&](StringRef name) { return pattern->getDebugName().contains(name); });
     });
+    // Some of MLIR's patterns refine a type without its encoding, and cast to that.
+    all.add(castAcrossFormats);
     patterns = std::move(all);
     return success();
   }

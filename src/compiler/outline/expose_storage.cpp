@@ -1,6 +1,6 @@
 #include "compiler/dialect/memref_usage.h"
+#include "compiler/dialect/operand_checks.h"
 #include "compiler/outline/host_kernel.h"
-#include "compiler/outline/operand_checks.h"
 #include "compiler/passes.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensorStorageLayout.h"
 

@@ -1,5 +1,5 @@
+#include "compiler/dialect/operand_checks.h"
 #include "compiler/outline/host_kernel.h"
-#include "compiler/outline/operand_checks.h"
 #include "compiler/outline/sparse_loops.h"
 #include "compiler/passes.h"
 #include "mlir/Dialect/SparseTensor/Transforms/Passes.h"
@@ -16,11 +16,10 @@ namespace {
 /// Whether the runtime, or a view of the tensor's storage, serves this op.
 bool isServedDirectly(Operation* op) {
   using namespace sparse_tensor;
-  if (isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op))
-    return !isSparse(op->getOperand(0).getType()) && !isSparse(op->getResult(0).getType());
-  return isa<tensor::CastOp, tensor::DimOp, tensor::EmptyOp, tensor::ExtractOp, tensor::InsertOp,
-             tensor::RankOp, AssembleOp, LvlOp, NewOp, NumberOfEntriesOp, OutOp,
-             ToCoordinatesBufferOp, ToCoordinatesOp, ToPositionsOp, ToValuesOp>(op);
+  return isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::DimOp, tensor::EmptyOp,
+             tensor::ExpandShapeOp, tensor::ExtractOp, tensor::InsertOp, tensor::RankOp, AssembleOp,
+             LvlOp, NewOp, NumberOfEntriesOp, OutOp, ToCoordinatesBufferOp, ToCoordinatesOp,
+             ToPositionsOp, ToValuesOp>(op);
 }
 
 /// The sparsifier makes these for itself, and they mean nothing apart from the ops around them.
@@ -43,9 +42,12 @@ bool needsHostKernel(Operation* op) {
          !isInternalToSparsifier(op);
 }
 
+/// MLIR would read such an op's sparse arrays as if they were dense.
 bool hasNoSparseLoops(Operation* op) {
-  return isa<tensor::GenerateOp, tensor::InsertSliceOp, tensor::PadOp, tensor::SplatOp>(op) &&
-         (llvm::any_of(op->getOperandTypes(), isSparse) || isSparse(op->getResult(0).getType()));
+  return !isa<linalg::GenericOp, scf::ForallOp>(op) &&
+         !isa<sparse_tensor::SparseTensorDialect>(op->getDialect()) &&
+         (llvm::any_of(op->getOperandTypes(), isSparse) ||
+          llvm::any_of(op->getResultTypes(), isSparse));
 }
 
 SmallVector<Operation*> opsForHostKernels(ModuleOp module) {

@@ -2,6 +2,7 @@
 
 #include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
+#include "compiler/generate/body.h"
 
 using namespace mlir;
 
@@ -80,7 +81,7 @@ void alignWithLoops(linalg::GenericOp op) {
 void startFromEmpty(linalg::GenericOp op) {
   OpBuilder builder(op);
   OpOperand& out = *op.getDpsInitOperand(0);
-  out.set(createEmptyLike(builder, op.getLoc(), out.get(), typeOf(out)));
+  out.set(createEmptyLike(builder, op.getLoc(), out.get(), cast<RankedTensorType>(op.getType(0))));
 }
 
 /// The sparsifier skips absent entries, which would leave old values in an output that is read.
@@ -173,9 +174,38 @@ bool isKnownToSparsifier(Operation& op) {
          isa<sparse_tensor::SparseTensorDialect>(op.getDialect());
 }
 
+/// Whether the body gives nothing without the operands that run along this loop, and a running
+/// value.
+bool vanishesWithout(linalg::GenericOp op, unsigned loop) {
+  Block scratch;
+  auto builder = OpBuilder(op.getContext());
+  builder.setInsertionPointToStart(&scratch);
+  SmallVector<Value> elements;
+  for (OpOperand& operand : op->getOpOperands()) {
+    const bool absent = op.getMatchingIndexingMap(&operand).isFunctionOfDim(loop) ||
+                        (op.isDpsInit(&operand) && op.getNumReductionLoops() > 0);
+    const Type type = op.getMatchingBlockArgument(&operand).getType();
+    elements.push_back(absent ? Value() : scratch.addArgument(type, op.getLoc()));
+  }
+  const auto anyIndex = [&](unsigned) -> Value {
+    return scratch.addArgument(builder.getIndexType(), op.getLoc());
+  };
+  return !emitBody(builder, op, elements, anyIndex).front();
+}
+
+/// The sparsifier crashes on a term that no operand carries along some loop, as in A(i,j) + x(i).
+bool hasBroadcastTerm(linalg::GenericOp op) {
+  const auto fillsGaps = [](sparse_tensor::UnaryOp unary) {
+    return !unary.getAbsentRegion().empty();
+  };
+  return llvm::none_of(op.getBody()->getOps<sparse_tensor::UnaryOp>(), fillsGaps) &&
+         !llvm::all_of(llvm::seq(op.getNumLoops()),
+                       [&](unsigned loop) { return vanishesWithout(op, loop); });
+}
+
 /// Whether the sparsifier's loops, if it can make any, compute what the op says.
 bool isSafeToSparsify(linalg::GenericOp op) {
-  if (op.getNumResults() != 1 ||
+  if (op.getNumResults() != 1 || hasBroadcastTerm(op) ||
       (isSparse(op.getType(0)) && !llvm::all_of(*op.getBody(), isKnownToSparsifier)))
     return false;
   // It takes a comparison of two absent entries for false.
@@ -190,6 +220,12 @@ linalg::GenericOp settleOutput(linalg::GenericOp op) {
   if (op.getNumReductionLoops() == 0) {
     if (op.payloadUsesValueFromOperand(out))
       readOutputAsInput(op);
+    // Only a sparse result can leave out what a select drops.
+    if (const auto type = cast<RankedTensorType>(op.getType(0));
+        !sparse && bodyHas<sparse_tensor::SelectOp>(op) && type.getRank() > 0) {
+      const auto order = llvm::to_vector(llvm::seq<unsigned>(type.getRank()));
+      computeAs(op->getResult(0), compressedType(type, order, false));
+    }
     startFromEmpty(op);
   } else if (sparse && isEmptyTensor(out->get())) {
     startFromEmpty(op);

@@ -37,6 +37,19 @@ func.func @expansion(%x: tensor<?xf32, #Vector>, %n: index) -> tensor<?x2xf32, #
   return %r : tensor<?x2xf32, #CSR>
 }
 
+// RUN: %{refuses} slice ones:3x3 2 | grep 'index 3 is out of range for a dimension of size 3'
+func.func @slice(%a: !csr, %first: index) -> tensor<2x2xf32, #CSR> {
+  %r = tensor.extract_slice %a[%first, 0] [2, 2] [1, 1] : !csr to tensor<2x2xf32, #CSR>
+  return %r : tensor<2x2xf32, #CSR>
+}
+
+// RUN: %{run} reshape ones:2x6 12:1 | grep 'sparse 12xf32 with 12 entries'
+// RUN: %{refuses} reshape ones:2x6 11:1 | grep 'element count is 12, but that of the shape is 11'
+func.func @reshape(%a: !csr, %shape: tensor<1xi32>) -> tensor<?xf32, #Vector> {
+  %r = tensor.reshape %a(%shape) : (!csr, tensor<1xi32>) -> tensor<?xf32, #Vector>
+  return %r : tensor<?xf32, #Vector>
+}
+
 // RUN: %{refuses} padding ones:9 -5 0 | grep 'a padding is negative'
 func.func @padding(%x: !v, %n: index, %fill: f32) -> !v {
   %r = tensor.pad %x low[%n] high[0] {

@@ -134,6 +134,30 @@ class Body:
         text = f"sparse_tensor.unary {term.name} : {self.element} to {self.element}"
         return self.line(f"{text} present = {region} absent = {{}}", result.evaluate)
 
+    def where_absent(self, term, fill):
+        """`fill` at absent entries, and the element or nothing at others. None may be a zero."""
+        region, _ = self.region([term], lambda _, element: element)
+        keeps = self.function.chance(0.5)
+        return self.line(
+            f"sparse_tensor.unary {term.name} : {self.element} to {self.element}"
+            f" present = {region if keeps else '{}'}"
+            f" absent = {{ sparse_tensor.yield {fill.name} : {self.element} }}",
+            lambda e: np.where(term.evaluate(e) == 0, fill.evaluate(e), term.evaluate(e) * keeps),
+        )
+
+    def selection(self, term):
+        region, holds = self.region([term], lambda body, x: body.comparison(x, body.constant(1)))
+        region = region.replace(f"yield {holds.name} : {self.element}", f"yield {holds.name} : i1")
+        return self.line(
+            f"sparse_tensor.select {term.name} : {self.element} {region}",
+            lambda e: term.evaluate(e) * holds.evaluate(e),
+        )
+
+    def loop_index(self, dimension, evaluate):
+        index = self.line(f"linalg.index {dimension} : index", evaluate)
+        whole = self.line(f"arith.index_cast {index.name} : index to i32", evaluate)
+        return self.line(f"arith.sitofp {whole.name} : i32 to {self.element}", evaluate)
+
     def merge(self, meaning, left, right):
         """A sum or a product, spelt as the union or the intersection of stored entries."""
         region, result = self.region([left, right], lambda body, *two: body.apply(meaning, *two))

@@ -182,7 +182,8 @@ def elementwise(function, type_):
     nest = Nest(function, sizes, ins, Indexed(out or function.empty(type_), loops))
     body, terms = nest.body, nest.terms + [nest.old] * reads_out
     stored = all(t.value.type.encoding and t.value.type.element == element for t in ins)
-    if stored and type_.encoding and len(ins) == len(terms) == 2 and function.chance(0.3):
+    alike = [len(tensor.loops) for tensor in ins] == [len(loops)] * 2
+    if stored and alike and type_.encoding and not reads_out and function.chance(0.3):
         result = body.merge(random.choice([np.add, np.multiply]), *terms)
     elif stored and len(terms) == 1 and function.chance(0.3):
         scale = body.captured(operands.number(function, element))
@@ -190,7 +191,27 @@ def elementwise(function, type_):
     else:
         scalars = [operands.number(function, element) for _ in range(random.choice([0, 1, 1, 2]))]
         terms += [body.captured(scalar) for scalar in scalars]
+        if loops and element.kind == "float" and function.chance(0.1):
+            places = np.indices(type_.shape)[0]
+            terms.append(body.loop_index(nest.loops.index("i"), lambda _: places))
         result = body.product(terms) if function.chance(0.3) else body.expression(terms)
+    return nest.define(nest.generic(result), result)
+
+
+def by_pattern(function, type_):
+    """An op whose result depends on which entries are stored, as those of a new file are known."""
+    element, loops = type_.element, result_loops(type_)
+    source = function.tensor_type(element, type_.shape, True)
+    if not source.encoding or source.stores_zeros():
+        raise Unfit
+    ins = [Indexed(function.parameter(source), loops)]
+    out = function.empty(type_) if type_.encoding else operands.zeros(function, type_)
+    nest = Nest(function, loop_sizes(function, type_), ins, Indexed(out, loops))
+    if element.kind != "complex" and function.chance(0.5):
+        result = nest.body.selection(nest.terms[0])
+    else:
+        fill = nest.body.captured(operands.number(function, element))
+        result = nest.body.where_absent(nest.terms[0], fill)
     return nest.define(nest.generic(result), result)
 
 

@@ -71,9 +71,13 @@ def start(function, type_):
         return of_type(function, type_)
     if type_.encoding:
         return function.empty(type_)
+    if function.chance(0.2):
+        return filled(function, type_, number(function, type_.element))
+    return zeros(function, type_)
+
+
+def zeros(function, type_):
     if all(type_.static) and type_.element.kind == "float" and function.chance(0.5):
         text = f"arith.constant dense<0.0> : {type_}"
         return function.define(type_, text, lambda: np.zeros(type_.shape))
-    if function.chance(0.8):
-        return filled(function, type_, function.constant(type_.element, 0))
-    return filled(function, type_, number(function, type_.element))
+    return filled(function, type_, function.constant(type_.element, 0))

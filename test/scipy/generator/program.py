@@ -15,10 +15,14 @@ TENSOR_OPS = {
     linalg.reduction: 3,
     linalg.named_elementwise: 2,
     linalg.sampled_in_place: 2,
+    linalg.by_pattern: 1,
     storage.conversion: 2,
     storage.transposition: 2,
     storage.insertion: 1,
-    storage.slicing: 0.3,
+    storage.slicing: 0.4,
+    storage.concatenation: 0.4,
+    storage.padding: 0.3,
+    storage.reshaping: 0.4,
 }
 BOOLEAN = Type(Element("i1", "int", 1, 1))
 DEEPEST = 2

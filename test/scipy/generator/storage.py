@@ -1,5 +1,6 @@
 """Ops that move, read or write elements. Each gives a value of a given type."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -66,21 +67,92 @@ def insertion(function, type_):
     return function.define(type_, text, evaluate)
 
 
+def static_tensor(function, element, shape):
+    type_ = function.tensor_type(element, shape, function.chance(0.7))
+    return replace(type_, static=(True,) * len(shape))
+
+
+def rearranged(function, type_, text_for, evaluate):
+    """Defines a value with static sizes in any format, and converts it to the type."""
+    made = static_tensor(function, type_.element, type_.shape)
+    value = cast(function, function.define(made, text_for(made), evaluate), type_.static)
+    text = f"sparse_tensor.convert {value} : {value.type} to {type_}"
+    return function.define(type_, text, lambda: function.contents[value])
+
+
 def slicing(function, type_):
     if not type_.shape or 0 in type_.shape:
         raise Unfit
-    random = function.random
-    offsets = [random.randint(0, 2) for _ in type_.shape]
-    steps = [random.randint(1, 2) for _ in type_.shape]
+    offsets = [function.random.randint(0, 2) for _ in type_.shape]
+    steps = [function.random.randint(1, 2) for _ in type_.shape]
     parts = tuple(map(lambda o, n, s: slice(o, o + n * s, s), offsets, type_.shape, steps))
-    whole = function.tensor_type(type_.element, [part.stop for part in parts], False)
+    whole = function.tensor_type(type_.element, [p.stop for p in parts], function.chance(0.5))
     source = operands.of_type(function, whole)
-    pairs = zip(type_.shape, type_.static, strict=True)
-    sizes = ", ".join(str(n if static else function.index(n)) for n, static in pairs)
-    text = f"tensor.extract_slice {source}{offsets} [{sizes}] {steps} : {whole} to {type_.dense()}"
-    part = function.define(type_.dense(), text, lambda: function.contents[source][parts])
-    text = f"sparse_tensor.convert {part} : {part.type} to {type_}"
-    return function.define(type_, text, lambda: function.contents[part])
+    text = f"tensor.extract_slice {source}{offsets} {list(type_.shape)} {steps} : {whole} to"
+    return rearranged(
+        function, type_, lambda made: f"{text} {made}", lambda: function.contents[source][parts]
+    )
+
+
+def parts_of(function, type_):
+    """An axis, and the shapes on both sides of a cut across it."""
+    if min(type_.shape, default=0) < 1 or max(type_.shape) < 2:
+        raise Unfit
+    axis = function.random.choice([n for n, size in enumerate(type_.shape) if size > 1])
+    first, second = list(type_.shape), list(type_.shape)
+    first[axis] = function.random.randrange(1, type_.shape[axis])
+    second[axis] -= first[axis]
+    return axis, first, second
+
+
+def concatenation(function, type_):
+    axis, *shapes = parts_of(function, type_)
+    a, b = (operands.of_type(function, static_tensor(function, type_.element, s)) for s in shapes)
+
+    def text_for(made):
+        if function.chance(0.5):
+            return f"tensor.concat dim({axis}) {a}, {b} : ({a.type}, {b.type}) -> {made}"
+        types = f"{a.type}, {b.type} to {made}"
+        return f"sparse_tensor.concatenate {a}, {b} {{dimension = {axis} : index}} : {types}"
+
+    contents = function.contents
+    return rearranged(
+        function, type_, text_for, lambda: np.concatenate([contents[a], contents[b]], axis)
+    )
+
+
+def padding(function, type_):
+    _, kept, _ = parts_of(function, type_)
+    source = operands.of_type(function, static_tensor(function, type_.element, kept))
+    fill, low = operands.number(function, type_.element), np.subtract(type_.shape, kept).tolist()
+    indices = ", ".join(f"{function.name()}: index" for _ in kept)
+    text = f"tensor.pad {source} low{low} high{[0] * len(low)} {{\n^bb0({indices}):\n"
+    text += f"  tensor.yield {fill} : {fill.type}\n}} : {source.type} to"
+
+    def evaluate():
+        array = np.full(type_.shape, function.contents[fill] + 0 * function.contents[source].sum())
+        array[tuple(slice(n, None) for n in low)] = function.contents[source]
+        return array
+
+    return rearranged(function, type_, lambda made: f"{text} {made}", evaluate)
+
+
+def reshaping(function, type_):
+    if len(type_.shape) not in (1, 2) or 0 in type_.shape:
+        raise Unfit
+    count = math.prod(type_.shape)
+    rows = function.random.choice([n for n in (1, 2, 3, 4) if count % n == 0])
+    shape = [rows, count // rows] if len(type_.shape) == 1 else [count]
+    source = operands.of_type(function, static_tensor(function, type_.element, shape))
+    text = f"tensor.collapse_shape {source} [[0, 1]]"
+    if len(shape) == 1:
+        text = f"tensor.expand_shape {source} [[0, 1]] output_shape {list(type_.shape)}"
+    return rearranged(
+        function,
+        type_,
+        lambda made: f"{text} : {source.type} into {made}",
+        lambda: function.contents[source].reshape(type_.shape),
+    )
 
 
 def extraction(function, type_):

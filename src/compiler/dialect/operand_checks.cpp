@@ -1,4 +1,4 @@
-#include "compiler/outline/operand_checks.h"
+#include "compiler/dialect/operand_checks.h"
 
 #include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
@@ -83,12 +83,8 @@ void buildReshapeCheck(OpBuilder& builder, tensor::ReshapeOp op) {
   ArithBuilder arithmetic(builder, location);
   const Value before = elementCount(builder, location, op.getSource());
   Value after = arith::ConstantIndexOp::create(builder, location, 1);
-  for (const int64_t dimension : llvm::seq(op.getType().getRank())) {
-    const Value place = arith::ConstantIndexOp::create(builder, location, dimension);
-    const Value size = tensor::ExtractOp::create(builder, location, op.getShape(), place);
-    after = arithmetic.mul(
-        after, getValueOrCreateCastToIndexLike(builder, location, place.getType(), size));
-  }
+  for (const Value size : sizesFromShapeOperand(builder, op))
+    after = arithmetic.mul(after, size);
   CheckSizeOp::create(builder, location, before, "the source's element count", after,
                       "that of the shape");
 }
@@ -182,6 +178,14 @@ void buildOwnChecks(OpBuilder& builder, Operation* op) {
 }
 
 }  // namespace
+
+SmallVector<Value> sizesFromShapeOperand(OpBuilder& builder, tensor::ReshapeOp op) {
+  return llvm::map_to_vector(llvm::seq(op.getType().getRank()), [&](int64_t dimension) {
+    const Value place = arith::ConstantIndexOp::create(builder, op.getLoc(), dimension);
+    const Value size = tensor::ExtractOp::create(builder, op.getLoc(), op.getShape(), place);
+    return getValueOrCreateCastToIndexLike(builder, op.getLoc(), place.getType(), size);
+  });
+}
 
 void buildTransferChecks(VectorTransferOpInterface op) {
   Operation* mask = dyn_cast<vector::MaskOp>(op->getParentOp());

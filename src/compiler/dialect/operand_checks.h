@@ -1,14 +1,19 @@
 #pragma once
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/Interfaces/VectorInterfaces.h"
 
 namespace spargo::compiler {
 
+/// The result's sizes, as indices.
+llvm::SmallVector<mlir::Value> sizesFromShapeOperand(mlir::OpBuilder& builder,
+                                                     mlir::tensor::ReshapeOp op);
+
 /// Builds, before a read or a write of a vector, the checks for what the op itself takes on trust.
 void buildTransferChecks(mlir::VectorTransferOpInterface op);
 
-/// Builds the checks without which the op's host kernel could reach past an operand's end.
+/// Builds the checks without which the op's loops could reach past an operand's end.
 void buildOperandChecks(mlir::OpBuilder& builder, mlir::Operation* op);
 
 }  // namespace spargo::compiler

@@ -1,0 +1,196 @@
+#include "compiler/normalise/move_entries.h"
+
+#include "compiler/dialect/builders.h"
+#include "compiler/dialect/dialect.h"
+#include "compiler/dialect/operand_checks.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+using Values = SmallVector<Value>;
+
+struct Place {
+  Values indices;
+  Value exists;  ///< Null if it always does.
+};
+
+/// Builds the sparse result of one op.
+class Mover : public ImplicitLocOpBuilder {
+public:
+  Mover(Operation* op, PatternRewriter& rewriter)
+      : ImplicitLocOpBuilder(op->getLoc(), rewriter), op_(op), rewriter_(rewriter) {
+    buildOperandChecks(*this, op);
+  }
+
+  static bool serves(Operation* op) {
+    return isSparse(op->getResult(0).getType()) &&
+           llvm::none_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>);
+  }
+
+  Values valuesOf(ArrayRef<OpFoldResult> mixed) {
+    return getValueOrCreateConstantIndexOp(*this, getLoc(), mixed);
+  }
+  Values sizesOf(Value tensor) { return valuesOf(tensor::getMixedSizes(*this, getLoc(), tensor)); }
+  ArithBuilder arithmetic() { return {*this, getLoc()}; }
+
+  void start(ValueRange sizes) {
+    const SmallVector<int64_t> open(sizes.size(), ShapedType::kDynamic);
+    result_ = tensor::EmptyOp::create(*this, type().clone(open), sizes);
+  }
+
+  /// `placeOf` takes an entry's coordinates, and builds through this object.
+  void move(Value source, function_ref<Place(ValueRange)> placeOf) {
+    const auto insert = [&](OpBuilder& body, Location, ValueRange coordinates, Value value,
+                            ValueRange carried) {
+      const InsertionGuard guard(*this);
+      restoreInsertionPoint(body.saveInsertionPoint());
+      const Place place = placeOf(coordinates);
+      const auto inserted = [&](OpBuilder& at) -> Value {
+        return tensor::InsertOp::create(at, getLoc(), value, carried[0], place.indices);
+      };
+      sparse_tensor::YieldOp::create(
+          *this, place.exists ? createChoice(*this, getLoc(), place.exists, inserted, carried[0])
+                              : inserted(*this));
+    };
+    result_ = sparse_tensor::ForeachOp::create(*this, distinctEntries(source), result_, insert)
+                  .getResult(0);
+  }
+
+  LogicalResult finish() {
+    rewriter_.replaceOp(op_, createConversion(*this, getLoc(), result_, type()));
+    return success();
+  }
+
+private:
+  RankedTensorType type() const { return cast<RankedTensorType>(op_->getResult(0).getType()); }
+
+  /// A later insertion replaces an earlier one, so repeated entries are added first.
+  Value distinctEntries(Value source) {
+    const sparse_tensor::SparseTensorType own(cast<RankedTensorType>(source.getType()));
+    if (own.getDimRank() == 0 || (own.hasEncoding() && own.isUniqueLvl(own.getLvlRank() - 1)))
+      return source;
+    const auto order = llvm::to_vector(llvm::seq<unsigned>(own.getDimRank()));
+    return createConversion(*this, getLoc(), source, compressedType(own, order, false));
+  }
+
+  Operation* op_;
+  PatternRewriter& rewriter_;
+  Value result_;
+};
+
+LogicalResult slice(tensor::ExtractSliceOp op, PatternRewriter& rewriter) {
+  if (!Mover::serves(op))
+    return failure();
+  Mover mover(op, rewriter);
+  const Values offsets = mover.valuesOf(op.getMixedOffsets());
+  const Values sizes = mover.valuesOf(op.getMixedSizes());
+  const Values strides = mover.valuesOf(op.getMixedStrides());
+  const llvm::SmallBitVector dropped = op.getDroppedDims();
+  const auto withoutDropped = [&](const Values& all) {
+    Values kept;
+    for (const auto [dimension, value] : llvm::enumerate(all))
+      if (!dropped[dimension])
+        kept.push_back(value);
+    return kept;
+  };
+  mover.start(withoutDropped(sizes));
+  mover.move(op.getSource(), [&](ValueRange coordinates) -> Place {
+    using arith::CmpIPredicate;
+    ArithBuilder arithmetic = mover.arithmetic();
+    Value within = arith::ConstantOp::create(mover, mover.getBoolAttr(true));
+    Values indices;
+    for (const auto [dimension, coordinate] : llvm::enumerate(coordinates)) {
+      const Value distance = arithmetic.sub(coordinate, offsets[dimension]);
+      const Value index = arith::DivSIOp::create(mover, distance, strides[dimension]);
+      const Value onStep = arith::CmpIOp::create(mover, CmpIPredicate::eq, distance,
+                                                 arithmetic.mul(index, strides[dimension]));
+      const Value inRange =
+          arith::CmpIOp::create(mover, CmpIPredicate::ult, index, sizes[dimension]);
+      within = arithmetic._and(within, arithmetic._and(onStep, inRange));
+      indices.push_back(index);
+    }
+    return {withoutDropped(indices), within};
+  });
+  return mover.finish();
+}
+
+LogicalResult concatenate(Operation* op, uint64_t joined, PatternRewriter& rewriter) {
+  if (!Mover::serves(op))
+    return failure();
+  Mover mover(op, rewriter);
+  Values starts = {arith::ConstantIndexOp::create(mover, 0)};
+  for (const Value input : op->getOperands())
+    starts.push_back(mover.arithmetic().add(starts.back(), mover.sizesOf(input)[joined]));
+  Values sizes = mover.sizesOf(op->getOperand(0));
+  sizes[joined] = starts.back();
+  mover.start(sizes);
+  for (OpOperand& input : op->getOpOperands())
+    mover.move(input.get(), [&](ValueRange coordinates) {
+      Place place{coordinates};
+      place.indices[joined] =
+          mover.arithmetic().add(coordinates[joined], starts[input.getOperandNumber()]);
+      return place;
+    });
+  return mover.finish();
+}
+
+/// Keeps the row-major order of the elements.
+LogicalResult reshape(Operation* op, PatternRewriter& rewriter,
+                      function_ref<Values(Mover&)> resultSizes) {
+  if (!Mover::serves(op))
+    return failure();
+  Mover mover(op, rewriter);
+  const Values from = mover.sizesOf(op->getOperand(0)), to = resultSizes(mover);
+  mover.start(to);
+  mover.move(op->getOperand(0), [&](ValueRange coordinates) {
+    ArithBuilder arithmetic = mover.arithmetic();
+    Value linear = arith::ConstantIndexOp::create(mover, 0);
+    for (const auto [coordinate, size] : llvm::zip(coordinates, from))
+      linear = arithmetic.add(arithmetic.mul(linear, size), coordinate);
+    Place place{Values(to.size())};
+    for (std::size_t dimension = to.size(); dimension-- > 0;) {
+      place.indices[dimension] = arith::RemUIOp::create(mover, linear, to[dimension]);
+      linear = arith::DivUIOp::create(mover, linear, to[dimension]);
+    }
+    return place;
+  });
+  return mover.finish();
+}
+
+LogicalResult expand(tensor::ExpandShapeOp op, PatternRewriter& rewriter) {
+  return reshape(op, rewriter,
+                 [&](Mover& mover) { return mover.valuesOf(op.getMixedOutputShape()); });
+}
+
+LogicalResult collapse(tensor::CollapseShapeOp op, PatternRewriter& rewriter) {
+  return reshape(op, rewriter, [&](Mover& mover) {
+    const Values parts = mover.sizesOf(op.getSrc());
+    return llvm::map_to_vector(op.getReassociationIndices(), [&](const auto& group) {
+      Value size;
+      for (const int64_t part : group)
+        size = createProduct(mover, op.getLoc(), size, parts[part]);
+      return size;
+    });
+  });
+}
+
+LogicalResult reshapeFreely(tensor::ReshapeOp op, PatternRewriter& rewriter) {
+  return reshape(op, rewriter, [&](Mover& mover) { return sizesFromShapeOperand(mover, op); });
+}
+
+}  // namespace
+
+void addEntryMovingPatterns(RewritePatternSet& patterns) {
+  patterns.add(slice).add(expand).add(collapse).add(reshapeFreely);
+  patterns.add(+[](tensor::ConcatOp op, PatternRewriter& rewriter) {
+    return concatenate(op, op.getDim(), rewriter);
+  });
+  patterns.add(+[](sparse_tensor::ConcatenateOp op, PatternRewriter& rewriter) {
+    return concatenate(op, op.getDimension(), rewriter);
+  });
+}
+
+}  // namespace spargo::compiler

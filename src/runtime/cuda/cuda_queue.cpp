@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "runtime/cuda/handles.h"
+#include "runtime/cuda/mailbox.h"
 #include "runtime/cuda/pinning.h"
+#include "runtime/cuda/spare_blocks.h"
 
 namespace spargo::cuda {
 namespace {
@@ -46,7 +48,12 @@ public:
   CudaQueue(CudaDevice& device, cudaStream_t stream, OwnedStream owner)
       : device_(device), stream_(stream), owner_(std::move(owner)) {}
 
-  DevicePtr allocate(std::size_t bytes) override { return allocateOn(stream(), bytes); }
+  ~CudaQueue() override { releaseSpares(); }
+
+  DevicePtr allocate(std::size_t bytes) override {
+    const DevicePtr spare = spares_.take(bytes);
+    return spare ? spare : allocateOn(stream(), bytes);
+  }
 
   DevicePtr allocateForUpload(std::size_t bytes) override {
     device_.activate();
@@ -55,9 +62,10 @@ public:
     return awaitingUpload_ = allocateOn(uploadStream_.get(), bytes);
   }
 
-  void free(DevicePtr memory, std::size_t /*bytes*/) noexcept override {
-    ignore(cudaSetDevice(device_.index()));
-    ignore(cudaFreeAsync(address<void>(memory), stream_));
+  void free(DevicePtr memory, std::size_t bytes) noexcept override {
+    // A caller's stream may be recording a graph, whose memory the driver has to know.
+    if (const DevicePtr unwanted = owner_ ? spares_.keep(memory, bytes) : memory)
+      release(unwanted);
   }
 
   std::unique_ptr<Event> upload(DevicePtr to, const void* from, std::size_t bytes,
@@ -75,6 +83,8 @@ public:
 
   void download(void* to, DevicePtr from, std::size_t bytes, TransferMode mode) override {
     cudaStream_t lane = stream();
+    if (bytes > 0 && bytes <= kLargestMail)
+      return fetchByMail(device_, lane, to, from, bytes);
     const auto pinned = pinForCopy(to, bytes, mode);
     SPARGO_CUDA(cudaMemcpyAsync, to, address<void>(from), bytes, cudaMemcpyDefault, lane);
     SPARGO_CUDA(cudaStreamSynchronize, lane);
@@ -113,6 +123,16 @@ private:
     return stream_;
   }
 
+  void release(DevicePtr memory) noexcept {
+    ignore(cudaSetDevice(device_.index()));
+    ignore(cudaFreeAsync(address<void>(memory), stream_));
+  }
+
+  void releaseSpares() noexcept {
+    while (const DevicePtr spare = spares_.takeOldest())
+      release(spare);
+  }
+
   DevicePtr allocateOn(cudaStream_t lane, std::size_t bytes) {
     if (bytes > device_.properties().totalGlobalMem)
       return {};
@@ -121,6 +141,7 @@ private:
     if (status == cudaErrorMemoryAllocation) {
       // Blocks whose release is still queued, or that are scattered over the pool, may make room.
       ignore(status);
+      releaseSpares();
       synchronize();
       SPARGO_CUDA(cudaMemPoolTrimTo, device_.pool(), 0);
       status = cudaMallocFromPoolAsync(&memory, bytes, device_.pool(), lane);
@@ -138,6 +159,7 @@ private:
   OwnedStream owner_;         ///< Null when the stream is the caller's.
   OwnedStream uploadStream_;  ///< Lets uploads into new memory overlap the kernels before them.
   DevicePtr awaitingUpload_;  ///< Allocated on uploadStream_ and not yet filled.
+  SpareBlocks spares_;
 };
 
 }  // namespace

@@ -36,14 +36,15 @@ double onceMicroseconds(Context& context, FunctionRef<void()> work) {
 double medianMicroseconds(Context& context, FunctionRef<void()> work, int samples) {
   constexpr double kBatchMicroseconds = 1000;
   constexpr double kLargestBatch = 100;
+  constexpr double kLongMicroseconds = 50'000;
   work();
-  const auto batch = static_cast<int>(
-      std::clamp(kBatchMicroseconds / onceMicroseconds(context, work), 1.0, kLargestBatch));
+  const double once = onceMicroseconds(context, work);
+  const auto batch = static_cast<int>(std::clamp(kBatchMicroseconds / once, 1.0, kLargestBatch));
   const auto runBatch = [&] {
     for (int call = 0; call < batch; ++call)
       work();
   };
-  std::vector<double> times(samples);
+  std::vector<double> times(once > kLongMicroseconds ? std::min(samples, 3) : samples);
   for (double& time : times)
     time = onceMicroseconds(context, runBatch) / batch;
   std::ranges::sort(times);

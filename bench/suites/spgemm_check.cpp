@@ -49,14 +49,11 @@ std::vector<std::int64_t> positionsOfSquare(const Matrix& a) {
 }
 
 template <typename T>
-std::unique_ptr<T[]> fetch(Context& context, Buffer& buffer, std::int64_t first,
-                           std::int64_t count) {
-  auto items = std::make_unique_for_overwrite<T[]>(count);
+const T* fetch(Context& context, Buffer& buffer, std::int64_t first, std::int64_t count, void* to) {
   if (count > 0)
-    context.queue().download(items.get(),
-                             buffer.device(context, Access::Read).offsetBy(first * sizeof(T)),
+    context.queue().download(to, buffer.device(context, Access::Read).offsetBy(first * sizeof(T)),
                              count * sizeof(T), TransferMode::RegularDma);
-  return items;
+  return static_cast<const T*>(to);
 }
 
 }  // namespace
@@ -71,10 +68,18 @@ SquareCheck::SquareCheck(const Matrix& matrix, const RandomValues& values)
 }
 
 double SquareCheck::errorOf(Context& context, const Tensor& square) const {
-  constexpr std::int64_t kPieceEntries = 1 << 21;
-  const auto positions = fetch<std::int32_t>(context, *square.pattern()->levels()[1].positions, 0,
-                                             std::ssize(positions_));
-  if (!std::equal(positions_.begin(), positions_.end(), positions.get()))
+  constexpr std::int64_t kPieceEntries = 1 << 23;
+  // A piece ends with a whole row, and the positions pass through the same memory.
+  const std::size_t stagingBytes =
+      (std::min(kPieceEntries, positions_.back()) + positions_.size()) *
+      (sizeof(double) + sizeof(std::int32_t));
+  const auto staging = std::make_unique_for_overwrite<std::byte[]>(stagingBytes);
+  const auto pinned = positions_.back() > kPieceEntries
+                          ? context.device().mapHost(staging.get(), stagingBytes)
+                          : nullptr;
+  const auto* positions = fetch<std::int32_t>(context, *square.pattern()->levels()[1].positions, 0,
+                                              std::ssize(positions_), staging.get());
+  if (!std::equal(positions_.begin(), positions_.end(), positions))
     return kInfinity;
 
   double largest = 0;
@@ -83,7 +88,7 @@ double SquareCheck::errorOf(Context& context, const Tensor& square) const {
     const auto check = square.type() == ElementType::F32 ? &SquareCheck::errorOfRows<float>
                                                          : &SquareCheck::errorOfRows<double>;
     largest = std::max(largest, (this->*check)(context, square, first - positions_.begin(),
-                                               last - positions_.begin()));
+                                               last - positions_.begin(), staging.get()));
     first = last;
   }
   return largest;
@@ -91,11 +96,11 @@ double SquareCheck::errorOf(Context& context, const Tensor& square) const {
 
 template <typename Value>
 double SquareCheck::errorOfRows(Context& context, const Tensor& square, std::int64_t firstRow,
-                                std::int64_t lastRow) const {
+                                std::int64_t lastRow, std::byte* staging) const {
   const std::int64_t first = positions_[firstRow], count = positions_[lastRow] - first;
-  const auto columns =
-      fetch<std::int32_t>(context, *square.pattern()->levels()[1].coordinates, first, count);
-  const auto values = fetch<Value>(context, *square.values(), first, count);
+  const auto* values = fetch<Value>(context, *square.values(), first, count, staging);
+  const auto* columns = fetch<std::int32_t>(context, *square.pattern()->levels()[1].coordinates,
+                                            first, count, staging + count * sizeof(Value));
   const auto errorOfRow = [&](std::int64_t row) {
     double sum = 0;
     std::int64_t before = -1;

@@ -1,6 +1,7 @@
 // Checks the square of a matrix without forming it on the host.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -20,9 +21,10 @@ public:
   double errorOf(Context& context, const Tensor& square) const;
 
 private:
+  /// `staging` has room for the rows' values and columns.
   template <typename Value>
   double errorOfRows(Context& context, const Tensor& square, std::int64_t firstRow,
-                     std::int64_t lastRow) const;
+                     std::int64_t lastRow, std::byte* staging) const;
 
   std::vector<double> x_, expected_, magnitudes_;
   std::vector<std::int64_t> positions_;

@@ -87,12 +87,14 @@ private:
   /// Computes all of the points before it stores any. A result may overwrite an input, so the
   /// compiler could not move a load ahead of a store by itself.
   Values mapPoints(Int first, int count, Values running) {
-    SmallVector<std::pair<Place, Values>> computed;
-    for (int copy = 0; copy < count; ++copy) {
-      const Place place =
+    // A division branches, so all come before the first load.
+    SmallVector<std::pair<Place, Values>> computed(count);
+    for (int copy = 0; copy < count; ++copy)
+      computed[copy].first =
           operands_.locate({}, operands_.pointLoops(), first + copy * kSpargoBlockThreads);
-      computed.emplace_back(place, computation_.evaluate(place, running));
-      running = computation_.runningAmong(computed.back().second);
+    for (auto& [place, results] : computed) {
+      results = computation_.evaluate(place, running);
+      running = computation_.runningAmong(results);
     }
     for (const auto& [place, results] : computed)
       computation_.storePoint(place, results);

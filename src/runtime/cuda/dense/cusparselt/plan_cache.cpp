@@ -12,6 +12,13 @@ namespace {
 
 constexpr std::size_t kMostPlans = 64;
 
+/// A search takes seconds, and a small product has the time of a launch with any algorithm. On a
+/// tiny matrix, version 0.8 also tries kernels that fault, which ends all work on the device.
+bool isWorthSearching(const DenseOperand& weights) {
+  constexpr std::int64_t kLeastSide = 1024;
+  return std::min(weights.rows, weights.columns) >= kLeastSide;
+}
+
 auto keyOf(const LtProduct& product) {
   return std::tuple(product.a.rows, product.a.columns, product.b.columns, product.a.type,
                     product.b.columnMajor, product.c.columnMajor);
@@ -80,7 +87,7 @@ std::shared_ptr<LtPlan> planFor(Context& context, const LtHandle& handle, const 
   if (!cameBack)
     kept->plain = std::make_shared<LtPlan>(context, handle, product);
   // A choice made by timing could differ from run to run, and the order of the sums with it.
-  if (context.options().deterministic || !(cameBack || repeated))
+  if (context.options().deterministic || !(cameBack || repeated) || !isWorthSearching(product.a))
     return kept->plain;
   if (!kept->fastest) {
     try {

@@ -1,7 +1,7 @@
 # Looks for the CUDA toolkit and sets SPARGO_HAVE_CUDA. Without one, Spargo builds for the CPU.
 
 set(SPARGO_CUDA_CODE "sm_80,sm_90,compute_80" CACHE STRING
-    "Machine code and PTX to embed, all made from one pass over the source")
+    "Machine code and PTX to embed")
 
 set(SPARGO_HAVE_CUDA OFF)
 if(SPARGO_CUDA)
@@ -22,8 +22,25 @@ if(SPARGO_HAVE_CUDA)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   find_package(CUDAToolkit 13 REQUIRED)
-  string(APPEND CMAKE_CUDA_FLAGS " --generate-code=arch=compute_80,code=[${SPARGO_CUDA_CODE}]"
+  string(APPEND CMAKE_CUDA_FLAGS
          " --expt-relaxed-constexpr --extended-lambda -Xfatbin=-compress-all -diag-suppress=445")
   add_compile_definitions(SPARGO_HAVE_CUDA)
   include_directories(SYSTEM ${CUDAToolkit_INCLUDE_DIRS})
 endif()
+
+# Says what code a CUDA source gets. One pass over the source makes all of it, except that
+# overlapped launches need a second pass for sm_90.
+function(spargo_choose_cuda_code source)
+  string(REPLACE "," ";" targets ${SPARGO_CUDA_CODE})
+  set(options)
+  file(STRINGS ${source} overlaps REGEX "^#include .*/overlapped_launch.cuh")
+  if(overlaps AND sm_90 IN_LIST targets)
+    list(REMOVE_ITEM targets sm_90)
+    list(APPEND options --generate-code=arch=compute_90,code=sm_90 -DSPARGO_OVERLAPS_ON_SM_90)
+  endif()
+  if(targets)
+    list(JOIN targets "," targets)
+    list(APPEND options --generate-code=arch=compute_80,code=[${targets}])
+  endif()
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${options}")
+endfunction()

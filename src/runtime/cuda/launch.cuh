@@ -17,6 +17,7 @@ struct Grid {
   int threads;
   std::size_t sharedBytes = 0;
   unsigned blocksY = 1;
+  bool overlaps = false;  ///< See overlapped_launch.cuh.
 };
 
 /// Launches on the context's stream, checks the launch and counts it. No blocks, no launch.
@@ -35,8 +36,15 @@ void launch(Context& context, void (*kernel)(Parameters...), Grid grid,
     SPARGO_CUDA(cudaFuncSetAttribute, function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                 static_cast<int>(grid.sharedBytes));
   void* addresses[] = {static_cast<void*>(&arguments)...};
-  SPARGO_CUDA(cudaLaunchKernel, function, dim3(grid.blocks, grid.blocksY), dim3(grid.threads),
-              addresses, grid.sharedBytes, stream);
+  cudaLaunchAttribute overlap{cudaLaunchAttributeProgrammaticStreamSerialization};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{.gridDim = dim3(grid.blocks, grid.blocksY),
+                                  .blockDim = dim3(grid.threads),
+                                  .dynamicSmemBytes = grid.sharedBytes,
+                                  .stream = stream,
+                                  .attrs = &overlap,
+                                  .numAttrs = grid.overlaps ? 1U : 0U};
+  SPARGO_CUDA(cudaLaunchKernelExC, &config, function, addresses);
   ++context.stats().launches;
 }
 

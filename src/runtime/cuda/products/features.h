@@ -16,6 +16,8 @@ struct Features {
   /// The share of entries whose column is near one that the next row has. Near 1 for meshes and
   /// bands; near 0 for random matrices and shuffled graphs.
   double locality = 0;
+  /// For a structured grid, the rows from one of its lines to the next; otherwise 0.
+  std::int64_t lineLength = 0;
 };
 
 /// For 32-bit indices and at least one entry. Measured once a pattern; waits for the device.

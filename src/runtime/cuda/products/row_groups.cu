@@ -1,4 +1,5 @@
 #include "runtime/cuda/products/lanes.cuh"
+#include "runtime/cuda/products/pieces.h"
 #include "runtime/cuda/products/planning.h"
 #include "runtime/cuda/products/row_groups.h"
 #include "runtime/kernels/structure.h"
@@ -44,13 +45,31 @@ __global__ void countWords(CsrArrays<void, int> a, int groups, std::int64_t* cou
     counts[group] = mergeRows(a, group * kGroupRows, [](int, unsigned) {});
 }
 
-__global__ void writeWords(CsrArrays<void, int> a, int count, const std::int64_t* starts,
+/// The order in which groups run. On a grid, a block takes a patch that spans several lines, as
+/// that gathers fewer distinct rows than a stretch of one line.
+struct GroupOrder {
+  int count, groupsPerLine, linesPerPatch;
+
+  __device__ int placeOf(int group) const {
+    const int patchWidth = kTeamsPerBlock / linesPerPatch;
+    if (groupsPerLine <= patchWidth || groupsPerLine > count / linesPerPatch)
+      return group;
+    const int inBand = group % (groupsPerLine * linesPerPatch), band = group - inBand;
+    if (count - band < groupsPerLine * linesPerPatch)
+      return group;
+    const int line = inBand / groupsPerLine, x = inBand % groupsPerLine;
+    const int left = x - x % patchWidth, width = min(patchWidth, groupsPerLine - left);
+    return band + left * linesPerPatch + line * width + x - left;
+  }
+};
+
+__global__ void writeWords(CsrArrays<void, int> a, GroupOrder order, const std::int64_t* starts,
                            RowGroup* groups, unsigned* words) {
   const int group = static_cast<int>(globalThread());
-  if (group >= count)
+  if (group >= order.count)
     return;
   const int first = static_cast<int>(starts[group]);
-  groups[group] = {
+  groups[order.placeOf(group)] = {
       group * kGroupRows, first,
       mergeRows(a, group * kGroupRows, [&](int i, unsigned word) { words[first + i] = word; })};
 }
@@ -75,7 +94,10 @@ std::unique_ptr<RowGroups> RowGroups::find(Context& context, const CsrOperand& m
   result->count_ = count;
   result->groups_ = context.allocate(count * sizeof(RowGroup));
   result->words_ = context.allocate(words * sizeof(unsigned));
-  launch(context, writeWords, gridOver(count), a, count, address<const std::int64_t>(starts),
+  constexpr int kLinesPerPatch = 8;
+  const GroupOrder order{
+      count, static_cast<int>((features.lineLength + kGroupRows / 2) / kGroupRows), kLinesPerPatch};
+  launch(context, writeWords, gridOver(count), a, order, address<const std::int64_t>(starts),
          address<RowGroup>(result->groups_), address<unsigned>(result->words_));
   return result;
 }

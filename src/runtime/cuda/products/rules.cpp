@@ -19,10 +19,14 @@ bool hasTunedKernels(const CsrOperand& matrix, ElementType type) {
          std::max(matrix.entries, matrix.rows) < kLargest;
 }
 
-std::int64_t tileSizeFor(const CsrOperand& matrix, const Card& card) {
+TileSize tileSizeFor(const CsrOperand& matrix, const Card& card) {
   constexpr std::int64_t kTilesPerMultiprocessor = 4;
   const std::int64_t work = matrix.rows + matrix.entries;
-  return powerOfTwoWithin(work / (kTilesPerMultiprocessor * card.multiprocessors), 512, 2048);
+  const std::int64_t share = work / (kTilesPerMultiprocessor * card.multiprocessors);
+  // Joining a cut row's parts takes as long as a small product, so spare room keeps rows whole.
+  const std::int64_t usual =
+      powerOfTwoWithin(share, 512, kLargestTile) - TileSize{}.longestUncutRow;
+  return {usual, kLargestTile - usual};
 }
 
 bool isWorthPlanning(const CsrOperand& matrix, const Card& card) {
@@ -74,8 +78,8 @@ bool groupsPay(const Features& features, std::int64_t groupColumns) {
 
 int columnRangesFor(const Features& features, std::int64_t rowBytes, int passCost,
                     const Card& card) {
-  // Each half of the cache keeps its own copy of what its multiprocessors read.
-  const std::int64_t usableCache = card.cacheBytes * 2 / 3;
+  // Fewer passes are worth some misses.
+  const std::int64_t usableCache = card.cacheBytes * 7 / 8;
   const std::int64_t ranges = ceilDiv(features.columns * rowBytes, usableCache);
   const bool pays = isScattered(features) && ranges * passCost * features.rows <= features.entries;
   return pays ? static_cast<int>(ranges) : 1;

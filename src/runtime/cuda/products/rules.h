@@ -10,8 +10,17 @@ namespace spargo::cuda {
 /// Whether kernels beyond the general ones exist for this type and this matrix's indices.
 bool hasTunedKernels(const CsrOperand& matrix, ElementType type);
 
-/// The rows and entries that one block of the tiled SpMV takes.
-std::int64_t tileSizeFor(const CsrOperand& matrix, const Card& card);
+/// The rows and entries that one block of an SpMV takes.
+struct TileSize {
+  std::int64_t usual;
+  /// A row with no more entries than this is never cut, so a tile may run over by as many.
+  std::int64_t longestUncutRow = 128;
+
+  std::int64_t largest() const { return usual + longestUncutRow; }
+};
+inline constexpr int kLargestTile = 2048;
+
+TileSize tileSizeFor(const CsrOperand& matrix, const Card& card);
 
 /// False for a matrix so small that its time is that of a launch, whatever the kernel.
 bool isWorthPlanning(const CsrOperand& matrix, const Card& card);

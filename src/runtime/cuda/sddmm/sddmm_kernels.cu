@@ -1,3 +1,4 @@
+#include "runtime/cuda/overlapped_launch.cuh"
 #include "runtime/cuda/products/teams.cuh"
 #include "runtime/cuda/sddmm/sddmm_kernels.h"
 
@@ -80,6 +81,7 @@ template <typename Reader, typename Index>
 __global__ __launch_bounds__(kBlockThreads, kPieceBlocks<Reader>) void samplePieceEntries(
     const Index* coordinates, const Piece<Index>* pieces, Factors<Reader> factors,
     Sampler<typename Factors<Reader>::Sum> sampler) {
+  awaitEarlierKernels();
   const Piece<Index> piece = pieces[globalThread() / kTeamLanes];
   const Index ownFirst = piece.firstEntry + laneInTeam();
   const auto columnAt = [&](int first) {
@@ -131,7 +133,8 @@ Sampler<Sum> samplerOf(const SddmmOperands& operands, const ProductCall& call) {
 void samplePieces(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
                   const Pieces& pieces, const ProductCall& call) {
   const auto run = [&]<typename Reader, typename Index>() {
-    launch(context, samplePieceEntries<Reader, Index>, {pieces.blocks(), kBlockThreads},
+    launch(context, samplePieceEntries<Reader, Index>,
+           overlapped(context, {pieces.blocks(), kBlockThreads}),
            address<const Index>(operands.mask.coordinates),
            address<const Piece<Index>>(pieces.pieces()), Factors<Reader>(factors),
            samplerOf<typename Factors<Reader>::Sum>(operands, call));

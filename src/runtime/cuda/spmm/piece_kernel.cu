@@ -1,3 +1,4 @@
+#include "runtime/cuda/overlapped_launch.cuh"
 #include "runtime/cuda/spmm/slab.cuh"
 #include "runtime/cuda/spmm/spmm_kernels.h"
 
@@ -98,28 +99,32 @@ __device__ bool addPiecesOfRow(Sums& sums, const Sharing& sharing, const SlabOrd
   return true;
 }
 
-/// How the kernel spends its registers with each way of reading b.
-template <typename Reader>
+/// How the kernel spends its registers.
+template <int kLoads, int kRows, int kBlocks>
 struct Budget {
-  static constexpr bool kIsVectorized = Reader::kCount > 1;
-  using Slab = cuda::Slab<Reader, kIsVectorized ? 1 : 4>;
-  static constexpr int kRowsInFlight = kIsVectorized                           ? 8
-                                       : sizeof(typename Reader::Element) <= 4 ? 4
-                                                                               : 2;
-  static constexpr int kBlocksAtOnce = kIsVectorized ? 4 : 3;
+  static constexpr int kLoadsPerRow = kLoads, kRowsInFlight = kRows, kBlocksAtOnce = kBlocks;
 };
 
-template <typename Reader, typename Index, typename T = typename Reader::Element>
-__global__ __launch_bounds__(kBlockThreads, Budget<Reader>::kBlocksAtOnce) void multiplyPieceSlabs(
+template <typename T>
+using OneVector = Budget<1, 4, sizeof(T) == 2 ? 4 : 6>;
+/// Halves the reads of the matrix.
+template <typename T>
+using TwoVectors = Budget<2, 4, sizeof(T) == 2 ? 3 : 4>;
+template <typename T>
+using Elements = Budget<4, sizeof(T) <= 4 ? 4 : 2, 3>;
+
+template <typename Reader, typename Index, typename Budget, typename T = typename Reader::Element>
+__global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void multiplyPieceSlabs(
     CsrArrays<T, Index> a, const Piece<Index>* pieces, Reader b, SpmmOutput<SumOf<T>> c,
     SlabOrder order, Sharing sharing) {
+  awaitEarlierKernels();
   const int team = threadIdx.x / kTeamLanes;
   pieces += std::int64_t{order.rowBlock()} * kTeamsPerBlock;
   const Piece<Index> piece = pieces[team];
   const int widestSpan = pieces[0].span;
-  const typename Budget<Reader>::Slab slab(b, order.slab(), c.columns);
+  const Slab<Reader, Budget::kLoadsPerRow> slab(b, order.slab(), c.columns);
 
-  auto sums = sumPiece<Budget<Reader>::kRowsInFlight>(a, piece, slab);
+  auto sums = sumPiece<Budget::kRowsInFlight>(a, piece, slab);
   if (widestSpan > 1)
     addPiecesOfBlock(sums, piece.span, widestSpan);
   if (piece.row < 0 || (team & (piece.span - 1)) != 0)
@@ -128,15 +133,16 @@ __global__ __launch_bounds__(kBlockThreads, Budget<Reader>::kBlocksAtOnce) void 
     slab.store(c, piece.row, sums);
 }
 
-template <typename Reader, typename Index>
+template <typename Reader, typename Index, typename Budget>
 void launchPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
                   GatherPlan& plan, const ProductCall& call) {
   using T = typename Reader::Element;
-  using Own = typename Budget<Reader>::Slab;
+  using Own = Slab<Reader, Budget::kLoadsPerRow>;
   const SlabOrder order(ceilDiv(operands.c.columns, Own::kColumns), plan.isScattered());
   const GatherPlan::Scratch& scratch = plan.scratch(context, pieces.sharingBlocks() * order.slabs(),
                                                     kTeamLanes * sizeof(typename Own::Sums));
-  launch(context, multiplyPieceSlabs<Reader, Index>, order.grid(pieces.blocks(), kBlockThreads),
+  launch(context, multiplyPieceSlabs<Reader, Index, Budget>,
+         overlapped(context, order.grid(pieces.blocks(), kBlockThreads)),
          CsrArrays<T, Index>(operands.a), address<const Piece<Index>>(pieces.pieces()),
          Reader(operands.b), SpmmOutput<SumOf<T>>(operands.c, call), order,
          {address<const RowBlocks>(pieces.rowBlocks()), address<void>(scratch.parts),
@@ -149,11 +155,15 @@ void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces
                     GatherPlan& plan, const ProductCall& call) {
   if (operands.vectorized) {
     visitTunedType(operands.a.type, [&]<typename T>() {
-      launchPieces<VectorReader<T>, int>(context, operands, pieces, plan, call);
+      // A wider slab would need twice the cache for a scattered gather.
+      const bool isWide = operands.c.columns * sizeof(T) > kSlabBytes && !plan.isScattered();
+      auto run = isWide ? launchPieces<VectorReader<T>, int, TwoVectors<T>>
+                        : launchPieces<VectorReader<T>, int, OneVector<T>>;
+      run(context, operands, pieces, plan, call);
     });
   } else {
     visitTypes(operands.a.type, operands.a, [&]<typename T, typename Index>() {
-      launchPieces<ElementReader<T>, Index>(context, operands, pieces, plan, call);
+      launchPieces<ElementReader<T>, Index, Elements<T>>(context, operands, pieces, plan, call);
     });
   }
 }

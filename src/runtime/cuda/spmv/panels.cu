@@ -15,7 +15,6 @@ namespace spargo::cuda {
 namespace {
 
 constexpr int kThreads = 1024;
-constexpr int kBatch = 8;
 constexpr int kSlotBits = 15;
 /// Marks a run whose columns are too far apart for offsets. They are read from the matrix.
 constexpr int kNoBase = -1;
@@ -70,6 +69,7 @@ __global__ void packWords(const int* coordinates, int entries, const std::uint16
 template <typename T>
 __device__ void addProducts(const CsrArrays<T, int>& a, const PanelArrays& in,
                             const Tile<int>& tile, const T* x, SumOf<T>* sums) {
+  constexpr int kBatch = 32 / sizeof(SumOf<T>);
   const int warp = threadIdx.x / kWarpSize, lane = threadIdx.x % kWarpSize;
   const int begin = tile.start.entry, end = tile.end.entry;
   const auto isOwn = [=](int entry) { return entry >= begin && entry < end; };
@@ -153,8 +153,7 @@ std::optional<Cut> cutIntoPanels(Context& context, const CsrOperand& a) {
     waves = ceilDiv(waves * slots, capacity);
     if (waves * card.multiprocessors > kMostPanels)
       break;
-    const std::int64_t size =
-        ceilDiv(a.rows + a.entries, waves * card.multiprocessors) + Tiles::kLongestUncutRow;
+    const TileSize size{ceilDiv(a.rows + a.entries, waves * card.multiprocessors)};
     Tiles tiles(context, a, size);
     std::vector<TileEdge<int>> edges(tiles.count() + 1);
     context.queue().download(edges.data(),
@@ -166,7 +165,7 @@ std::optional<Cut> cutIntoPanels(Context& context, const CsrOperand& a) {
           slots, edges[i].row - edges[i - 1].row + 1 +
                      (edges[i].entry - edges[i - 1].entry) / ExtraSlots::kEntriesPerSlot);
     if (slots <= capacity)
-      return Cut{std::move(tiles), size, slots};
+      return Cut{std::move(tiles), size.largest(), slots};
   }
   return std::nullopt;
 }

@@ -10,7 +10,7 @@ namespace spargo::cuda {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kBatch = 6;
+constexpr int kBatch = 5;
 constexpr int kNoColumn = -1;
 constexpr std::uint16_t kNoOffset = 0xffff;
 
@@ -132,7 +132,7 @@ __device__ SumOf<T> sumRow(const T* values, int width, const T* x, ColumnAt colu
 }
 
 template <typename T>
-__global__ __launch_bounds__(kThreads, 6) void multiplySlices(CsrArrays<void, int> a,
+__global__ __launch_bounds__(kThreads, 8) void multiplySlices(CsrArrays<void, int> a,
                                                               SliceArrays in, const T* allValues,
                                                               const T* x, SumOf<T>* y,
                                                               Finishing<SumOf<T>> finishing) {

@@ -1,26 +1,27 @@
+#include "runtime/cuda/overlapped_launch.cuh"
 #include "runtime/cuda/spmv/tiles.cuh"
 
 namespace spargo::cuda {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kEntriesPerThread = 8;
+constexpr int kEntriesPerThread = kLargestTile / kThreads;
 
 /// Row r takes the work numbered r + positions[r] to r + positions[r + 1]: its entries, then
 /// itself.
 template <typename Index>
-__global__ void findEdges(CsrArrays<void, Index> a, std::int64_t step, std::int64_t count,
+__global__ void findEdges(CsrArrays<void, Index> a, TileSize size, std::int64_t count,
                           TileArrays<Index> tiles) {
   const std::int64_t tile = globalThread();
   if (tile > count)
     return;
-  const std::int64_t work = tile * step;
+  const std::int64_t step = size.usual, work = tile * step;
   const auto workBefore = [&](Index row) { return std::int64_t{row} + a.positions[row]; };
   const Index row =
       partitionPoint(Index{0}, a.rows, [&](Index other) { return workBefore(other + 1) <= work; });
   TileEdge<Index> edge{row, a.positions[row], 0, 0};
   if (row < a.rows && work > workBefore(row) &&
-      a.positions[row + 1] - edge.entry > Tiles::kLongestUncutRow)
+      a.positions[row + 1] - edge.entry > size.longestUncutRow)
     edge = {row, static_cast<Index>(work - row), static_cast<int>(workBefore(row) / step),
             static_cast<int>((workBefore(row + 1) - 1) / step)};
   tiles.edges[tile] = edge;
@@ -68,6 +69,7 @@ __global__ __launch_bounds__(kThreads) void multiplyTiles(CsrArrays<T, Index> a,
   using Sum = SumOf<T>;
   constexpr int kMostEntriesPerLane = 24;
   __shared__ Sum products[kThreads * kEntriesPerThread], cut[2];
+  awaitEarlierKernels();
   const Tile<Index> tile(tiles);
   const int rows = tile.rows();
   const int laneBits = min(max(__clz(max(rows - 1, 1)) - __clz(kThreads - 1), 0), 5);
@@ -118,21 +120,21 @@ __global__ __launch_bounds__(kThreads) void scatterTiles(CsrArrays<T, int> a, Ti
 
 }  // namespace
 
-Tiles::Tiles(Context& context, const CsrOperand& a, std::int64_t size)
-    : count_(ceilDiv(a.rows + a.entries, size - kLongestUncutRow)) {
+Tiles::Tiles(Context& context, const CsrOperand& a, TileSize size)
+    : count_(ceilDiv(a.rows + a.entries, size.usual)) {
   visitIndexType(a, [&]<typename Index>() {
     memory_ = context.allocate((count_ + 1) *
                                (sizeof(TileEdge<Index>) + sizeof(CutSums) + sizeof(unsigned)));
-    launch(context, findEdges<Index>, gridOver(count_ + 1, 64), CsrArrays<void, Index>(a),
-           size - kLongestUncutRow, count_, arrays<Index>());
+    launch(context, findEdges<Index>, gridOver(count_ + 1, 64), CsrArrays<void, Index>(a), size,
+           count_, arrays<Index>());
   });
 }
 
 void Tiles::multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
                      const ProductCall& call) const {
   visitTypes(a.type, a, [&]<typename T, typename Index>() {
-    launch(context, multiplyTiles<T, Index>, {count_, kThreads}, CsrArrays<T, Index>(a),
-           arrays<Index>(), address<const T>(x),
+    launch(context, multiplyTiles<T, Index>, overlapped(context, {count_, kThreads}),
+           CsrArrays<T, Index>(a), arrays<Index>(), address<const T>(x),
            SpmvOutput<SumOf<T>>(context, y, call, 2 * count_));
   });
 }

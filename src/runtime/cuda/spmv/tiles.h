@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "runtime/cuda/products/rules.h"
 #include "runtime/kernels/products.h"
 
 namespace spargo::cuda {
@@ -14,17 +15,13 @@ struct TileArrays;
 /// one small launch and does not wait for the device.
 class Tiles {
 public:
-  /// A row with no more entries than this is never cut, so a tile may run over by as many.
-  static constexpr int kLongestUncutRow = 128;
-
-  /// No tile's rows and entries come to more than `size`.
-  Tiles(Context& context, const CsrOperand& a, std::int64_t size);
+  Tiles(Context& context, const CsrOperand& a, TileSize size);
 
   std::int64_t count() const { return count_; }
   template <typename Index>
   TileArrays<Index> arrays() const;
 
-  /// Both need a `size` of at most 2048.
+  /// Both need tiles of at most kLargestTile.
   void multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
                 const ProductCall& call) const;
   /// y = alpha transpose(a) x + beta y, by atomic additions, for sums in f32 or f64.

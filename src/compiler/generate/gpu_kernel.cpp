@@ -12,6 +12,8 @@ constexpr int kWarpLanes = 32;
 constexpr int kBlockWarps = kSpargoBlockThreads / kWarpLanes;
 /// Loads of this many items are in flight for a thread at once.
 constexpr int kItemsInFlight = 4;
+/// And of this many, while they are sure to exist.
+constexpr int kItemsInFlightInBulk = 8;
 
 class GpuKernel {
 public:
@@ -19,6 +21,7 @@ public:
       : operands_(operands),
         emitter_(operands.emitter),
         computation_(operands, phase),
+        phase_(phase),
         shared_(shared),
         thread_(readRegister("tid.x")),
         block_(readRegister("ctaid.x")),
@@ -51,10 +54,14 @@ public:
     const Piece piece = computation_.piece(pieceNumber);
     const Place point = operands_.locate(computation_.groupPlace(piece), pointLoops, pointNumber);
 
-    Values running = takeItems(piece.begin + lane, piece.end, lanes, computation_.start(point),
-                               [&](Int item, const Values& now) {
-                                 return computation_.step(point, pointNumber, item, now);
-                               });
+    const auto step = [&](Int item, const Values& now) {
+      return computation_.step(point, pointNumber, item, now);
+    };
+    Values running = computation_.start(point);
+    Int next = piece.begin + lane;
+    if (phase_ == Phase::Work && !operands_.schedule.driverGivesItems && overlapsLoads())
+      next = takeBulk(next, piece.end, lanes, running, step);
+    running = takeItems(next, piece.end, lanes, running, step);
     if (!operands_.schedule.serial)
       running = combineLanes(running, lanes);
     const Value writes = arith::AndIOp::create(emitter_, less(team, tasks), isZero(lane));
@@ -116,10 +123,29 @@ private:
                            [&] { return mapPoints(own, count, running); });
   }
 
+  bool overlapsLoads() const { return operands_.layout.recipe.pointsPerThread > 1; }
+
+  /// Takes items for as long as a whole trip's are left. Returns the first that it did not take.
+  Int takeBulk(Int begin, Int end, Int stride, Values& running,
+               function_ref<Values(Int, const Values&)> step) {
+    const auto hasWholeTrip = [&](Values state) {
+      return less(emitter_.toInt(state.back()) + stride * (kItemsInFlightInBulk - 1), end);
+    };
+    running.push_back(begin);
+    running = emitter_.loopWhile(running, hasWholeTrip, [&](Values state) {
+      const Int first = emitter_.toInt(state.pop_back_val());
+      for (int copy = 0; copy < kItemsInFlightInBulk; ++copy)
+        state = step(first + stride * copy, state);
+      state.push_back(first + stride * kItemsInFlightInBulk);
+      return state;
+    });
+    return emitter_.toInt(running.pop_back_val());
+  }
+
   /// Several items a trip, with no branch between them, so that their loads overlap.
   Values takeItems(Int begin, Int end, Int stride, const Values& start,
                    function_ref<Values(Int, const Values&)> step) {
-    const int copies = operands_.layout.recipe.pointsPerThread > 1 ? kItemsInFlight : 1;
+    const int copies = overlapsLoads() ? kItemsInFlight : 1;
     return emitter_.loop(begin, end, stride * copies, start, [&](Int first, Values running) {
       running = step(first, running);
       for (int copy = 1; copy < copies; ++copy) {
@@ -221,6 +247,7 @@ private:
   const Operands& operands_;
   Emitter& emitter_;
   Computation computation_;
+  Phase phase_;
   LLVM::GlobalOp shared_;
   Int thread_, block_, blocks_;
 };

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <vector>
 
+#include "support/parallel.h"
+
 #ifdef SPARGO_HAVE_CUDA
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/handles.h"
@@ -15,6 +17,7 @@ double onceMicroseconds(Context& context, FunctionRef<void()> work) {
   context.queue().synchronize();
 #ifdef SPARGO_HAVE_CUDA
   if (context.device().kind() == DeviceKind::Cuda) {
+    restThreads();
     cudaStream_t stream = cuda::streamOf(context);
     const cuda::OwnedEvent start = cuda::createEvent(cudaEventDefault);
     const cuda::OwnedEvent stop = cuda::createEvent(cudaEventDefault);

@@ -11,6 +11,8 @@ namespace spargo {
 
 int threadCount() { return omp_get_max_threads(); }
 
+void restThreads() { omp_pause_resource_all(omp_pause_soft); }
+
 void parallelTasks(std::int64_t tasks, FunctionRef<void(std::int64_t, int)> task) {
   if (tasks <= 1 || threadCount() == 1) {
     for (std::int64_t index = 0; index < tasks; ++index)

@@ -9,6 +9,10 @@ namespace spargo {
 
 int threadCount();
 
+/// Idle threads spin for a while, which slows a thread that shares their core. This puts them to
+/// sleep until there is work again.
+void restThreads();
+
 /// Runs `task(index, thread)` for each index below `tasks`, handed out to threads as they become
 /// free. `thread` is below threadCount() and no two tasks run under one number at once. The first
 /// exception is rethrown when all tasks have ended.

@@ -5,8 +5,8 @@
 namespace spargo::cuda {
 namespace {
 
-std::vector<Pieces> cutIntoPieces(Context& context, const CsrOperand& matrix, int ranges) {
-  const int length = pieceLengthFor(matrix, cardOf(context));
+std::vector<Pieces> cutIntoPieces(Context& context, const CsrOperand& matrix, int length,
+                                  int ranges) {
   const std::int64_t columns = ceilDiv(matrix.columns, ranges);
   std::vector<Pieces> lists;
   lists.reserve(ranges);
@@ -27,38 +27,39 @@ std::shared_ptr<GatherPlan> GatherPlan::use(Context& context, const CsrOperand& 
 }
 
 void GatherPlan::plan(Context& context, const CsrOperand& matrix) {
+  isPlanned_ = true;
   if (hasTunedKernels(matrix, ElementType::F32) && isWorthPlanning(matrix, cardOf(context))) {
     features_ = featuresOf(context, matrix);
     groups_ = RowGroups::find(context, matrix);
   }
   if (groups_)
-    piecesByRanges_.erase(1);
-  else
-    wholeRows(context, matrix).front().tighten(context);
+    cutsByLengthAndRanges_.clear();
 }
 
-std::vector<Pieces>& GatherPlan::wholeRows(Context& context, const CsrOperand& matrix) {
-  std::vector<Pieces>& lists = piecesByRanges_[1];
-  if (lists.empty())
-    lists = cutIntoPieces(context, matrix, 1);
-  return lists;
+std::span<const Pieces> GatherPlan::cut(Context& context, const CsrOperand& matrix, int length,
+                                        int ranges) {
+  Cut& kept = cutsByLengthAndRanges_[{length, ranges}];
+  if (kept.lists.empty())
+    kept.lists = cutIntoPieces(context, matrix, length, ranges);
+  if (isPlanned_ && !kept.isTight && !isCapturing(context)) {
+    for (Pieces& list : kept.lists)
+      list.tighten(context);
+    kept.isTight = true;
+  }
+  return kept.lists;
 }
 
-std::span<const Pieces> GatherPlan::pieces(Context& context, const CsrOperand& matrix,
+std::span<const Pieces> GatherPlan::pieces(Context& context, const CsrOperand& matrix, int length,
                                            std::int64_t rowBytes, int passCost) {
   const int ranges =
       isScattered() ? columnRangesFor(*features_, rowBytes, passCost, cardOf(context)) : 1;
-  if (ranges == 1)
-    return wholeRows(context, matrix);
-  const auto [found, isNew] = piecesByRanges_.try_emplace(ranges);
-  std::vector<Pieces>& lists = found->second;
-  if (isNew && !isCapturing(context))
-    ifMemoryAllows([&] {
-      lists = cutIntoPieces(context, matrix, ranges);
-      for (Pieces& list : lists)
-        list.tighten(context);
-    });
-  return lists.empty() ? wholeRows(context, matrix) : lists;
+  std::span<const Pieces> lists;
+  // Ranges are tried once, and not while a graph is recorded.
+  if (const auto kept = cutsByLengthAndRanges_.find({length, ranges});
+      ranges > 1 &&
+      (kept != cutsByLengthAndRanges_.end() ? !kept->second.lists.empty() : !isCapturing(context)))
+    ifMemoryAllows([&] { lists = cut(context, matrix, length, ranges); });
+  return lists.empty() ? cut(context, matrix, length, 1) : lists;
 }
 
 const GatherPlan::Scratch& GatherPlan::scratch(Context& context, std::int64_t parts,

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "runtime/cuda/products/pieces.h"
@@ -21,11 +22,13 @@ public:
 
   /// Null unless the plan has groups and this call may use them.
   const RowGroups* groups() const { return isActive_ ? groups_.get() : nullptr; }
-  bool isScattered() const { return isActive_ && features_ && cuda::isScattered(*features_); }
+  /// Null unless the pattern was measured and this call may go by that.
+  const Features* features() const { return isActive_ && features_ ? &*features_ : nullptr; }
+  bool isScattered() const { return features() != nullptr && cuda::isScattered(*features_); }
 
   /// One list of pieces for each range of columns. The last two arguments are columnRangesFor's.
-  std::span<const Pieces> pieces(Context& context, const CsrOperand& matrix, std::int64_t rowBytes,
-                                 int passCost);
+  std::span<const Pieces> pieces(Context& context, const CsrOperand& matrix, int length,
+                                 std::int64_t rowBytes, int passCost);
 
   /// Room for the parts of rows that blocks share, and a counter for each, zero between launches.
   struct Scratch {
@@ -35,13 +38,18 @@ public:
 
 private:
   void plan(Context& context, const CsrOperand& matrix);
-  std::vector<Pieces>& wholeRows(Context& context, const CsrOperand& matrix);
+  std::span<const Pieces> cut(Context& context, const CsrOperand& matrix, int length, int ranges);
+
+  struct Cut {
+    std::vector<Pieces> lists;
+    bool isTight = false;
+  };
 
   PlanTrigger trigger_;
-  bool isActive_ = false;
+  bool isPlanned_ = false, isActive_ = false;
   std::optional<Features> features_;  ///< Set by planning, unless the matrix is small.
   std::unique_ptr<RowGroups> groups_;
-  std::map<int, std::vector<Pieces>> piecesByRanges_;
+  std::map<std::pair<int, int>, Cut> cutsByLengthAndRanges_;
   Scratch scratch_;
 };
 

@@ -94,7 +94,7 @@ std::unique_ptr<RowGroups> RowGroups::find(Context& context, const CsrOperand& m
   result->count_ = count;
   result->groups_ = context.allocate(count * sizeof(RowGroup));
   result->words_ = context.allocate(words * sizeof(unsigned));
-  constexpr int kLinesPerPatch = 8;
+  constexpr int kLinesPerPatch = 4;
   const GroupOrder order{
       count, static_cast<int>((features.lineLength + kGroupRows / 2) / kGroupRows), kLinesPerPatch};
   launch(context, writeWords, gridOver(count), a, order, address<const std::int64_t>(starts),

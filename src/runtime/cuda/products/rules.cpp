@@ -10,6 +10,9 @@ std::int64_t powerOfTwoWithin(std::int64_t wanted, std::int64_t least, std::int6
   return std::bit_ceil(static_cast<std::uint64_t>(std::clamp(wanted, least, most)));
 }
 
+/// Each half of the cache keeps its own copy of what its multiprocessors read.
+std::int64_t usableCache(const Card& card) { return card.cacheBytes * 2 / 3; }
+
 }  // namespace
 
 bool hasTunedKernels(const CsrOperand& matrix, ElementType type) {
@@ -62,6 +65,12 @@ int pieceLengthFor(const CsrOperand& matrix, const Card& card) {
   return static_cast<int>(powerOfTwoWithin(matrix.entries / teams, 16, 256));
 }
 
+int sampledPieceLengthFor(const CsrOperand& matrix, const Card& card) {
+  constexpr std::int64_t kTeamsPerMultiprocessor = 384;
+  const std::int64_t teams = kTeamsPerMultiprocessor * card.multiprocessors;
+  return static_cast<int>(powerOfTwoWithin(matrix.entries / teams, 8, 256));
+}
+
 bool mayGroupRows(const Features& features, const Card& card) {
   constexpr std::int64_t kLeastRowsPerMultiprocessor = 256;
   constexpr std::int64_t kLongestRow = 512;
@@ -78,16 +87,35 @@ bool groupsPay(const Features& features, std::int64_t groupColumns) {
 
 int columnRangesFor(const Features& features, std::int64_t rowBytes, int passCost,
                     const Card& card) {
-  // Fewer passes are worth some misses.
-  const std::int64_t usableCache = card.cacheBytes * 7 / 8;
-  const std::int64_t ranges = ceilDiv(features.columns * rowBytes, usableCache);
+  const std::int64_t ranges = ceilDiv(features.columns * rowBytes, usableCache(card));
   const bool pays = isScattered(features) && ranges * passCost * features.rows <= features.entries;
   return pays ? static_cast<int>(ranges) : 1;
+}
+
+std::int64_t passBytesFor(const Features& features, const Card& card) {
+  // Longer rows would push each other out of the first-level cache.
+  constexpr std::int64_t kLine = 128, kMostLines = 4;
+  const std::int64_t lines =
+      isScattered(features) ? usableCache(card) / features.columns / kLine : kMostLines;
+  return std::clamp<std::int64_t>(lines, 1, kMostLines) * kLine;
+}
+
+ColumnMajorWay chooseColumnMajorWay(const Features& features, std::int64_t width) {
+  constexpr std::int64_t kMostSpmvs = 3, kShortRow = 8;
+  if (width <= kMostSpmvs)
+    return ColumnMajorWay::SpmvByColumn;
+  return !isScattered(features) && features.entries <= kShortRow * features.rows
+             ? ColumnMajorWay::Vendor
+             : ColumnMajorWay::CopyToRows;
 }
 
 bool denseCopyPays(const CsrOperand& matrix, std::int64_t width, bool columnMajor) {
   // Below this many multiplications the added launches cost more than the strided loads.
   constexpr std::int64_t kLeastWork = 1 << 21;
+  // Up to this width, one load of single elements takes a whole row.
+  constexpr std::int64_t kNarrow = 8;
+  if (width <= kNarrow && (!columnMajor || matrix.entries < kLeastWork / 2))
+    return false;
   return matrix.entries * width >= (columnMajor ? kLeastWork : 16 * kLeastWork) &&
          matrix.entries >= matrix.columns;
 }

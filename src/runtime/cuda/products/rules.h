@@ -28,8 +28,10 @@ bool isWorthPlanning(const CsrOperand& matrix, const Card& card);
 enum class SpmvForm { Tiles, Slices, Panels };
 SpmvForm chooseSpmvForm(const Features& features, std::int64_t elementBytes, const Card& card);
 
-/// The most entries that one team of lanes takes in SpMM and SDDMM.
+/// The most entries that one team of lanes takes, where a row's pieces have to be added up.
 int pieceLengthFor(const CsrOperand& matrix, const Card& card);
+/// The same for SDDMM, where cutting a row costs nothing.
+int sampledPieceLengthFor(const CsrOperand& matrix, const Card& card);
 
 /// Whether neighbouring rows may share enough columns to be worth merging into groups.
 bool mayGroupRows(const Features& features, const Card& card);
@@ -43,6 +45,14 @@ bool isScattered(const Features& features);
 /// an entry gathers, and each range costs a row as much as `passCost` gathers.
 int columnRangesFor(const Features& features, std::int64_t rowBytes, int passCost,
                     const Card& card);
+
+/// The bytes of each dense row that one pass of an SDDMM takes.
+std::int64_t passBytesFor(const Features& features, const Card& card);
+
+/// For an SpMM whose dense operands are both column-major. Copies by rows cost too much if the
+/// operands are narrow, or if the matrix does little with each element.
+enum class ColumnMajorWay { CopyToRows, SpmvByColumn, Vendor };
+ColumnMajorWay chooseColumnMajorWay(const Features& features, std::int64_t width);
 
 /// Whether dense operands that tuned kernels cannot read as they are get a row-major copy.
 bool denseCopyPays(const CsrOperand& matrix, std::int64_t width, bool columnMajor);

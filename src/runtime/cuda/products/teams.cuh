@@ -24,6 +24,7 @@ public:
   using Element = T;
   static constexpr int kCount = kVectorBytes / sizeof(T);
 
+  VectorReader() = default;
   explicit VectorReader(const DenseView& view)
       : values_(address<const char>(view.values)),
         rowBytes_(static_cast<unsigned>(view.rowStride * sizeof(T))) {}
@@ -31,17 +32,25 @@ public:
   __device__ VectorReader from(std::int64_t column) const {
     VectorReader moved = *this;
     moved.values_ += column * sizeof(T);
+    // Keeps the sum in a register, which makes a row's address one instruction.
+    asm("" : "+l"(moved.values_));
     return moved;
   }
 
+  __device__ Pack<T, kCount> load(int row) const {
+    return sameBits<Pack<T, kCount>>(__ldg(at(row)));
+  }
+
   /// Zeros unless the row is `wanted`.
-  __device__ Pack<T, kCount> load(int row, bool wanted) const {
-    const auto* at = reinterpret_cast<const uint4*>(values_ + std::uint64_t{rowBytes_} *
-                                                                  static_cast<unsigned>(row));
-    return sameBits<Pack<T, kCount>>(wanted ? __ldg(at) : uint4{});
+  __device__ Pack<T, kCount> loadIf(bool wanted, int row) const {
+    return sameBits<Pack<T, kCount>>(wanted ? __ldg(at(row)) : uint4{});
   }
 
 private:
+  __device__ const uint4* at(unsigned row) const {
+    return reinterpret_cast<const uint4*>(values_ + std::uint64_t{rowBytes_} * row);
+  }
+
   const char* values_;
   unsigned rowBytes_;
 };
@@ -53,6 +62,7 @@ public:
   using Element = T;
   static constexpr int kCount = 1;
 
+  ElementReader() = default;
   explicit ElementReader(const DenseView& view)
       : values_(address<const T>(view.values)),
         rowStride_(view.rowStride),
@@ -61,11 +71,18 @@ public:
   __device__ ElementReader from(std::int64_t column) const {
     ElementReader moved = *this;
     moved.values_ += column * columnStride_;
+    asm("" : "+l"(moved.values_));
     return moved;
   }
 
-  __device__ Pack<T, 1> load(std::int64_t row, bool wanted) const {
-    return {wanted ? loadShared(values_ + row * rowStride_) : T{}};
+  __device__ Pack<T, 1> load(std::int64_t row) const {
+    return {loadShared(values_ + row * rowStride_)};
+  }
+
+  /// Reads row 0 in place of one that is not wanted, as a branch would cost more.
+  __device__ Pack<T, 1> loadIf(bool wanted, std::int64_t row) const {
+    const Pack<T, 1> loaded = load(wanted ? row : 0);
+    return {wanted ? loaded.items[0] : T{}};
   }
 
 private:
@@ -111,20 +128,31 @@ public:
     return (word & 1U << (kGroupColumnBits + r)) != 0;
   }
 
-  /// Where row r keeps its entry in the lane's column, if it has one. Call it once for each row at
-  /// each step, in order.
-  __device__ int takeEntry(unsigned word, int r) {
-    const int teamStart = threadIdx.x % kWarpSize - laneInTeam();
-    const unsigned present = __ballot_sync(kWholeWarp, hasRow(word, r));
-    const int entry = entries_[r] + __popc(present & ((1U << laneInTeam()) - 1) << teamStart);
-    entries_[r] += __popc(present & ((1U << kTeamLanes) - 1) << teamStart);
-    return entry;
+  /// Where each row keeps its entry in the lane's column, if it has one. Call it once at each step.
+  __device__ Pack<int, kGroupRows> takeEntries(unsigned word) {
+    // One sum over the lanes counts for all four rows, a byte each.
+    static_assert(kGroupRows == 4);
+    const unsigned own = (word >> kGroupColumnBits) * 0x00204081U & 0x01010101U;
+    unsigned upToOwn = own;
+#pragma unroll
+    for (int distance = 1; distance < kTeamLanes; distance *= 2)
+      if (const unsigned below = __shfl_up_sync(kWholeWarp, upToOwn, distance, kTeamLanes);
+          laneInTeam() >= distance)
+        upToOwn += below;
+    const unsigned all = valueOfLane(upToOwn, kTeamLanes - 1, kTeamLanes);
+    Pack<int, kGroupRows> taken;
+#pragma unroll
+    for (int r = 0; r < kGroupRows; ++r) {
+      taken.items[r] = static_cast<int>(__dp4a(upToOwn - own, 1U << 8 * r, entries_[r]));
+      entries_[r] = __dp4a(all, 1U << 8 * r, entries_[r]);
+    }
+    return taken;
   }
 
 private:
   RowGroup group_;
   const unsigned* words_;
-  int entries_[kGroupRows];
+  unsigned entries_[kGroupRows];
 };
 
 }  // namespace spargo::cuda

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "runtime/cuda/products/planning.h"
 #include "runtime/cuda/vendor.h"
 
 namespace spargo::cuda {
@@ -50,6 +51,21 @@ bool tryVendor(Context& context, std::string_view product, std::string obstacle,
   }
   context.remark(concat(product, " fell back to Spargo's own kernel: ", obstacle));
   return false;
+}
+
+bool preferVendor(Context& context, FunctionRef<void()> run) {
+  if (context.options().kernels != KernelChoice::Auto || isCapturing(context) ||
+      !cusparseLibrary().isLoaded())
+    return false;
+  try {
+    run();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Unsupported && error.kind() != ErrorKind::OutOfMemory)
+      throw;
+    return false;
+  }
+  ++context.stats().launches;
+  return true;
 }
 
 DeviceMemory allocateWorkspace(Context& context, std::size_t bytes) {

@@ -1,8 +1,46 @@
+#include <algorithm>
+
 #include "runtime/cuda/products/cuda_products.h"
 #include "runtime/cuda/sddmm/sddmm_kernels.h"
 #include "runtime/cuda/sddmm/vendor_sddmm.h"
 
 namespace spargo::cuda {
+namespace {
+
+KernelName sample(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
+                  std::int64_t passDepth, GatherPlan& plan, const ProductCall& call) {
+  if (factors.vectorized && plan.groups() != nullptr) {
+    sampleGroups(context, operands, factors, *plan.groups(), call);
+    return "groups";
+  }
+  // Each further range of columns reads the left factor again.
+  constexpr int kPassCost = 6;
+  const CsrOperand& mask = operands.mask;
+  const std::span<const Pieces> ranges =
+      plan.pieces(context, mask, sampledPieceLengthFor(mask, cardOf(context)),
+                  passDepth * sizeOf(operands.a.type), kPassCost);
+  for (const Pieces& range : ranges)
+    samplePieces(context, operands, factors, range, call);
+  return ranges.size() > 1 ? "ranges" : factors.vectorized ? "pieces" : "strided pieces";
+}
+
+/// Each pass adds a part of the depth to the result. The last also takes a remainder.
+KernelName sampleInPasses(Context& context, SddmmOperands operands, SddmmFactors factors,
+                          std::int64_t passDepth, GatherPlan& plan, ProductCall call) {
+  std::int64_t left = factors.left.columns;
+  for (; passDepth > 0 && left >= 2 * passDepth; left -= passDepth) {
+    factors.left.columns = factors.right.columns = passDepth;
+    sample(context, operands, factors, passDepth, plan, call);
+    for (DenseView* factor : {&factors.left, &factors.right})
+      factor->values = factor->values.offsetBy(passDepth * sizeOf(factor->type));
+    operands.mask.values = operands.result;
+    call.beta = 1;
+  }
+  factors.left.columns = factors.right.columns = left;
+  return sample(context, operands, factors, std::min(passDepth, left), plan, call);
+}
+
+}  // namespace
 
 KernelName CudaProducts::sddmm(Context& context, const SddmmOperands& operands,
                                const ProductCall& call) {
@@ -31,17 +69,10 @@ KernelName CudaProducts::sddmm(Context& context, const SddmmOperands& operands,
   }
   factors.vectorized = tuned && factors.left.isVectorized() && factors.right.isVectorized();
 
-  if (factors.vectorized && plan->groups() != nullptr) {
-    sampleGroups(context, operands, factors, *plan->groups(), call);
-    return "groups";
-  }
-  // Each further range of columns reads the left factor again.
-  constexpr int kPassCost = 2;
-  const std::span<const Pieces> ranges =
-      plan->pieces(context, mask, depth * sizeOf(type), kPassCost);
-  for (const Pieces& range : ranges)
-    samplePieces(context, operands, factors, range, call);
-  return ranges.size() > 1 ? "ranges" : factors.vectorized ? "pieces" : "strided pieces";
+  const bool mayCut = factors.vectorized && plan->features() != nullptr && !operands.scaleByMask;
+  const std::int64_t passDepth =
+      mayCut ? passBytesFor(*plan->features(), cardOf(context)) / sizeOf(type) : depth;
+  return sampleInPasses(context, operands, factors, passDepth, *plan, call);
 }
 
 }  // namespace spargo::cuda

@@ -9,7 +9,7 @@ namespace spargo::cuda::spgemm {
 
 /// A thread merges up to this many rows of the second factor, with this many products in all.
 inline constexpr int kTinyRowWays = 8;
-inline constexpr int kTinyRowProducts = 64;
+inline constexpr int kTinyRowProducts = 56;
 
 /// With fewer rows, warps finish them all in a few waves. A launch for tiny rows would cost more
 /// than it saves, and one warp's time on a long row would show.

@@ -11,16 +11,17 @@ __device__ typename Slab::Sums sumRowExactly(const CsrArrays<T, int>& a, int row
   typename Slab::Sums sums{};
 #pragma unroll 1
   for (int entry = a.positions[row]; entry < a.positions[row + 1]; ++entry)
-    sums.add(numericCast<SumOf<T>>(a.values[entry]), slab.load(a.coordinates[entry], true));
+    sums.add(numericCast<SumOf<T>>(a.values[entry]), slab.load(a.coordinates[entry]));
   return sums;
 }
 
 /// The most blocks whose registers fit on a multiprocessor.
 template <typename T, int kLoads>
-constexpr int kBlocksAtOnce = std::is_same_v<T, float> && kLoads == 1 ? 3 : 2;
+constexpr int kBlocksAtOnce = std::is_same_v<T, float> && kLoads == 1 ? 4 : 3;
 
 /// At each step a lane fetches the rows' values in one of the group's columns, with zero for a row
-/// that has none, and leaves them in shared memory for its team.
+/// that has none, and leaves them in shared memory for its team. Past the group's end it gathers
+/// row 0, with four zeros.
 template <typename T, int kLoads>
 __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multiplyGroupSlabs(
     CsrArrays<T, int> a, GroupArrays groups, VectorReader<T> b, SpmmOutput<SumOf<T>> c,
@@ -28,7 +29,7 @@ __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multi
   using Sum = SumOf<T>;
   using Own = Slab<VectorReader<T>, kLoads>;
   using Factors = Pack<Sum, kGroupRows>;
-  constexpr int kBatch = kTeamLanes / kLoads;
+  constexpr int kBatch = 4 / kLoads;
   // The spare place moves each team to other banks.
   __shared__ Factors allFactors[kTeamsPerBlock][kTeamLanes + 1];
   const int team = threadIdx.x / kTeamLanes;
@@ -40,11 +41,10 @@ __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multi
   unsigned word = walk.word(0), nextWord = walk.word(kTeamLanes);
   T values[kGroupRows];
   const auto fetchValues = [&](unsigned from) {
+    const auto entries = walk.takeEntries(from);
 #pragma unroll
-    for (int r = 0; r < kGroupRows; ++r) {
-      const int entry = walk.takeEntry(from, r);
-      values[r] = GroupWalk::hasRow(from, r) ? loadShared(a.values + entry) : T{};
-    }
+    for (int r = 0; r < kGroupRows; ++r)
+      values[r] = GroupWalk::hasRow(from, r) ? loadShared(a.values + entries.items[r]) : T{};
   };
   fetchValues(word);
 
@@ -57,10 +57,8 @@ __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multi
     for (int batch = 0; batch < kTeamLanes; batch += kBatch) {
       typename Own::Row rows[kBatch];
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        const unsigned other = valueOfLane(word, batch + i, kTeamLanes);
-        rows[i] = slab.load(GroupWalk::columnOf(other), other != 0);
-      }
+      for (int i = 0; i < kBatch; ++i)
+        rows[i] = slab.load(valueOfLane(GroupWalk::columnOf(word), batch + i, kTeamLanes));
       if (batch == 0) {
         Factors own;
 #pragma unroll

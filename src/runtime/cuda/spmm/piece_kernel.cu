@@ -15,7 +15,8 @@ struct Sharing {
 };
 
 /// Each lane loads one entry of a step, and the team then gathers `kBatch` dense rows at a time.
-template <int kBatch, typename Slab, typename T, typename Index>
+/// Narrow rows are gathered `kAbreast` at once, each by its share of the lanes.
+template <int kBatch, int kAbreast, typename Slab, typename T, typename Index>
 __device__ typename Slab::Sums sumPiece(const CsrArrays<T, Index>& a, const Piece<Index>& piece,
                                         const Slab& slab) {
   const Index* coordinates = a.coordinates + piece.firstEntry + laneInTeam();
@@ -29,24 +30,30 @@ __device__ typename Slab::Sums sumPiece(const CsrArrays<T, Index>& a, const Piec
   };
   fetch(0);
   typename Slab::Sums sums{};
+  const int ownTurn = laneInTeam() / (kTeamLanes / kAbreast);
   const int warpLength = __reduce_max_sync(kWholeWarp, piece.length);
 #pragma unroll 1
   for (int first = 0; first < warpLength; first += kTeamLanes) {
     const Index column = nextColumn;
     const auto value = numericCast<SumOf<T>>(nextValue);
     fetch(first + kTeamLanes);
-#pragma unroll 1
-    for (int batch = 0; batch < kTeamLanes && first + batch < warpLength; batch += kBatch) {
+    const int left = piece.length - first - ownTurn;
+#pragma unroll
+    for (int batch = 0; batch < kTeamLanes; batch += kBatch * kAbreast) {
+      if (batch > 0 && first + batch >= warpLength)
+        break;
       typename Slab::Row rows[kBatch];
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i)
-        rows[i] =
-            slab.load(valueOfLane(column, batch + i, kTeamLanes), first + batch + i < piece.length);
+      for (int i = 0, turn = batch; i < kBatch; ++i, turn += kAbreast)
+        rows[i] = slab.loadIf(turn < left, valueOfLane(column, turn + ownTurn, kTeamLanes));
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i)
-        sums.add(valueOfLane(value, batch + i, kTeamLanes), rows[i]);
+      for (int i = 0, turn = batch; i < kBatch; ++i, turn += kAbreast)
+        sums.add(valueOfLane(value, turn + ownTurn, kTeamLanes), rows[i]);
     }
   }
+#pragma unroll
+  for (int distance = kTeamLanes / kAbreast; distance < kTeamLanes; distance *= 2)
+    sums.add(valueOfPartner(sums, distance));
   return sums;
 }
 
@@ -100,18 +107,20 @@ __device__ bool addPiecesOfRow(Sums& sums, const Sharing& sharing, const SlabOrd
 }
 
 /// How the kernel spends its registers.
-template <int kLoads, int kRows, int kBlocks>
+template <int kLoads, int kRows, int kBlocks, int kAbreast = 1>
 struct Budget {
-  static constexpr int kLoadsPerRow = kLoads, kRowsInFlight = kRows, kBlocksAtOnce = kBlocks;
+  static constexpr int kLoadsPerRow = kLoads, kRowsInFlight = kRows, kBlocksAtOnce = kBlocks,
+                       kRowsAbreast = kAbreast;
 };
 
 template <typename T>
-using OneVector = Budget<1, 4, sizeof(T) == 2 ? 4 : 6>;
+using OneLoad = Budget<1, 4, sizeof(T) == 2 ? 4 : 6>;
+using HalfALoad = Budget<1, 4, 6, 2>;
 /// Halves the reads of the matrix.
 template <typename T>
-using TwoVectors = Budget<2, 4, sizeof(T) == 2 ? 3 : 4>;
+using TwoLoads = Budget<2, 4, sizeof(T) == 2 ? 3 : 4>;
 template <typename T>
-using Elements = Budget<4, sizeof(T) <= 4 ? 4 : 2, 3>;
+using FourLoads = Budget<4, sizeof(T) <= 4 ? 4 : 2, 3>;
 
 template <typename Reader, typename Index, typename Budget, typename T = typename Reader::Element>
 __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void multiplyPieceSlabs(
@@ -122,9 +131,10 @@ __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void multiply
   pieces += std::int64_t{order.rowBlock()} * kTeamsPerBlock;
   const Piece<Index> piece = pieces[team];
   const int widestSpan = pieces[0].span;
-  const Slab<Reader, Budget::kLoadsPerRow> slab(b, order.slab(), c.columns);
+  const Slab<Reader, Budget::kLoadsPerRow> slab(b, order.slab(), c.columns,
+                                                laneInTeam() % (kTeamLanes / Budget::kRowsAbreast));
 
-  auto sums = sumPiece<Budget::kRowsInFlight>(a, piece, slab);
+  auto sums = sumPiece<Budget::kRowsInFlight, Budget::kRowsAbreast>(a, piece, slab);
   if (widestSpan > 1)
     addPiecesOfBlock(sums, piece.span, widestSpan);
   if (piece.row < 0 || (team & (piece.span - 1)) != 0)
@@ -149,23 +159,45 @@ void launchPieces(Context& context, const SpmmOperands& operands, const Pieces& 
           address<unsigned>(scratch.arrivals)});
 }
 
+using Launcher = void (*)(Context&, const SpmmOperands&, const Pieces&, GatherPlan&,
+                          const ProductCall&);
+
+template <typename T>
+Launcher vectorLauncher(std::int64_t width, bool scattered) {
+  using Reader = VectorReader<T>;
+  // A wider slab would need twice the cache for a scattered gather.
+  Launcher chosen = width * sizeof(T) > kSlabBytes && !scattered
+                        ? launchPieces<Reader, int, TwoLoads<T>>
+                        : launchPieces<Reader, int, OneLoad<T>>;
+  if constexpr (std::is_floating_point_v<T>)
+    chosen = width * sizeof(T) <= kSlabBytes / 2 ? launchPieces<Reader, int, HalfALoad> : chosen;
+  return chosen;
+}
+
+template <typename T, typename Index>
+Launcher elementLauncher([[maybe_unused]] std::int64_t width) {
+  using Reader = ElementReader<T>;
+  Launcher chosen = launchPieces<Reader, Index, FourLoads<T>>;
+  if constexpr (std::is_floating_point_v<T> && std::is_same_v<Index, int>)
+    chosen = width <= kTeamLanes / 2 ? launchPieces<Reader, int, HalfALoad>
+             : width <= kTeamLanes   ? launchPieces<Reader, int, OneLoad<T>>
+                                     : chosen;
+  return chosen;
+}
+
 }  // namespace
 
 void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
                     GatherPlan& plan, const ProductCall& call) {
-  if (operands.vectorized) {
-    visitTunedType(operands.a.type, [&]<typename T>() {
-      // A wider slab would need twice the cache for a scattered gather.
-      const bool isWide = operands.c.columns * sizeof(T) > kSlabBytes && !plan.isScattered();
-      auto run = isWide ? launchPieces<VectorReader<T>, int, TwoVectors<T>>
-                        : launchPieces<VectorReader<T>, int, OneVector<T>>;
-      run(context, operands, pieces, plan, call);
-    });
-  } else {
-    visitTypes(operands.a.type, operands.a, [&]<typename T, typename Index>() {
-      launchPieces<ElementReader<T>, Index, Elements<T>>(context, operands, pieces, plan, call);
-    });
-  }
+  const std::int64_t width = operands.c.columns;
+  Launcher run = nullptr;
+  if (operands.vectorized)
+    visitTunedType(operands.a.type,
+                   [&]<typename T>() { run = vectorLauncher<T>(width, plan.isScattered()); });
+  else
+    visitTypes(operands.a.type, operands.a,
+               [&]<typename T, typename Index>() { run = elementLauncher<T, Index>(width); });
+  run(context, operands, pieces, plan, call);
 }
 
 }  // namespace spargo::cuda

@@ -96,18 +96,32 @@ public:
     }
   };
 
-  __device__ Slab(const Reader& b, std::int64_t slab, std::int64_t columns)
-      : first_(slab * kColumns + laneInTeam() * Reader::kCount),
-        left_(static_cast<int>(std::min<std::int64_t>(columns - first_, kColumns + 0))),
-        b_(b.from(first_)) {}
+  /// `lane` is the place along the row that this lane reads. Past the row's end it reads the start,
+  /// and stores nothing.
+  __device__ Slab(const Reader& b, std::int64_t slab, std::int64_t columns, int lane = laneInTeam())
+      : first_(slab * kColumns + laneInTeam() * Reader::kCount) {
+#pragma unroll
+    for (int load = 0; load < kLoads; ++load) {
+      const std::int64_t column = slab * kColumns + load * kLoadColumns + lane * Reader::kCount;
+      readers_[load] = b.from(column < columns ? column : 0);
+    }
+  }
 
-  template <typename Index>
-  __device__ Row load(Index row, bool wanted) const {
+  __device__ Row load(int row) const {
     Row loaded;
 #pragma unroll
     for (int load = 0; load < kLoads; ++load)
-      loaded.packs[load] =
-          b_.from(load * kLoadColumns).load(row, wanted && load * kLoadColumns < left_);
+      loaded.packs[load] = readers_[load].load(row);
+    return loaded;
+  }
+
+  /// Zeros unless the row is `wanted`.
+  template <typename Index>
+  __device__ Row loadIf(bool wanted, Index row) const {
+    Row loaded;
+#pragma unroll
+    for (int load = 0; load < kLoads; ++load)
+      loaded.packs[load] = readers_[load].loadIf(wanted, row);
     return loaded;
   }
 
@@ -119,8 +133,7 @@ public:
 
 private:
   std::int64_t first_;
-  int left_;
-  Reader b_;
+  Reader readers_[kLoads];
 };
 
 /// Which rows and which slab a block takes. Slabs that run together read the matrix once, and whole

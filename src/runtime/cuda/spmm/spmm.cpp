@@ -18,8 +18,9 @@ KernelName multiply(Context& context, const SpmmOperands& operands, GatherPlan& 
   constexpr int kPassCost = 6;
   const std::int64_t size = sizeOf(operands.b.type);
   const std::int64_t slabColumns = std::min(kSlabBytes / size, operands.b.columns);
-  const std::span<const Pieces> ranges = plan.pieces(context, operands.a, slabColumns * size,
-                                                     kPassCost * sizeOf(operands.c.type) / size);
+  const std::span<const Pieces> ranges =
+      plan.pieces(context, operands.a, pieceLengthFor(operands.a, cardOf(context)),
+                  slabColumns * size, kPassCost * sizeOf(operands.c.type) / size);
   if (ranges.size() == 1) {
     multiplyPieces(context, operands, ranges.front(), plan, call);
     return operands.vectorized ? "pieces" : "strided pieces";
@@ -30,6 +31,10 @@ KernelName multiply(Context& context, const SpmmOperands& operands, GatherPlan& 
     multiplyPieces(context, operands, range, plan, pass);
   }
   return "ranges";
+}
+
+DevicePtr columnOf(const DenseOperand& matrix, std::int64_t column) {
+  return matrix.values.offsetBy(column * matrix.columnStride() * sizeOf(matrix.type));
 }
 
 /// The operands as tuned kernels like them. An output by rows takes their stores as it is.
@@ -58,6 +63,17 @@ KernelName CudaProducts::spmm(Context& context, const CsrOperand& a, const Dense
   }
 
   const auto plan = GatherPlan::use(context, a, a.type, call);
+  if (b.columnMajor && c.columnMajor && plan->features() != nullptr && !call.hasEpilogue()) {
+    const ColumnMajorWay way = chooseColumnMajorWay(*plan->features(), c.columns);
+    if (way == ColumnMajorWay::SpmvByColumn) {
+      KernelName kernel;
+      for (std::int64_t column = 0; column < c.columns; ++column)
+        kernel = spmv(context, a, columnOf(b, column), columnOf(c, column), call);
+      return kernel;
+    }
+    if (way == ColumnMajorWay::Vendor && VendorSpmm::runIfAuto(context, a, b, c, call))
+      return kVendorKernel;
+  }
   SpmmOperands operands{a, DenseView(b), DenseView(c), false};
   const bool tuned = hasTunedKernels(a, a.type) && c.columns <= kWidestVectorized;
   std::optional<Copies> copies;

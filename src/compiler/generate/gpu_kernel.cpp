@@ -12,8 +12,14 @@ constexpr int kWarpLanes = 32;
 constexpr int kBlockWarps = kSpargoBlockThreads / kWarpLanes;
 /// Loads of this many items are in flight for a thread at once.
 constexpr int kItemsInFlight = 4;
-/// And of this many, while they are sure to exist.
-constexpr int kItemsInFlightInBulk = 8;
+
+bool overlapsLoads(const Layout& layout) { return layout.recipe.pointsPerThread > 1; }
+
+/// Whether a reduction has a loop for long runs of items, with many more loads in flight.
+bool takesItemsInBulk(const Schedule& schedule, const Layout& layout, Phase phase) {
+  return schedule.reduces && !schedule.driverGivesItems && phase == Phase::Work &&
+         overlapsLoads(layout);
+}
 
 class GpuKernel {
 public:
@@ -59,7 +65,7 @@ public:
     };
     Values running = computation_.start(point);
     Int next = piece.begin + lane;
-    if (phase_ == Phase::Work && !operands_.schedule.driverGivesItems && overlapsLoads())
+    if (takesItemsInBulk(operands_.schedule, operands_.layout, phase_))
       next = takeBulk(next, piece.end, lanes, running, step);
     running = takeItems(next, piece.end, lanes, running, step);
     if (!operands_.schedule.serial)
@@ -123,20 +129,19 @@ private:
                            [&] { return mapPoints(own, count, running); });
   }
 
-  bool overlapsLoads() const { return operands_.layout.recipe.pointsPerThread > 1; }
-
   /// Takes items for as long as a whole trip's are left. Returns the first that it did not take.
   Int takeBulk(Int begin, Int end, Int stride, Values& running,
                function_ref<Values(Int, const Values&)> step) {
+    const int copies = std::min(kItemsInFlight * operands_.layout.recipe.pointsPerThread, 16);
     const auto hasWholeTrip = [&](Values state) {
-      return less(emitter_.toInt(state.back()) + stride * (kItemsInFlightInBulk - 1), end);
+      return less(emitter_.toInt(state.back()) + stride * (copies - 1), end);
     };
     running.push_back(begin);
     running = emitter_.loopWhile(running, hasWholeTrip, [&](Values state) {
       const Int first = emitter_.toInt(state.pop_back_val());
-      for (int copy = 0; copy < kItemsInFlightInBulk; ++copy)
+      for (int copy = 0; copy < copies; ++copy)
         state = step(first + stride * copy, state);
-      state.push_back(first + stride * kItemsInFlightInBulk);
+      state.push_back(first + stride * copies);
       return state;
     });
     return emitter_.toInt(running.pop_back_val());
@@ -145,7 +150,7 @@ private:
   /// Several items a trip, with no branch between them, so that their loads overlap.
   Values takeItems(Int begin, Int end, Int stride, const Values& start,
                    function_ref<Values(Int, const Values&)> step) {
-    const int copies = overlapsLoads() ? kItemsInFlight : 1;
+    const int copies = overlapsLoads(operands_.layout) ? kItemsInFlight : 1;
     return emitter_.loop(begin, end, stride * copies, start, [&](Int first, Values running) {
       running = step(first, running);
       for (int copy = 1; copy < copies; ++copy) {
@@ -271,6 +276,9 @@ void buildGpuKernel(OpBuilder& builder, StringRef name, const Schedule& schedule
       LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(emitter.getContext()), parameters));
   function->setAttr("nvvm.kernel", emitter.getUnitAttr());
   function->setAttr("nvvm.maxntid", emitter.getDenseI32ArrayAttr({kSpargoBlockThreads, 1, 1}));
+  // Left to aim at full occupancy, the assembler saves registers by waiting for each load.
+  if (takesItemsInBulk(schedule, layout, phase))
+    function->setAttr("nvvm.minctasm", emitter.getI32IntegerAttr(4));
   emitter.setInsertionPointToStart(function.addEntryBlock(emitter));
 
   const auto words =

@@ -57,7 +57,7 @@ std::size_t CudaDevice::availableBytes() {
   SPARGO_CUDA(cudaMemGetInfo, &free, &total);
   SPARGO_CUDA(cudaMemPoolGetAttribute, pool_, cudaMemPoolAttrReservedMemCurrent, &reserved);
   SPARGO_CUDA(cudaMemPoolGetAttribute, pool_, cudaMemPoolAttrUsedMemCurrent, &used);
-  return free + reserved - used;
+  return free + reserved - used + spareBytes_;
 }
 
 bool CudaDevice::owns(const void* pointer) {

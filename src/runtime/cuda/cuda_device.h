@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <atomic>
 #include <memory>
 
 #include "runtime/context.h"
@@ -35,6 +36,8 @@ public:
   int index() const { return index_; }
   const cudaDeviceProp& properties() const { return properties_; }
   cudaMemPool_t pool() const { return pool_; }
+  /// What queues hold of the pool for their next allocations. It counts as available.
+  std::atomic<std::size_t>& spareBytes() { return spareBytes_; }
 
   /// The device's one `Library`, such as a vendor's handle, default-constructed on first use.
   template <typename Library>
@@ -48,6 +51,7 @@ private:
   int index_;
   cudaDeviceProp properties_{};
   cudaMemPool_t pool_ = nullptr;
+  std::atomic<std::size_t> spareBytes_ = 0;
   std::unique_ptr<GeneratedKernels> generatedKernels_;
   std::mutex librariesMutex_;
   TypeMap libraries_;

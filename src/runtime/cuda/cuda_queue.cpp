@@ -159,7 +159,7 @@ private:
   OwnedStream owner_;         ///< Null when the stream is the caller's.
   OwnedStream uploadStream_;  ///< Lets uploads into new memory overlap the kernels before them.
   DevicePtr awaitingUpload_;  ///< Allocated on uploadStream_ and not yet filled.
-  SpareBlocks spares_;
+  SpareBlocks spares_{device_.spareBytes()};
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <mutex>
 #include <utility>
@@ -15,7 +16,10 @@ namespace spargo::cuda {
 /// Safe across threads.
 class SpareBlocks {
 public:
-  SpareBlocks() { blocks_.reserve(kMostBlocks + 1); }
+  /// Keeps its bytes counted in `total`.
+  explicit SpareBlocks(std::atomic<std::size_t>& total) : total_(total) {
+    blocks_.reserve(kMostBlocks + 1);
+  }
 
   /// Null if there is none of just this size.
   DevicePtr take(std::size_t bytes) {
@@ -24,6 +28,7 @@ public:
     if (found == blocks_.rend())
       return {};
     const DevicePtr memory = found->memory;
+    total_ -= bytes;
     blocks_.erase(std::next(found).base());
     return memory;
   }
@@ -34,6 +39,7 @@ public:
       return memory;
     const std::scoped_lock lock(mutex_);
     blocks_.push_back({memory, bytes});
+    total_ += bytes;
     return blocks_.size() > kMostBlocks ? removeOldest() : DevicePtr{};
   }
 
@@ -53,10 +59,12 @@ private:
 
   DevicePtr removeOldest() {
     const DevicePtr memory = blocks_.front().memory;
+    total_ -= blocks_.front().bytes;
     blocks_.erase(blocks_.begin());
     return memory;
   }
 
+  std::atomic<std::size_t>& total_;
   std::mutex mutex_;
   std::vector<Block> blocks_;
 };

@@ -70,7 +70,7 @@ auto groupKernel([[maybe_unused]] const SddmmFactors& factors) {
   auto kernel = sampleGroupEntries<T, DotBudget<8, std::is_same_v<T, double> ? 1 : 2>>;
   if constexpr (std::is_same_v<T, float>)
     kernel =
-        isShallow<VectorReader<T>>(factors) ? sampleGroupEntries<T, DotBudget<4, 4, true>> : kernel;
+        isShallow<VectorReader<T>>(factors) ? sampleGroupEntries<T, DotBudget<8, 3, true>> : kernel;
   return kernel;
 }
 

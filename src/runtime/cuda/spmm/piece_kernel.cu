@@ -37,18 +37,19 @@ __device__ typename Slab::Sums sumPiece(const CsrArrays<T, Index>& a, const Piec
     const Index column = nextColumn;
     const auto value = numericCast<SumOf<T>>(nextValue);
     fetch(first + kTeamLanes);
-    const int left = piece.length - first - ownTurn;
-#pragma unroll
-    for (int batch = 0; batch < kTeamLanes; batch += kBatch * kAbreast) {
-      if (batch > 0 && first + batch >= warpLength)
-        break;
+    // Unrolled, this would take registers from the loads in flight.
+#pragma unroll 1
+    for (int batch = 0; batch < kTeamLanes && first + batch < warpLength;
+         batch += kBatch * kAbreast) {
       typename Slab::Row rows[kBatch];
 #pragma unroll
-      for (int i = 0, turn = batch; i < kBatch; ++i, turn += kAbreast)
-        rows[i] = slab.loadIf(turn < left, valueOfLane(column, turn + ownTurn, kTeamLanes));
+      for (int i = 0; i < kBatch; ++i) {
+        const int lane = batch + i * kAbreast + ownTurn;
+        rows[i] = slab.loadIf(first + lane < piece.length, valueOfLane(column, lane, kTeamLanes));
+      }
 #pragma unroll
-      for (int i = 0, turn = batch; i < kBatch; ++i, turn += kAbreast)
-        sums.add(valueOfLane(value, turn + ownTurn, kTeamLanes), rows[i]);
+      for (int i = 0; i < kBatch; ++i)
+        sums.add(valueOfLane(value, batch + i * kAbreast + ownTurn, kTeamLanes), rows[i]);
     }
   }
 #pragma unroll

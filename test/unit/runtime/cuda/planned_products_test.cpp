@@ -23,6 +23,7 @@ struct Case {
   ElementType type = F32;
   std::int64_t width = 1;
   bool columnMajor = false;
+  double bias = 5;
 };
 
 class PlannedProducts : public DeviceTest {
@@ -55,7 +56,7 @@ protected:
     const Tensor other(otherType, shape, numbers(size * with.width, otherType, 2));
     return [=](Context& on, const Tensor& sparse, std::string_view* kernel) {
       ProductOptions options{.alpha = 2, .beta = -1, .kernelUsed = kernel};
-      options.epilogue.bias = with.product == Product::Sddmm ? 0 : 5;
+      options.epilogue.bias = with.product == Product::Sddmm ? 0 : with.bias;
       if (isSpmv)
         return spmv(on, {sparse, with.product != Product::Spmv}, {right}, other, options);
       if (with.product == Product::Sddmm)
@@ -206,6 +207,32 @@ TEST_P(PlannedProducts, RowsThatShareColumnsGetGroups) {
     expectKernels(pattern, {product, F32, 33}, {"groups"});
     expectKernels(pattern, {product, F16, 21, true}, {"groups"});
   }
+}
+
+TEST_P(PlannedProducts, ADeepSddmmAddsUpPasses) {
+  expectKernels(stencil(), {Product::Sddmm, F32, 301}, {"pieces", "groups"});
+  expectKernels(scattered(60'001, 20), {Product::Sddmm, F64, 150}, {"pieces", "pieces"});
+}
+
+TEST_P(PlannedProducts, NarrowRowsAreGatheredAbreast) {
+  const PatternRef pattern = scattered(60'001, 20);
+  for (const ElementType type : {F32, F64}) {
+    for (const std::int64_t width : {3, 7})
+      expectKernels(pattern, {Product::Spmm, type, width}, {"strided pieces"});
+    for (const std::int64_t width : {4, 8, 16})
+      expectKernels(pattern, {Product::Spmm, type, width}, {"pieces"});
+  }
+}
+
+TEST_P(PlannedProducts, ColumnMajorOperandsAreNotCopiedWhereThatLoses) {
+  const PatternRef pattern = bench::generate("grid2d-5pt-601");
+  const auto columnMajor = [](std::int64_t width) {
+    return Case{.product = Product::Spmm, .width = width, .columnMajor = true, .bias = 0};
+  };
+  expectKernels(pattern, columnMajor(3), {"pieces", "slices"});
+  expectKernels(pattern, columnMajor(9), {"cusparse"});
+  context().options().kernels = KernelChoice::Native;
+  expectKernels(pattern, columnMajor(9), {"groups"});
 }
 
 TEST_P(PlannedProducts, LongRowsAreSharedAmongBlocks) {

@@ -111,6 +111,21 @@ def dense_maps():
     )
 
 
+def rare_math():
+    x = np.array([-np.inf, -2.5, 0, 1e-310, 1.75, np.nan])
+    body = """%low = arith.constant -1.0 : f64\n%high = arith.constant 1.5 : f64
+        %0 = math.trunc %a : f64\n%1 = math.clampf %0 to [%low, %high] : f64
+        %2 = math.isinf %a : f64\n%3 = math.isnormal %a : f64
+        linalg.yield %1, %2, %3 : f64, i1, i1"""
+    outs = [Operand("i", x), Operand("i", x > 0), Operand("i", x > 0)]
+    expected = np.clip(np.trunc(x), -1, 1.5), np.isinf(x), np.array([0, 1, 0, 0, 1, 0], bool)
+    check("clamping and classes", "i", [Operand("i", x)], outs, body, *expected)
+    n = np.array([-12, 0, 1, 2**40])
+    body = """%0 = math.absi %a : i64\n%1 = math.ctlz %0 : i64\n%2 = math.ctpop %0 : i64
+        %3 = arith.divsi %1, %2 : i64\nlinalg.yield %3 : i64"""
+    check("bit counts", "i", [Operand("i", n)], [Operand("i", n)], body, np.array([30, 64, 63, 23]))
+
+
 def dense_reductions():
     for shape in ((0, 3), (3, 0), (1, 1), (3, 70_001), (70_001, 3), (301, 517)):
         m, rows, columns, seed = dense(*shape), dense(shape[0]), dense(shape[1]), dense()
@@ -380,6 +395,7 @@ def higher_order():
 
 def collect(_):
     dense_maps()
+    rare_math()
     dense_reductions()
     one_sparse_operand()
     one_long_row()

@@ -51,6 +51,8 @@ def run_batch(seeds, spargo):
     programs, options = [generate(seed) for seed in seeds], options_for(seeds[0] // BATCH)
     try:
         compare(spargo, programs, options)
+        if len(programs) == BATCH:
+            spargo.assemble(with_main(programs))
         return
     except AssertionError as error:
         together = f"only together: {with_main(programs)}{error}"

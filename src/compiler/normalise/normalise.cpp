@@ -27,6 +27,30 @@ void generalise(RewriterBase& rewriter, linalg::LinalgOp op) {
   rewriter.replaceOp(op, generic);
 }
 
+/// MLIR lowers these for neither the CPU nor the GPU.
+void expandMath(RewriterBase& rewriter, Operation* op) {
+  if (!isa<math::ClampFOp, math::IsInfOp, math::IsNormalOp>(op) ||
+      !isa<FloatType>(op->getOperand(0).getType()))
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  if (auto clamp = dyn_cast<math::ClampFOp>(op)) {
+    const Value below = arith::MinimumFOp::create(builder, clamp.getValue(), clamp.getMax());
+    return rewriter.replaceOp(op, arith::MaximumFOp::create(builder, below, clamp.getMin()));
+  }
+  using enum arith::CmpFPredicate;
+  auto type = cast<FloatType>(op->getOperand(0).getType());
+  const Value magnitude = math::AbsFOp::create(builder, op->getOperand(0));
+  const auto is = [&](arith::CmpFPredicate relation, const APFloat& bound) -> Value {
+    return arith::CmpFOp::create(builder, relation, magnitude,
+                                 arith::ConstantFloatOp::create(builder, type, bound));
+  };
+  const APFloat infinity = APFloat::getInf(type.getFloatSemantics());
+  if (isa<math::IsInfOp>(op))
+    return rewriter.replaceOp(op, is(OEQ, infinity));
+  const APFloat smallest = APFloat::getSmallestNormalized(type.getFloatSemantics());
+  rewriter.replaceOp(op, arith::AndIOp::create(builder, is(OGE, smallest), is(OLT, infinity)));
+}
+
 LogicalResult checkTensorTypes(ModuleOp module) {
   DenseSet<Type> seen;
   const auto isBad = [&](Value value) {
@@ -50,6 +74,7 @@ struct Normalise : impl::NormaliseBase<Normalise> {
     if (failed(checkTensorTypes(getOperation())))
       return signalPassFailure();
     IRRewriter rewriter(&getContext());
+    getOperation().walk([&](Operation* op) { expandMath(rewriter, op); });
     getOperation().walk([&](linalg::LinalgOp op) {
       if (!op.hasPureTensorSemantics() || isa<linalg::GenericOp>(op))
         return;

@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.cache/venv/bin:$(PATH)
 # Tests run side by side, so their idle threads should sleep.
 CTEST := OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --parallel $(shell nproc)
 
-.PHONY: all configure everything demo test lint sanitize fuzz gpu-archive clean
+.PHONY: all configure everything demo test test-wheel lint sanitize fuzz gpu-archive clean
 .NOTPARALLEL:
 
 all: configure
@@ -14,7 +14,10 @@ configure:
 	@scripts/setup.sh build cusparselt
 	cmake --preset default --log-level=WARNING
 
-everything: configure
+everything:
+	@scripts/setup.sh build cusparselt python
+	cmake --preset default --log-level=WARNING -DSPARGO_PYTHON=ON \
+	  -DPython_EXECUTABLE=$(CURDIR)/.cache/venv/bin/python3
 	cmake --build build
 
 demo: all
@@ -23,11 +26,14 @@ demo: all
 	build/bin/spargo run examples/spmm.mlir examples/grid.mtx random:25x8
 
 test: everything
-	@scripts/setup.sh python
 	$(CTEST) --test-dir build
 
+test-wheel:
+	@scripts/setup.sh build python
+	test/install/wheel.sh
+
 lint: everything
-	@scripts/setup.sh lint python
+	@scripts/setup.sh lint
 	scripts/lint.sh
 
 sanitize:
@@ -40,7 +46,7 @@ fuzz:
 
 gpu-archive: everything
 	@scripts/setup.sh archive
-	scripts/gpu-archive.sh build build/spargo-gpu.tar.xz
+	scripts/gpu-archive.sh build build/spargo-gpu.tar.xz $(WHEEL)
 
 clean:
 	rm -rf build build-address build-thread

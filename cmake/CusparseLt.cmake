@@ -4,6 +4,15 @@
 set(SPARGO_CUSPARSELT_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/.cache/cusparselt/include CACHE PATH
     "The folder that holds cusparseLt.h")
 
+# `pip install` has it among its build requirements.
+if(SKBUILD AND NOT EXISTS ${SPARGO_CUSPARSELT_INCLUDE_DIR})
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import nvidia.cusparselt as c; print(*c.__path__)"
+                  OUTPUT_VARIABLE package OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  if(package)
+    set(SPARGO_CUSPARSELT_INCLUDE_DIR ${package}/include)
+  endif()
+endif()
+
 # A glob, so that the build notices when the header arrives.
 file(GLOB SPARGO_CUSPARSELT_HEADER CONFIGURE_DEPENDS ${SPARGO_CUSPARSELT_INCLUDE_DIR}/cusparseLt.h*)
 if(SPARGO_HAVE_CUDA AND NOT SPARGO_CUSPARSELT_HEADER)

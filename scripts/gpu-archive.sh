@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Packs the tools, the tests and the benchmark for a CUDA 13 host that has nothing else.
-# Usage: gpu-archive.sh BUILD ARCHIVE.tar.xz
+# Usage: gpu-archive.sh BUILD ARCHIVE.tar.xz [WHEEL]
+# The wheel is for the host's Python. The build's tools and libraries take the place of its own.
 set -euo pipefail
 build=$(realpath "$1")
 archive=$(realpath "$2")
+wheel=${3:+$(realpath -e "$3")}
 cd "$(dirname "$0")/.."
 
 readonly limit_bytes=40000000
@@ -19,6 +21,13 @@ cp -r "$build/bin" "$stage"
 cp --parents -r examples test/programs test/scipy/*.py test/scipy/generator/*.py \
   test/stock/expect.sh test/unit/io/data "$stage"
 cp scripts/gpu-tests.sh "$stage"
+if [[ $wheel ]]; then
+  python3 -m zipfile --extract "$wheel" "$stage/python"
+  rm -r "$stage"/python/spargo/{bin,lib}
+  ln -sr "$stage"/{bin,lib} "$stage/python/spargo"
+  cp --parents test/python/*.py bench/from_python.py pyproject.toml README.md docs/*.md \
+    include/spargo/* "$stage"
+fi
 
 # Makes the copy `$2` of the program or library `$1` find what it needs in lib/.
 bundle() {

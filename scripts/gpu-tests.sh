@@ -6,12 +6,14 @@ usage() {
   cat <<'TEXT'
 Usage: gpu-tests.sh [OPTION]... [STEP]... [-- ARGUMENTS OF spargo bench]
 
-Steps, by default these six in this order:
+Steps, by default these in this order:
   unit       the runtime's tests
   programs   the acceptance programs, through `spargo run`
   stock      programs that stock MLIR compiled, on libspargo_cuda_runtime
   scipy      products, generated kernels, examples and hard cases beside SciPy, if python3 has it
   random     generated programs beside NumPy, likewise
+  python     the Python package, if the archive has a wheel: its tests, then its figures beside
+             PyTorch's, with the GCN on pubmed.mtx.gz if --matrices has it
   bench      `spargo bench`
 
   --sanitizer TOOL   run the tests under compute-sanitizer: memcheck, racecheck, initcheck or
@@ -35,7 +37,7 @@ while (($# > 0)); do
     declare "${1#--}=${2:?$1 needs a value}"
     shift
     ;;
-  unit | programs | stock | scipy | random | bench) steps+=("$1") ;;
+  unit | programs | stock | scipy | random | python | bench) steps+=("$1") ;;
   --) shift && break ;;
   -h | --help) usage && exit ;;
   *) usage >&2 && exit 2 ;;
@@ -45,7 +47,7 @@ done
 bench_arguments=("$@")
 if ((${#steps[@]} == 0)); then
   steps=(unit programs stock)
-  [[ $sanitizer ]] || steps+=(scipy random bench)
+  [[ $sanitizer ]] || steps+=(scipy random python bench)
 fi
 
 mkdir -p "$logs" && logs=$(realpath "$logs") || exit
@@ -123,6 +125,23 @@ step_scipy() {
 
 step_random() { start_script random_programs --first "$first" --count "$count"; }
 
+step_python() {
+  if [[ ! -d $root/python ]]; then
+    echo "skipped python: the archive was packed without a wheel"
+    return
+  fi
+  local file python=(env PYTHONPATH="$root/python" python3) graph=()
+  for file in "$root"/test/python/test_*.py; do
+    start "python-$(basename "$file" .py)" "${python[@]}" -m pytest -q -rs "$file" --device "$device"
+  done
+  wait # Timings need the GPU to themselves.
+  [[ ! -e $matrices/pubmed.mtx.gz ]] || graph=(--graph "$matrices/pubmed.mtx.gz")
+  start python-figures "${python[@]}" bench/from_python.py --device "$device" "${graph[@]}" \
+    -o "$logs/from_python.json"
+  wait
+  [[ ! -e $logs/python-figures.passed ]] || cat "$logs/python-figures.passed"
+}
+
 step_bench() {
   wait # Timings need the GPU to themselves.
   local outcome=passed
@@ -145,7 +164,7 @@ shopt -s nullglob
 passed=("$logs"/*.passed) failed=("$logs"/*.failed) unit=("$logs"/unit-*)
 ((${#unit[@]} == 0)) || awk '/^\[  PASSED  \] [0-9]/ { passed += $4 } /^\[  SKIPPED \] [0-9]/ { skipped += $4 }
   END { print "unit tests that passed: " passed + 0 "; skipped: " skipped + 0 }' "${unit[@]}"
-for log in "$logs"/{programs,scipy-*}.{passed,failed}; do
+for log in "$logs"/{programs,scipy-*,python-test*}.{passed,failed}; do
   [[ ! -e $log ]] || echo "$(basename "${log%.*}"): $(tail -n 1 "$log")"
 done
 for log in "$logs"/sanitizer-*.log; do

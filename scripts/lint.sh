@@ -7,8 +7,8 @@ sources() {
   find . \( -name '.?*' -o -path './build' -o -path './build-*' \) -prune -o \
     -type f -regextype posix-extended -regex ".*\.($1)" -print
 }
-mapfile -t cpp < <(sources 'h|c|cpp|cuh|cu')
-mapfile -t python < <(sources py | grep -v '^./test/')
+mapfile -t cpp < <(sources 'h|hpp|c|cpp|cuh|cu')
+mapfile -t python < <(sources 'py|pyi' | grep -v '^./test/')
 
 status=0
 clang-format-22 --dry-run --Werror "${cpp[@]}" || status=1

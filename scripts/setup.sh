@@ -42,6 +42,7 @@ create_venv() {
 pip() { "$venv/bin/python3" -m pip --quiet --disable-pip-version-check "$@"; }
 
 install_python() {
+  install_packages python3-dev
   create_venv
   cmp -s scripts/requirements.txt "$venv/requirements.txt" && return
   echo "setup: installing $(xargs <scripts/requirements.txt) from PyPI into $venv"

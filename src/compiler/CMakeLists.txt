@@ -68,7 +68,9 @@ target_precompile_headers(spargo_compiler PRIVATE precompiled.h)
 target_link_libraries(spargo_compiler PUBLIC spargo_runtime
                       PRIVATE -Wl,--start-group ${archives} -Wl,--end-group ZLIB::ZLIB
                               $<TARGET_NAME_IF_EXISTS:zstd::libzstd_shared> ${CMAKE_DL_LIBS})
+# The cache of compiled programs tells builds apart by their ID.
 target_link_options(spargo_compiler PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL
+                    LINKER:--build-id
                     $<$<CONFIG:Release>:LINKER:--strip-all>)
 if(NOT SPARGO_SANITIZE)
   target_link_options(spargo_compiler PRIVATE LINKER:--no-undefined)

@@ -4,8 +4,10 @@
 
 #include "compiler/registry.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/TargetParser/X86TargetParser.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "runtime/helpers/symbols.h"
@@ -33,11 +35,12 @@ orc::JITTargetMachineBuilder hostMachine() {
   return checked(orc::JITTargetMachineBuilder::detectHost());
 }
 
-std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module, llvm::LLVMContext& context) {
+std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module, llvm::LLVMContext& context,
+                                        orc::JITTargetMachineBuilder target = hostMachine()) {
   std::unique_ptr<llvm::Module> code = mlir::translateModuleToLLVMIR(module, context);
   if (!code)
     fail(ErrorKind::Unsupported, "the program cannot be translated to LLVM IR");
-  const auto machine = checked(hostMachine().createTargetMachine());
+  const auto machine = checked(target.createTargetMachine());
   code->setDataLayout(machine->createDataLayout());
   code->setTargetTriple(machine->getTargetTriple());
   // The runtime's errors are exceptions, which pass through these frames.
@@ -51,12 +54,9 @@ std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module, llvm::LLVMContext
 
 /// The runtime may have been loaded privately, as a Python module's libraries are.
 void linkRuntime(orc::LLJIT& engine) {
-  Dl_info runtime{};
-  if (dladdr(reinterpret_cast<void*>(&spargoEnter), &runtime) == 0)
-    fail(ErrorKind::Internal, "cannot find the library that holds Spargo's runtime");
   orc::JITDylib& symbols = *engine.getProcessSymbolsJITDylib();
   symbols.addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load(
-      runtime.dli_fname, engine.getDataLayout().getGlobalPrefix())));
+      runtimeLibraryPath().c_str(), engine.getDataLayout().getGlobalPrefix())));
 
   orc::SymbolMap helpers;
   for (const Symbol& helper : helperSymbols())
@@ -67,7 +67,7 @@ void linkRuntime(orc::LLJIT& engine) {
 
 }  // namespace
 
-Jit::Jit(mlir::ModuleOp module)
+Jit::Jit()
     : engine_(checked(orc::LLJITBuilder().setJITTargetMachineBuilder(hostMachine()).create())) {
   engine_->getExecutionSession().setErrorReporter([this](llvm::Error error) {
     llvm::handleAllErrors(
@@ -80,6 +80,13 @@ Jit::Jit(mlir::ModuleOp module)
         [&](const llvm::ErrorInfoBase& other) { reported_ = other.message(); });
   });
   linkRuntime(*engine_);
+}
+
+Jit::Jit(llvm::StringRef object) : Jit() {
+  check(engine_->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
+}
+
+Jit::Jit(mlir::ModuleOp module) : Jit() {
   auto context = std::make_unique<llvm::LLVMContext>();
   std::unique_ptr<llvm::Module> code = translate(module, *context);
   check(engine_->addIRModule({std::move(code), std::move(context)}));
@@ -105,6 +112,34 @@ std::string toLlvmIr(mlir::ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream(text) << *translate(module, context);
   return text;
+}
+
+std::string toObject(mlir::ModuleOp module, const std::string& cpu) {
+  orc::JITTargetMachineBuilder target = hostMachine();
+  target.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
+  if (cpu != "native") {
+    require(llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) != llvm::X86::CK_None,
+            "unknown processor '", cpu, "'; choose native, or a name such as x86-64-v3 or znver4");
+    target.setCPU(cpu).setFeatures("");
+  }
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> code = translate(module, context, target);
+  const auto machine = checked(target.createTargetMachine());
+  return checked(orc::SimpleCompiler(*machine)(*code))->getBuffer().str();
+}
+
+std::string describeHost() {
+  orc::JITTargetMachineBuilder host = hostMachine();
+  std::vector<std::string> features = host.getFeatures().getFeatures();
+  llvm::sort(features);
+  return host.getCPU() + llvm::join(features, "");
+}
+
+std::string runtimeLibraryPath() {
+  Dl_info runtime{};
+  if (dladdr(reinterpret_cast<void*>(&spargoEnter), &runtime) == 0)
+    fail(ErrorKind::Internal, "cannot find the library that holds Spargo's runtime");
+  return runtime.dli_fname;
 }
 
 }  // namespace spargo::compiler

@@ -15,6 +15,8 @@ namespace spargo::compiler {
 class Jit {
 public:
   explicit Jit(mlir::ModuleOp module);
+  /// From what toObject made of a module that has no constructors.
+  explicit Jit(llvm::StringRef object);
   Jit(const Jit&) = delete;
   Jit& operator=(const Jit&) = delete;
   ~Jit();
@@ -26,11 +28,22 @@ public:
   void deinitialize();
 
 private:
+  Jit();
+
   std::unique_ptr<llvm::orc::LLJIT> engine_;
   std::string reported_;  ///< What the engine has said about a failure, besides that it failed.
 };
 
 /// The optimised LLVM IR that a Jit would run.
 std::string toLlvmIr(mlir::ModuleOp module);
+
+/// The module as a position-independent object file for a processor that LLVM names, or "native".
+std::string toObject(mlir::ModuleOp module, const std::string& cpu);
+
+/// This machine's processor and its features, on which native code depends.
+std::string describeHost();
+
+/// The file from which libspargo_runtime was loaded.
+std::string runtimeLibraryPath();
 
 }  // namespace spargo::compiler

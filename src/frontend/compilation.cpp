@@ -97,6 +97,9 @@ void Compilation::runStages(StringRef last) {
   compiler::buildPipeline(passes, options_, last);
   if (failed(passes.run(module())))
     failWithDiagnostics();
+  if (!options_.offersMgpu && usesMgpu())
+    fail(ErrorKind::Unsupported, source_.name,
+         " has ops of the gpu dialect, which only `spargo run` takes");
 }
 
 std::string Compilation::pipelineText() {
@@ -106,6 +109,14 @@ std::string Compilation::pipelineText() {
   llvm::raw_string_ostream out(text);
   passes.printAsTextualPipeline(out);
   return text + "\n";
+}
+
+bool Compilation::usesMgpu() {
+  return !module().getOps<gpu::BinaryOp>().empty() ||
+         llvm::any_of(module().getOps<LLVM::LLVMFuncOp>(), [](LLVM::LLVMFuncOp function) {
+           return function.getName().starts_with("mgpu") ||
+                  function.getName() == "spargoLaunchOnHost";
+         });
 }
 
 void Compilation::withDiagnostics(function_ref<void()> step) {

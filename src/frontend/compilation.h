@@ -29,6 +29,9 @@ public:
   /// The passes of all stages, as `spargo-opt --pass-pipeline` takes them.
   std::string pipelineText();
 
+  /// Whether the finished module calls libspargo_cuda_runtime.
+  bool usesMgpu();
+
   /// Runs a step that may emit diagnostics. If it throws, the error has their text.
   void withDiagnostics(llvm::function_ref<void()> step);
 

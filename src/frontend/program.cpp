@@ -6,6 +6,7 @@
 #include "compiler/jit.h"
 #include "compiler/pipeline.h"
 #include "frontend/compilation.h"
+#include "frontend/machine_code.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -37,14 +38,6 @@ std::string ptxOf(ModuleOp module) {
   return all;
 }
 
-bool usesMgpu(ModuleOp module) {
-  return !module.getOps<gpu::BinaryOp>().empty() ||
-         llvm::any_of(module.getOps<LLVM::LLVMFuncOp>(), [](LLVM::LLVMFuncOp function) {
-           return function.getName().starts_with("mgpu") ||
-                  function.getName() == "spargoLaunchOnHost";
-         });
-}
-
 }  // namespace
 
 Source readSource(const std::filesystem::path& path) {
@@ -55,27 +48,47 @@ Source readSource(const std::filesystem::path& path) {
 }
 
 struct Program::Compiled {
-  Compiled(ModuleOp module, const std::string& entry)
-      : callsMgpu(usesMgpu(module)),
-        hasConstructors(!module.getOps<gpu::BinaryOp>().empty()),
-        jit(module),
+  /// `code` is a module or an object file.
+  template <typename Code>
+  Compiled(Code code, const std::string& entry)
+      : jit(code),
         function(
             entry,
             static_cast<SpargoSlot*>(jit.address((compiler::kSignaturePrefix + entry).str())),
             reinterpret_cast<SpargoEntry>(jit.address((compiler::kEntryPrefix + entry).str()))) {}
 
-  bool callsMgpu;
-  bool hasConstructors;
   compiler::Jit jit;
   abi::Function function;
+  bool callsMgpu = false;
+  bool hasConstructors = false;
 };
 
 Program::Program(const Source& source, const CompileOptions& options) {
+  const auto load = [&](const MachineCode& code) {
+    compiled_ = std::make_unique<Compiled>(StringRef(code.object), code.entry);
+  };
+  std::optional<CacheEntry> cached;
+  if (!options.cacheFolder.empty())
+    if (const std::optional<MachineCode> code = cached.emplace(source, options).load()) {
+      load(*code);
+      return;
+    }
+
   Compilation compilation(source, options);
   compilation.requireEntry();
   compilation.runStages();
-  compilation.withDiagnostics(
-      [&] { compiled_ = std::make_unique<Compiled>(compilation.module(), compilation.entry()); });
+  ModuleOp module = compilation.module();
+  compilation.withDiagnostics([&] {
+    if (cached && !compilation.usesMgpu()) {
+      const MachineCode code{compilation.entry(), compiler::toObject(module, "native")};
+      load(code);
+      cached->store(code);
+      return;
+    }
+    compiled_ = std::make_unique<Compiled>(module, compilation.entry());
+    compiled_->callsMgpu = compilation.usesMgpu();
+    compiled_->hasConstructors = !module.getOps<gpu::BinaryOp>().empty();
+  });
 }
 
 Program::~Program() = default;

@@ -27,6 +27,10 @@ SPARGO_COMPILER_API Source readSource(const std::filesystem::path& path);
 struct CompileOptions : compiler::PipelineOptions {
   /// Receives each warning, with its location. When unset they go to standard error.
   std::function<void(const std::string&)> onWarning;
+  /// Where a Program looks for its machine code, and keeps it. Empty for nowhere.
+  std::filesystem::path cacheFolder;
+  /// Whether the caller can give the program an mgpu::Session. If not, needing one is an error.
+  bool offersMgpu = true;
 };
 
 /// A program's entry function as machine code: that which the options name, or else `main`, or else

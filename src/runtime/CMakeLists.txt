@@ -8,7 +8,7 @@ find_package(ZLIB REQUIRED)
 spargo_sources(sources . ../support ../io)
 list(FILTER sources EXCLUDE REGEX "^mgpu/")
 add_library(spargo_runtime SHARED ${sources})
-target_link_libraries(spargo_runtime PUBLIC Threads::Threads
+target_link_libraries(spargo_runtime PUBLIC $<BUILD_INTERFACE:Threads::Threads>
                       PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_link_options(spargo_runtime PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 if(SPARGO_SANITIZE)
@@ -17,5 +17,5 @@ if(SPARGO_SANITIZE)
 endif()
 
 if(SPARGO_HAVE_CUDA)
-  target_link_libraries(spargo_runtime PUBLIC CUDA::cudart_static)
+  target_link_libraries(spargo_runtime PUBLIC $<BUILD_INTERFACE:CUDA::cudart_static>)
 endif()

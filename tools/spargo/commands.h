@@ -24,6 +24,9 @@ struct RunSettings {
 void run(const frontend::Source& source, frontend::CompileOptions options,
          const RunSettings& settings);
 
+/// The same from an index expression, whose arguments are NAME=VALUE.
+void eval(const std::string& expression, const RunSettings& settings);
+
 /// Writes to standard output if `output` is empty.
 void compile(const frontend::Source& source, const frontend::CompileOptions& options,
              const std::string& stage, const std::filesystem::path& output);

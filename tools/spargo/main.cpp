@@ -9,6 +9,7 @@
 
 #include "bench/bench.h"
 #include "commands.h"
+#include "frontend/library.h"
 
 namespace spargo::tool {
 namespace {
@@ -96,18 +97,38 @@ public:
     addRunOptions(running, settings_);
     running.callback([this] { run(source(), options_, settings_); });
 
+    CLI::App& evaluating = *app_.add_subcommand("eval", "Run an index expression");
+    evaluating.add_option("expression", expression_, "As in 'y(i) = A(i,j) * x(j)'")->required();
+    evaluating.add_option("operands", settings_.arguments,
+                          "NAME=VALUE, with a value as in run, and a format if need be "
+                          "(A=a.mtx:csc)");
+    addRunOptions(evaluating, settings_);
+    evaluating.callback([this] { eval(expression_, settings_); });
+
     CLI::App& explaining =
         addProgramCommand("explain", "Show where each op runs on a GPU, and why");
     explaining.add_flag("--json", json_, "Print JSON in place of the table");
     explaining.callback([this] { explain(source(), options_, json_); });
 
-    CLI::App& compiling =
-        addProgramCommand("compile", "Show a program after a stage of the compiler");
-    compiling.add_option("--emit", stage_, "The last stage")
-        ->check(CLI::IsMember(frontend::emitChoices()))
+    CLI::App& compiling = addProgramCommand(
+        "compile", "Make a shared library of a program, or show it after a stage of the compiler");
+    const CLI::Option* emit = compiling.add_option("--emit", stage_, "The last stage")
+                                  ->check(CLI::IsMember(frontend::emitChoices()))
+                                  ->capture_default_str();
+    compiling
+        .add_option("-o,--output", output_,
+                    "In place of standard output. Without --emit, libNAME.so is a shared library, "
+                    "with NAME.h beside it")
+        ->type_name("FILE");
+    compiling
+        .add_option("--cpu", cpu_, "The oldest processor that a library must run on, or native")
         ->capture_default_str();
-    compiling.add_option("-o,--output", output_, "In place of standard output")->type_name("FILE");
-    compiling.callback([this] { compile(source(), options_, stage_, output_); });
+    compiling.callback([this, emit] {
+      if (emit->empty() && output_.extension() == ".so")
+        frontend::writeLibrary(source(), options_, cpu_, output_);
+      else
+        compile(source(), options_, stage_, output_);
+    });
 
     app_.add_subcommand("bench", "Time Spargo's products beside the vendor's");
     app_.add_subcommand("info", "List the devices and libraries found")->callback(info);
@@ -139,11 +160,12 @@ private:
 
   CLI::App app_{"Spargo compiles sparse tensor programs for NVIDIA GPUs and for the CPU.",
                 "spargo"};
-  std::string program_;
+  std::string program_, expression_;
   frontend::CompileOptions options_;
   RunSettings settings_;
   bool json_ = false;
   std::string stage_ = "llvm";
+  std::string cpu_ = "x86-64-v2";
   std::filesystem::path output_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "arguments.h"
 #include "commands.h"
+#include "expression.h"
 #include "io/numbers.h"
 #include "io/output_file.h"
 #include "runtime/files.h"
@@ -69,9 +70,8 @@ std::vector<Tensor> runWatched(const frontend::Program& program, Context& contex
   return results;
 }
 
-void execute(const frontend::Program& program, Context& context, const RunSettings& settings) {
-  std::vector<Tensor> arguments =
-      bindArguments(program.function(), settings.arguments, settings.seed);
+void execute(const frontend::Program& program, Context& context, const RunSettings& settings,
+             std::vector<Tensor> arguments) {
   std::optional<mgpu::Session> session;
   if (program.callsMgpu())
     session.emplace(context);
@@ -105,14 +105,16 @@ void writeStats(const std::filesystem::path& path, const Stream& stream) {
   file.commit();
 }
 
-}  // namespace
-
-void run(const frontend::Source& source, frontend::CompileOptions options,
-         const RunSettings& settings) {
+void checkOutputs(const RunSettings& settings) {
   for (const std::filesystem::path& output : settings.outputs)
     checkOutputPath(output);
   if (!settings.stats.empty())
     io::OutputFile::checkWritable(settings.stats);
+}
+
+void runWith(const frontend::Source& source, frontend::CompileOptions options,
+             const RunSettings& settings,
+             const std::function<std::vector<Tensor>(const abi::Function&)>& bind) {
   Device& device = openChosenDevice(settings.device);
   options.forGpu = device.kind() == DeviceKind::Cuda;
   options.forHost = !options.forGpu;
@@ -127,7 +129,7 @@ void run(const frontend::Source& source, frontend::CompileOptions options,
   try {
     Context context(device, settings.options);
     stream = context.stream();
-    execute(program, context, settings);
+    execute(program, context, settings, bind(program.function()));
   } catch (const Error&) {
     failure = std::current_exception();
   }
@@ -135,6 +137,23 @@ void run(const frontend::Source& source, frontend::CompileOptions options,
     writeStats(settings.stats, *stream);
   if (failure)
     std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+void run(const frontend::Source& source, frontend::CompileOptions options,
+         const RunSettings& settings) {
+  checkOutputs(settings);
+  runWith(source, std::move(options), settings, [&](const abi::Function& function) {
+    return bindArguments(function, settings.arguments, settings.seed);
+  });
+}
+
+void eval(const std::string& expression, const RunSettings& settings) {
+  checkOutputs(settings);
+  BoundExpression bound = bindExpression(expression, settings.arguments, settings.seed);
+  runWith(bound.source, {}, settings,
+          [&](const abi::Function&) { return std::move(bound.arguments); });
 }
 
 }  // namespace spargo::tool

@@ -18,13 +18,25 @@ bool addsToOut(ProductOp op) {
   return !isa<MaskedSpgemmOp>(op) && (!sampled || sampled.getSampling() == SamplingKind::Add);
 }
 
+/// The parameter that a fill overwrites for this product alone. Its memory may be where the caller
+/// wants the result.
+Value parameterUnderFill(ProductOp op) {
+  auto fill = op.getOut().getDefiningOp<linalg::FillOp>();
+  if (!fill || !fill->hasOneUse() || !isa<func::FuncOp>(op->getParentOp()) ||
+      isSparse(op.getOut().getType()))
+    return {};
+  return dyn_cast<BlockArgument>(fill.output());
+}
+
 /// out = 0 becomes beta = 0, so that the zeros are never written.
 bool foldZeroOut(RewriterBase& rewriter, ProductOp op) {
   if (isa<SddmmOp, MaskedSpgemmOp>(op) || !startsFromZero(op.getOut()) ||
       (op.overwritesOut() && isEmptyTensor(op.getOut())))
     return false;
   overwriteOut(rewriter, op);
-  if (!isEmptyTensor(op.getOut()))
+  if (const Value parameter = parameterUnderFill(op))
+    op->setOperand(kOut, parameter);
+  else if (!isEmptyTensor(op.getOut()))
     op->setOperand(kOut,
                    createEmptyLike(rewriter, op.getLoc(), op.getOut(), op.getOut().getType()));
   return true;

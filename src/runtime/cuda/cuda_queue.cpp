@@ -43,6 +43,14 @@ private:
   std::unique_ptr<HostMapping> pinned_;
 };
 
+/// Asking about the default stream can fail during another's capture, and then it is not capturing.
+bool capturesGraph(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  const cudaError_t asked = cudaStreamIsCapturing(stream, &status);
+  ignore(asked);
+  return asked == cudaSuccess && status != cudaStreamCaptureStatusNone;
+}
+
 class CudaQueue : public Queue {
 public:
   CudaQueue(CudaDevice& device, cudaStream_t stream, OwnedStream owner)
@@ -51,7 +59,7 @@ public:
   ~CudaQueue() override { releaseSpares(); }
 
   DevicePtr allocate(std::size_t bytes) override {
-    const DevicePtr spare = spares_.take(bytes);
+    const DevicePtr spare = mayCapture() ? DevicePtr{} : spares_.take(bytes);
     return spare ? spare : allocateOn(stream(), bytes);
   }
 
@@ -63,8 +71,7 @@ public:
   }
 
   void free(DevicePtr memory, std::size_t bytes) noexcept override {
-    // A caller's stream may be recording a graph, whose memory the driver has to know.
-    if (const DevicePtr unwanted = owner_ ? spares_.keep(memory, bytes) : memory)
+    if (const DevicePtr unwanted = mayCapture() ? memory : spares_.keep(memory, bytes))
       release(unwanted);
   }
 
@@ -117,7 +124,20 @@ public:
     stream_ = cudaStreamLegacy;
   }
 
+  void moveTo(cudaStream_t next) {
+    if (next == stream_)
+      return;
+    // An event cannot cross the edge of a graph.
+    if (cudaStream_t last = stream(); capturesGraph(next) == capturesGraph(last))
+      SPARGO_CUDA(cudaStreamWaitEvent, next, CudaEvent(last).get(), 0);
+    stream_ = next;
+  }
+
 private:
+  /// A caller's stream, unless it is the default one, may be recording a graph, whose memory the
+  /// driver has to know.
+  bool mayCapture() const { return !owner_ && stream_ != nullptr; }
+
   cudaStream_t stream() {
     device_.activate();
     return stream_;
@@ -174,5 +194,7 @@ std::unique_ptr<Queue> createOwnQueue(CudaDevice& device) {
 std::unique_ptr<Queue> createQueueOver(CudaDevice& device, cudaStream_t stream) {
   return std::make_unique<CudaQueue>(device, stream, nullptr);
 }
+
+void moveQueue(Queue& queue, cudaStream_t stream) { static_cast<CudaQueue&>(queue).moveTo(stream); }
 
 }  // namespace spargo::cuda

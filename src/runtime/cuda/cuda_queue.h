@@ -8,5 +8,7 @@ namespace spargo::cuda {
 
 std::unique_ptr<Queue> createOwnQueue(CudaDevice& device);
 std::unique_ptr<Queue> createQueueOver(CudaDevice& device, cudaStream_t stream);
+/// Makes a queue over a caller's stream go on, in order, on another.
+void moveQueue(Queue& queue, cudaStream_t stream);
 
 }  // namespace spargo::cuda

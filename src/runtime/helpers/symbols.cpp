@@ -77,6 +77,10 @@ auto now() {
 
 extern "C" {
 
+// Older versions of libgcc lack these, and a library that `spargo compile` wrote may need them.
+float __truncsfbf2(float value) { return truncateToBFloat16(value); }
+float __truncdfbf2(double value) { return truncateToBFloat16(value); }
+
 void printI64(std::int64_t value) { printText(std::to_string(value)); }
 void printU64(std::uint64_t value) { printText(std::to_string(value)); }
 void printF64(double value) { printText(formatReal(value)); }
@@ -145,8 +149,8 @@ std::span<const Symbol> helperSymbols() {
                                               SPARGO_SYMBOL(_mlir_ciface_nanoTime),
                                               SPARGO_SYMBOL(getTensorFilename),
                                               SPARGO_SYMBOL(memrefCopy),
-                                              Symbol("__truncsfbf2", &truncateToBFloat16<float>),
-                                              Symbol("__truncdfbf2", &truncateToBFloat16<double>),
+                                              SPARGO_SYMBOL(__truncsfbf2),
+                                              SPARGO_SYMBOL(__truncdfbf2),
                                               SPARGO_SYMBOL(_mlir_ciface_printMemref0dF32),
                                               SPARGO_SYMBOL(_mlir_ciface_printMemref2dF32),
                                               SPARGO_SYMBOL(_mlir_ciface_printMemref3dF32),

@@ -96,4 +96,12 @@ std::shared_ptr<Weights24> weightsOf(Context& context, const Factor& factor,
   return weights;
 }
 
+Tensor pruneTo24(Context& context, const Tensor& matrix) {
+  require(matrix.rank() == 2 && matrix.size(1) % 4 == 0,
+          "2:4 needs a matrix whose columns are a multiple of 4, but this is ", describe(matrix));
+  Tensor dense = convert(context, matrix, Format::dense());
+  enforcePattern(context, dense, Pruning::Prune);
+  return convert(context, dense, Format::twoOfFour());
+}
+
 }  // namespace spargo

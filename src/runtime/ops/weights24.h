@@ -20,4 +20,7 @@ struct Weights24 {
 std::shared_ptr<Weights24> weightsOf(Context& context, const Factor& factor,
                                      const ProductTypes& types, Pruning pruning, bool compressed);
 
+/// The two largest magnitudes of each four along a matrix's rows, stored as Format::twoOfFour.
+Tensor pruneTo24(Context& context, const Tensor& matrix);
+
 }  // namespace spargo

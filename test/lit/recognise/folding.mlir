@@ -8,8 +8,7 @@
 
 // CHECK-LABEL: @zero_fill_is_beta_zero
 // CHECK-DAG: %[[ZERO:.*]] = arith.constant 0.0
-// CHECK-DAG: %[[EMPTY:.*]] = tensor.empty
-// CHECK: spargo.spmv ins(%arg0, %arg1 : {{.*}}) outs(%[[EMPTY]] : {{.*}}) beta(%[[ZERO]] : f32){{$}}
+// CHECK: spargo.spmv ins(%arg0, %arg1 : {{.*}}) outs(%arg2 : {{.*}}) beta(%[[ZERO]] : f32){{$}}
 func.func @zero_fill_is_beta_zero(%a: !s, %x: !v, %y: !v) -> !v {
   %zero = arith.constant 0.0 : f32
   %zeros = linalg.fill ins(%zero : f32) outs(%y : !v) -> !v

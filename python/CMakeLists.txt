@@ -1,0 +1,39 @@
+# The Python package, as build/python/spargo. Its Python files there are links to the sources.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/spargo)
+spargo_sources(sources native)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_native PRIVATE spargo_compiler)
+target_compile_definitions(_native PRIVATE SPARGO_VERSION="${PROJECT_VERSION}")
+# With RPATH in place of RUNPATH, the loader also looks where the interpreter does. So under conda the
+# C++ library is conda's, which other packages there need.
+target_link_options(_native PRIVATE LINKER:--disable-new-dtags)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}
+                      INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
+
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/spargo spargo/*.py spargo/torch)
+file(MAKE_DIRECTORY ${package})
+foreach(file IN LISTS files)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/spargo/${file} ${package}/${file} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
+
+if(SKBUILD)
+  # The package's folder is the prefix. It brings the libraries that LLVM's packages would.
+  install(TARGETS _native LIBRARY DESTINATION .)
+  install(CODE "
+    file(GET_RUNTIME_DEPENDENCIES LIBRARIES $<TARGET_FILE:spargo_compiler>
+         RESOLVED_DEPENDENCIES_VAR needed)
+    list(FILTER needed INCLUDE REGEX \"/lib(omp|zstd)[.]so\")
+    set(folder \${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_LIBDIR})
+    file(MAKE_DIRECTORY \${folder})
+    foreach(library IN LISTS needed)
+      cmake_path(GET library FILENAME name)
+      file(COPY_FILE \${library} \${folder}/\${name})
+    endforeach()")
+endif()

@@ -1,0 +1,124 @@
+"""Runs products on PyTorch's memory and stream. Results are PyTorch's own allocations."""
+
+import functools
+
+import torch
+
+from .. import _native
+from .._device import Device, Stream
+from .._source import Source, compiled
+from .._tensor import Tensor
+from .._types import BORROW, BORROW_WRITABLE, DENSE, Element, Span, TensorType, element_of
+
+ELEMENTS = {
+    getattr(torch, name): element_of(name)
+    for name in ("float16", "bfloat16", "float32", "float64", "complex64", "complex128")
+}
+DTYPES = {element: dtype for dtype, element in ELEMENTS.items()}
+
+SPMV = "out(i) = a(i,k) * b(k)"
+SPMM = "out(i,j) = a(i,k) * b(k,j)"
+SPMV_TRANSPOSED = "out(i) = a(k,i) * b(k)"
+SPMM_TRANSPOSED = "out(i,j) = a(k,i) * b(k,j)"
+LINEAR = "out(j,i) = a(i,k) * b(j,k)"
+_SDDMM = "out(i,j) = mask(i,j) * (a(i,k) * b(j,k))"
+
+
+def check_dense(name: str, tensor: object, ranks: tuple[int, ...], device: Device) -> None:
+    if not isinstance(tensor, torch.Tensor) or tensor.layout != torch.strided:
+        raise TypeError(f"{name} must be a dense torch.Tensor")
+    if tensor.dtype not in ELEMENTS:
+        raise TypeError(f"{name} must have a floating-point or complex dtype, not {tensor.dtype}")
+    if tensor.dim() not in ranks:
+        wanted = " or ".join(map(str, ranks))
+        raise ValueError(f"{name} must have {wanted} dimensions, but has {tensor.dim()}")
+    if not (tensor.is_cpu if device.gpu is None else tensor.get_device() == device.gpu):
+        raise ValueError(f"{name} is on {tensor.device}, but the sparse matrix is on {device.name}")
+
+
+def stream_of(device: Device) -> int | None:
+    if device.gpu is None:
+        return None
+    return device.follow(Stream(torch.cuda.current_stream(device.gpu).cuda_stream))
+
+
+def plain(tensor: torch.Tensor) -> torch.Tensor:
+    """The tensor with its elements in memory as they read, row by row."""
+    if tensor.is_conj() or tensor.is_neg():
+        tensor = tensor.resolve_conj().resolve_neg()
+    return tensor.contiguous()
+
+
+def _span(tensor: torch.Tensor) -> Span:
+    return tensor.data_ptr(), tensor.numel(), tensor.is_cuda
+
+
+def _borrow(tensor: torch.Tensor, device: Device, sharing: int = BORROW) -> _native.Handle:
+    type = (ELEMENTS[tensor.dtype], tuple(tensor.shape), DENSE)
+    return device.context.create(type, [_span(tensor)], sharing, None)
+
+
+def with_values(matrix: Tensor, values: torch.Tensor, sharing: int = BORROW) -> Tensor:
+    """The matrix's pattern over plain values, which must outlive the result."""
+    element = ELEMENTS[values.dtype]
+    handle = matrix._device.context.with_values(
+        matrix._handle, element, _span(values), sharing, None
+    )
+    return Tensor(handle, TensorType(element, matrix.shape, matrix.format), matrix._device)
+
+
+@functools.lru_cache(maxsize=256)
+def _function(
+    expression: str, device: Device, *operands: tuple[str, Element, int, str]
+) -> _native.Function:
+    """Each operand has a name, an element type, a rank and a format."""
+    fields = [(name, (e, (-1,) * rank, format), False) for name, e, rank, format in operands]
+    text = _native.translate(expression, fields, "main", "")[0]
+    return compiled(Source("<spargo.torch>", text), device)
+
+
+def multiply(expression: str, a: Tensor, b: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
+    """One of the products above, in a new tensor of this shape and of b's dtype."""
+    device, element, rank = a._device, ELEMENTS[b.dtype], len(shape)
+    b, out = plain(b), b.new_empty(shape)
+    function = _function(
+        expression,
+        device,
+        ("a", a._type.element, 2, a._type.format),
+        ("b", element, rank, DENSE),
+        ("out", element, rank, DENSE),
+    )
+    arguments = [a._handle, _borrow(b, device), _borrow(out, device, BORROW_WRITABLE)]
+    stream = stream_of(device)
+    (result,) = device.context.call(function, arguments, stream)
+    device.context.copy_out(result, 0, _span(out), stream)
+    return out
+
+
+def sample(pattern: Tensor, a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    """The elements of `a @ b.T` at the pattern's entries, in their order."""
+    device, element = pattern._device, ELEMENTS[a.dtype]
+    a, b, out = plain(a), plain(b), a.new_ones(pattern.nnz)
+    function = _function(
+        _SDDMM,
+        device,
+        ("mask", element, 2, pattern.format),
+        ("a", element, 2, DENSE),
+        ("b", element, 2, DENSE),
+    )
+    mask = with_values(pattern, out, BORROW_WRITABLE)
+    stream = stream_of(device)
+    arguments = [mask._handle, _borrow(a, device), _borrow(b, device)]
+    (result,) = device.context.call(function, arguments, stream)
+    device.context.copy_out(result, result.array_count() - 1, _span(out), stream)
+    return out
+
+
+def values_of(matrix: Tensor) -> torch.Tensor:
+    """A copy of the stored values, which have a dtype of ELEMENTS or are int64."""
+    device = matrix._device
+    dtype = DTYPES.get(matrix._type.element, torch.int64)
+    out = torch.empty(matrix.nnz, dtype=dtype, device="cpu" if device.gpu is None else device.name)
+    handle = matrix._handle
+    device.context.copy_out(handle, handle.array_count() - 1, _span(out), stream_of(device))
+    return out

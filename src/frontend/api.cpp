@@ -1,0 +1,106 @@
+// spargo/compiler.h.
+
+#include <cstring>
+#include <memory>
+
+#include "frontend/expression/spelling.h"
+#include "frontend/program.h"
+#include "runtime/api/handles.h"
+#include "runtime/format_names.h"
+#include "spargo/compiler.h"
+
+using namespace spargo;
+using namespace spargo::api;
+using namespace spargo::frontend;
+
+namespace {
+
+std::string orEmpty(const char* text) { return text ? text : ""; }
+
+Source sourceOf(const SpargoSource* source) {
+  return {given(given(source, "source")->name, "source->name"),
+          given(source->text, "source->text")};
+}
+
+CompileOptions optionsOf(const SpargoSource* source) {
+  CompileOptions options;
+  options.entry = orEmpty(given(source, "source")->entry);
+  return options;
+}
+
+void giveText(const std::string& text, char** place) {
+  given(place, "text");
+  *place = new char[text.size() + 1];
+  std::memcpy(*place, text.c_str(), text.size() + 1);
+}
+
+expression::Operand operandOf(const SpargoTensorType& type) {
+  expression::Operand operand{.number = {elementOf(type.element)},
+                              .shape = shapeOf(type),
+                              .isNumber = formatNameOf(type) == kNumberFormat};
+  require(!operand.isNumber || type.rank == 0, "a number cannot have rank ", type.rank);
+  if (!operand.isNumber)
+    operand.format = parseFormat(formatNameOf(type), type.rank);
+  return operand;
+}
+
+}  // namespace
+
+SpargoStatus spargoCompile(const SpargoContext* context, const SpargoSource* source,
+                           const char* cacheFolder, SpargoFunction** function) {
+  return guarded([&] {
+    given(function, "function");
+    CompileOptions options = optionsOf(source);
+    options.forGpu = given(context, "context")->context.device().kind() == DeviceKind::Cuda;
+    options.forHost = !options.forGpu;
+    options.cacheFolder = orEmpty(cacheFolder);
+    options.offersMgpu = false;
+    const auto program = std::make_shared<const Program>(sourceOf(source), options);
+    *function = new SpargoFunction{program->function(), program};
+  });
+}
+
+SpargoStatus spargoEmit(const SpargoSource* source, const char* stage, char** text) {
+  return guarded(
+      [&] { giveText(emit(sourceOf(source), optionsOf(source), given(stage, "stage")), text); });
+}
+
+void spargoTextDestroy(char* text) { delete[] text; }
+
+SpargoStatus spargoExplain(const SpargoSource* source,
+                           void (*visit)(void* user, const SpargoPlacement* row), void* user) {
+  return guarded([&] {
+    given(visit, "visit");
+    for (const compiler::OpPlacement& op : explain(sourceOf(source), optionsOf(source))) {
+      const SpargoPlacement row{op.location.c_str(), op.kind.c_str(), op.onHost ? "host" : "device",
+                                op.reason.c_str()};
+      visit(user, &row);
+    }
+  });
+}
+
+SpargoStatus spargoTranslate(const char* expression, const SpargoOperand* operands,
+                             int32_t operandCount, const char* name, const char* location,
+                             char** text, SpargoOperand* result) {
+  return guarded([&] {
+    given(result, "result");
+    std::vector<expression::Operand> all;
+    for (std::int32_t i = 0; i < operandCount; ++i) {
+      expression::Operand& operand =
+          all.emplace_back(operandOf(given(operands, "operands")[i].type));
+      operand.name = given(operands[i].name, "an operand's name");
+      operand.number.adapts = operand.isNumber && operands[i].adapts != 0;
+    }
+    const auto [function, made] =
+        expression::translate(expression::parse(given(expression, "expression")), all,
+                              given(name, "name"), orEmpty(location));
+    const SpargoTensorType type = publicType(made.number.element, made.shape,
+                                             made.isNumber ? kNumberFormat : nameOf(made.format));
+    giveText(function, text);
+    *result = {nullptr, type, made.number.adapts};
+  });
+}
+
+SpargoStatus spargoSpellType(const SpargoTensorType* type, char** text) {
+  return guarded([&] { giveText(spellType(operandOf(*given(type, "type"))), text); });
+}

@@ -1,0 +1,19 @@
+// The C that surrounds the functions of an ahead-of-time library.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "runtime/abi/function.h"
+
+namespace spargo::frontend {
+
+/// The text with an underscore for each character that C's names cannot have.
+std::string cIdentifier(std::string text);
+
+std::string cHeader(const std::string& library, std::span<const abi::Function> functions);
+
+/// Defines what the header declares, and includes nothing of Spargo's.
+std::string cDefinitions(const std::string& library, std::span<const abi::Function> functions);
+
+}  // namespace spargo::frontend

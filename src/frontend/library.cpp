@@ -1,0 +1,119 @@
+#include "frontend/library.h"
+
+#include <cstdlib>
+#include <vector>
+
+#include "compiler/abi_types.h"
+#include "compiler/jit.h"
+#include "frontend/c_interface.h"
+#include "frontend/compilation.h"
+#include "io/output_file.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
+#include "support/error.h"
+
+namespace spargo::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ScratchFolder {
+public:
+  ScratchFolder() {
+    llvm::SmallString<128> made;
+    if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("spargo", made))
+      fail(ErrorKind::Unavailable, "cannot make a temporary folder: ", error.message());
+    path_ = made.str().str();
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() { (void)llvm::sys::fs::remove_directories(path_.string()); }
+
+  std::string add(const char* name, std::string_view contents) const {
+    io::OutputFile file(path_ / name);
+    file.write(contents);
+    file.commit();
+    return path_ / name;
+  }
+
+private:
+  fs::path path_;
+};
+
+/// "k" for "out/libk.so".
+std::string libraryName(const fs::path& path) {
+  std::string name = path.stem().string();
+  if (name.starts_with("lib") && name.size() > 3)
+    name.erase(0, 3);
+  require(!name.empty() && !llvm::isDigit(name.front()), path.string(),
+          ": the library's name leads those of its functions, so it cannot start with a digit");
+  return name;
+}
+
+/// The functions that have entry points, over copies of their signatures.
+std::vector<abi::Function> functionsOf(mlir::ModuleOp module,
+                                       std::vector<std::vector<SpargoSlot>>& signatures) {
+  std::vector<abi::Function> functions;
+  for (auto global : module.getOps<mlir::LLVM::GlobalOp>()) {
+    llvm::StringRef name = global.getName();
+    if (!name.consume_front(compiler::kSignaturePrefix))
+      continue;
+    require(cIdentifier(name.str()) == name, "the function @", name.str(),
+            " needs a name that C can spell");
+    const llvm::StringRef bytes = llvm::cast<mlir::StringAttr>(global.getValueAttr()).getValue();
+    auto& slots = signatures.emplace_back(bytes.size() / sizeof(SpargoSlot));
+    std::memcpy(slots.data(), bytes.data(), slots.size() * sizeof(SpargoSlot));
+    functions.emplace_back(name.str(), slots.data(), nullptr);
+  }
+  return functions;
+}
+
+std::string link(const std::string& object, const std::string& definitions,
+                 const std::string& prefix, const fs::path& name) {
+  const char* chosen = std::getenv("CC");
+  const std::string wanted = chosen && *chosen ? chosen : "cc";
+  const auto driver = llvm::sys::findProgramByName(wanted);
+  if (!driver)
+    fail(ErrorKind::Unavailable, "linking a library needs a C compiler, but there is no '", wanted,
+         "'; install one or set CC");
+
+  const ScratchFolder folder;
+  const std::string linked = folder.add("library.so", ""), log = folder.add("log", "");
+  const fs::path runtime = fs::weakly_canonical(compiler::runtimeLibraryPath());
+  const std::string source = folder.add("interface.c", definitions);
+  const std::string code = folder.add("program.o", object);
+  const std::string exports = folder.add("exports", "{ global: " + prefix + "_*; local: *; };");
+  const int status = llvm::sys::ExecuteAndWait(
+      *driver,
+      {*driver, "-shared", "-fPIC", "-O1", "-o", linked, source, code, runtime.string(), "-lm",
+       "-Xlinker", "--version-script=" + exports, "-Xlinker", "-soname=" + name.string(),
+       "-Xlinker", "-rpath=$ORIGIN", "-Xlinker", "-rpath=" + runtime.parent_path().string()},
+      std::nullopt, {std::nullopt, log, log});
+  if (status != 0)
+    fail(ErrorKind::Unavailable, *driver, " could not link the library:\n", readSource(log).text);
+  return readSource(linked).text;
+}
+
+}  // namespace
+
+void writeLibrary(const Source& source, CompileOptions options, const std::string& cpu,
+                  const fs::path& path) {
+  const std::string name = libraryName(path), prefix = cIdentifier(name);
+  io::OutputFile library(path), header(path.parent_path() / (name + ".h"));
+  options.offersMgpu = false;
+  Compilation compilation(source, std::move(options));
+  compilation.runStages();
+  std::vector<std::vector<SpargoSlot>> signatures;
+  const std::vector<abi::Function> functions = functionsOf(compilation.module(), signatures);
+  require(!functions.empty(), source.name, " has no public function of tensors and numbers");
+
+  std::string object;
+  compilation.withDiagnostics([&] { object = compiler::toObject(compilation.module(), cpu); });
+  library.write(link(object, cDefinitions(prefix, functions), prefix, path.filename()));
+  header.write(cHeader(prefix, functions));
+  library.finish();
+  header.commit();
+  library.commit();
+}
+
+}  // namespace spargo::frontend

@@ -1,0 +1,116 @@
+// The "Contexts" part of spargo/spargo.h.
+
+#include <charconv>
+#include <initializer_list>
+#include <utility>
+
+#include "runtime/api/handles.h"
+
+#ifdef SPARGO_HAVE_CUDA
+#include "runtime/cuda/cuda_queue.h"
+#endif
+
+using namespace spargo;
+using namespace spargo::api;
+
+namespace {
+
+template <typename Choice>
+Choice choose(std::string_view name, std::string_view value,
+              std::initializer_list<std::pair<std::string_view, Choice>> choices) {
+  std::string words;
+  for (const auto& [word, choice] : choices) {
+    if (word == value)
+      return choice;
+    words += concat(words.empty() ? "" : ", ", word);
+  }
+  fail(ErrorKind::InvalidInput, name, " must be one of ", words, ", but is '", value, "'");
+}
+
+std::size_t parseBytes(const std::string& text) {
+  std::size_t bytes = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, bytes);
+  require(parsed.ec == std::errc() && parsed.ptr == end,
+          "memory-limit must be a number of bytes, but is '", text, "'");
+  return bytes;
+}
+
+void setOption(Options& options, std::string_view name, const std::string& value) {
+  if (name == "kernels")
+    options.kernels = choose<KernelChoice>(name, value,
+                                           {{"auto", KernelChoice::Auto},
+                                            {"native", KernelChoice::Native},
+                                            {"vendor", KernelChoice::Vendor}});
+  else if (name == "transfer")
+    options.transfer = choose<TransferMode>(name, value,
+                                            {{"auto", TransferMode::Auto},
+                                             {"regular-dma", TransferMode::RegularDma},
+                                             {"pinned-dma", TransferMode::PinnedDma},
+                                             {"zero-copy", TransferMode::ZeroCopy}});
+  else if (name == "deterministic")
+    options.deterministic = choose<bool>(name, value, {{"true", true}, {"false", false}});
+  else if (name == "memory-limit")
+    options.memoryLimit = parseBytes(value);
+  else
+    fail(ErrorKind::InvalidInput, "unknown option '", name,
+         "'; choose kernels, transfer, deterministic or memory-limit");
+}
+
+}  // namespace
+
+SpargoStatus spargoContextCreate(const char* device, void* stream, SpargoContext** context) {
+  return guarded([&] {
+    given(context, "context");
+    *context = new SpargoContext(openDevice(given(device, "device")), stream);
+  });
+}
+
+void spargoContextDestroy(SpargoContext* context) { delete context; }
+
+const char* spargoContextDevice(const SpargoContext* context) {
+  return context ? context->deviceName.c_str() : "";
+}
+
+SpargoStatus spargoContextSetStream(SpargoContext* context, [[maybe_unused]] void* stream) {
+  return guarded([&] {
+    [[maybe_unused]] const Context& moved = given(context, "context")->context;
+#ifdef SPARGO_HAVE_CUDA
+    if (moved.device().kind() == DeviceKind::Cuda)
+      cuda::moveQueue(moved.queue(), static_cast<cudaStream_t>(stream));
+#endif
+  });
+}
+
+SpargoStatus spargoContextSetOption(SpargoContext* context, const char* name, const char* value) {
+  return guarded([&] {
+    setOption(given(context, "context")->context.options(), given(name, "name"),
+              given(value, "value"));
+  });
+}
+
+SpargoStatus spargoContextSetInterrupt(SpargoContext* context, int (*shouldStop)(void*),
+                                       void* user) {
+  return guarded([&] {
+    auto& watcher = given(context, "context")->context.options().onOperation;
+    watcher = nullptr;
+    if (shouldStop)
+      watcher = [=](const char*, const char*) {
+        if (shouldStop(user) != 0)
+          throw Interruption();
+      };
+  });
+}
+
+SpargoStatus spargoContextSynchronize(SpargoContext* context) {
+  return guarded([&] { enter(context).queue().synchronize(); });
+}
+
+SpargoStatus spargoContextStats(const SpargoContext* context, SpargoStats* stats) {
+  return guarded([&] {
+    const Stats& counts = given(context, "context")->context.stats();
+    *given(stats, "stats") = {counts.uploads,        counts.uploadBytes, counts.downloads,
+                              counts.downloadBytes,  counts.launches,    counts.liveDeviceBytes,
+                              counts.peakDeviceBytes};
+  });
+}

@@ -1,0 +1,160 @@
+// The "Functions" part of spargo/spargo.h, and the way into an ahead-of-time library.
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "runtime/abi/types.h"
+#include "runtime/api/handles.h"
+#include "runtime/format_names.h"
+#include "spargo/abi_library.h"
+
+using namespace spargo;
+using namespace spargo::api;
+
+namespace {
+
+/// The innermost call on this thread.
+class RunningCall {
+public:
+  explicit RunningCall(const Context& context) : outer_(std::exchange(current, &context)) {}
+  RunningCall(const RunningCall&) = delete;
+  RunningCall& operator=(const RunningCall&) = delete;
+  ~RunningCall() { current = outer_; }
+
+  static inline thread_local const Context* current = nullptr;
+
+private:
+  const Context* outer_;
+};
+
+using Results = std::vector<std::unique_ptr<SpargoTensor>>;
+
+/// Copies those of a result's arrays that are the caller's, who may change or free them.
+void separate(Context& context, Tensor& result, std::span<const BufferRef> borrowed) {
+  const auto isBorrowed = [&](const BufferRef& array) {
+    return std::ranges::count(borrowed, array) > 0;
+  };
+  if (isBorrowed(result.values()))
+    result.ownValues(context, Access::Update);
+  if (!result.isSparse() || borrowed.empty())
+    return;
+  std::vector<LevelStorage> levels = result.pattern()->levels();
+  bool copied = false;
+  for (LevelStorage& level : levels)
+    for (BufferRef* array : {&level.positions, &level.coordinates})
+      if (isBorrowed(*array)) {
+        *array = (*array)->clone(context);
+        copied = true;
+      }
+  if (copied)
+    result = {result.type(),
+              std::make_shared<Pattern>(result.shape(), result.format(), std::move(levels),
+                                        result.valueCount()),
+              result.values()};
+}
+
+Results call(Context& context, const abi::Function& function,
+             std::span<const SpargoTensor* const> arguments) {
+  std::vector<Tensor> views;
+  views.reserve(arguments.size());
+  // A second reference keeps the function from writing these in place.
+  std::vector<BufferRef> readOnly;
+  for (const SpargoTensor* argument : arguments) {
+    require(argument != nullptr, "argument ", views.size() + 1, " of ", function.name(),
+            " is null");
+    views.push_back(argument->view(context));
+    const auto& loan = argument->loan();
+    if (loan && (!loan->writable || std::ranges::count(arguments, argument) > 1))
+      readOnly.push_back(views.back().values());
+  }
+
+  const RunningCall running(context);
+  Results results;
+  for (Tensor& result : function(context, std::move(views))) {
+    separate(context, result, readOnly);
+    results.push_back(std::make_unique<SpargoTensor>(std::move(result)));
+  }
+  return results;
+}
+
+}  // namespace
+
+void spargoFunctionDestroy(SpargoFunction* function) { delete function; }
+
+const char* spargoFunctionName(const SpargoFunction* function) {
+  return function ? function->function.name().c_str() : "";
+}
+
+int32_t spargoFunctionParameterCount(const SpargoFunction* function) {
+  return function ? function->function.parameters().size() : 0;
+}
+
+int32_t spargoFunctionResultCount(const SpargoFunction* function) {
+  return function ? function->function.results().size() : 0;
+}
+
+SpargoStatus spargoFunctionParameter(const SpargoFunction* function, int32_t number,
+                                     SpargoTensorType* type) {
+  return guarded([&] {
+    const auto parameters = given(function, "function")->function.parameters();
+    require(number >= 0 && number < std::ssize(parameters), function->function.describe(),
+            " has no parameter ", number);
+    const SpargoType& slot = parameters[number].type;
+    *given(type, "type") = publicType(abi::elementOf(slot), abi::shapeOf(slot),
+                                      slot.isScalar ? kNumberFormat : nameOf(abi::formatOf(slot)));
+  });
+}
+
+SpargoStatus spargoFunctionCall(SpargoContext* context, const SpargoFunction* function,
+                                const SpargoTensor* const* arguments, int32_t argumentCount,
+                                SpargoTensor** results, int32_t resultCount) {
+  return guarded([&] {
+    const abi::Function& called = given(function, "function")->function;
+    called.checkArgumentCount(argumentCount);
+    require(resultCount == std::ssize(called.results()), called.name(), " has ",
+            called.results().size(), " results, but there is room for ", resultCount);
+    if (argumentCount > 0)
+      given(arguments, "arguments");
+    if (resultCount > 0)
+      given(results, "results");
+    for (auto& result :
+         call(given(context, "context")->context, called, {arguments, arguments + argumentCount}))
+      *results++ = result.release();
+  });
+}
+
+int32_t spargoInvoke(void* context, const char* name, const SpargoSlot* signature,
+                     SpargoEntry entry, void* const* slots) {
+  return guarded([&] {
+    const abi::Function function(name, signature, entry);
+    const auto bytesOf = [](const SpargoType& type) { return sizeOf(abi::elementOf(type)); };
+    Results numbers;
+    std::vector<const SpargoTensor*> arguments;
+    for (const SpargoSlot& parameter : function.parameters()) {
+      const void* slot = *slots++;
+      if (parameter.type.isScalar && slot)
+        slot = numbers
+                   .emplace_back(std::make_unique<SpargoTensor>(
+                       Tensor(abi::elementOf(parameter.type), Shape{},
+                              Buffer::copyOfHost(slot, bytesOf(parameter.type)))))
+                   .get();
+      arguments.push_back(static_cast<const SpargoTensor*>(slot));
+    }
+    for (std::size_t i = 0; i < function.results().size(); ++i)
+      require(slots[i] != nullptr, "the place for result ", i + 1, " of ", name, " is null");
+
+    Results results = call(enter(static_cast<SpargoContext*>(context)), function, arguments);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (const SpargoType& type = function.results()[i].type; type.isScalar)
+        std::memcpy(slots[i], results[i]->outline().values()->host(Access::Read), bytesOf(type));
+      else
+        *static_cast<SpargoTensor**>(slots[i]) = results[i].release();
+    }
+  });
+}
+
+void spargoPoll() {
+  if (const Context* context = RunningCall::current; context && context->options().onOperation)
+    context->options().onOperation("", "a loop");
+}

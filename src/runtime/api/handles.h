@@ -1,0 +1,68 @@
+// What lies behind the handles of spargo/spargo.h.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/abi/function.h"
+#include "runtime/api/status.h"
+
+struct SpargoContext {
+  SpargoContext(spargo::Device& device, void* stream)
+      : context(device, device.borrowQueue(stream), {}), deviceName(device.name()) {}
+
+  spargo::Context context;
+  const std::string deviceName;
+};
+
+struct SpargoTensor {
+public:
+  /// Values that the caller may change at any time.
+  struct Loan {
+    SpargoSpan values;
+    bool writable = false;
+    spargo::BufferRef keeper;  ///< Holds the memory, if it is Spargo's.
+  };
+
+  explicit SpargoTensor(spargo::Tensor tensor, std::optional<Loan> loan = {});
+
+  /// For the type, the shape and the pattern. The values are those of `view`.
+  const spargo::Tensor& outline() const { return tensor_; }
+  const std::optional<Loan>& loan() const { return loan_; }
+
+  /// Borrowed values get a new buffer each time, so no copy or plan of earlier ones is ever used.
+  spargo::Tensor view(spargo::Context& context) const;
+  /// The same, but over no memory of the caller's.
+  spargo::Tensor snapshot(spargo::Context& context) const;
+
+private:
+  spargo::Tensor tensor_;
+  std::optional<Loan> loan_;
+};
+
+struct SpargoFunction {
+  spargo::abi::Function function;
+  std::shared_ptr<const void> code;  ///< Keeps the function's machine code loaded.
+};
+
+namespace spargo::api {
+
+inline constexpr std::string_view kNumberFormat = "number";
+
+/// The context, with its device made the calling thread's.
+Context& enter(SpargoContext* context);
+
+/// A buffer over the caller's array, which `name` stands for in errors.
+BufferRef bufferOver(Context& context, const SpargoSpan& span, std::size_t itemBytes,
+                     std::string_view name);
+
+// These check what the caller has written.
+ElementType elementOf(SpargoElement element);
+Shape shapeOf(const SpargoTensorType& type);
+std::string_view formatNameOf(const SpargoTensorType& type);
+
+SpargoTensorType publicType(ElementType element, const Shape& shape, std::string_view format);
+
+}  // namespace spargo::api

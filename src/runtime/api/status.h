@@ -1,0 +1,32 @@
+// From exceptions to the statuses of spargo/spargo.h.
+#pragma once
+
+#include "spargo/spargo.h"
+#include "support/error.h"
+
+namespace spargo::api {
+
+/// Unwinds a call that the user has stopped. It is no Error, so that no fall-back catches it.
+struct Interruption {};
+
+/// Within a handler: the status of the exception, whose message it keeps for spargoLastError.
+SpargoStatus statusOfException() noexcept;
+
+template <typename Work>
+SpargoStatus guarded(const Work& work) noexcept {
+  try {
+    work();
+    return kSpargoOk;
+  } catch (...) {
+    return statusOfException();
+  }
+}
+
+/// A pointer from the caller, which is an error if it is null.
+template <typename T>
+T* given(T* pointer, const char* name) {
+  require(pointer != nullptr, "the argument '", name, "' is null");
+  return pointer;
+}
+
+}  // namespace spargo::api

@@ -70,7 +70,7 @@ def main() -> int:
     units = [
         Unit(Path(entry["file"]), Path(entry["directory"]), shlex.split(entry["command"]))
         for entry in json.loads((build / "compile_commands.json").read_text())
-        if not Path(entry["file"]).is_relative_to(build)
+        if not any(Path(entry["file"]).is_relative_to(other) for other in (build, ROOT / ".cache"))
         and any(text in entry["file"] for text in sys.argv[2:] or [""])
     ]
     changed = [unit for unit in units if not unit.is_checked()]

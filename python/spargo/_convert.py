@@ -60,8 +60,11 @@ def common_device(values: Iterable[tuple[str, object]]) -> Device | None:
     """The device of those of the named values that have one."""
     first, first_name = None, ""
     for name, value in values:
-        with Blame(name):
-            device = device_of(value)
+        if type(value) is Tensor:
+            device: Device | None = value._device
+        else:
+            with Blame(name):
+                device = device_of(value)
         if first is None:
             first, first_name = device, name
         elif device is not None and device is not first:

@@ -13,6 +13,7 @@ from ._types import Element, Span, element_of
 
 DLPACK_CPU, DLPACK_CUDA, _DLPACK_CUDA_MANAGED = 1, 2, 13
 _NO_SYNCHRONISATION, LEGACY_STREAM = -1, 1
+_ON_THE_HOST = (np.ndarray, int, float, complex)
 _SIGNED = {"uint8": "int16", "uint16": "int32", "uint32": "int64"}
 
 
@@ -68,7 +69,7 @@ def is_array(value: object) -> bool:
 
 def gpu_of(value: Any) -> Device | None:
     """The device of an array that lies on a GPU."""
-    if isinstance(value, np.ndarray):
+    if isinstance(value, _ON_THE_HOST):
         return None
     if is_torch(value):
         return open_device(value.device) if value.is_cuda else None
@@ -92,7 +93,7 @@ def memory_of(value: Any) -> Memory:
 
 
 def host_span(array: np.ndarray[Any, Any]) -> Span:
-    return array.__array_interface__["data"][0], array.size, False
+    return array.ctypes.data, array.size, False
 
 
 def _from_numpy(value: Any) -> Memory:

@@ -155,7 +155,8 @@ class Jit(Generic[P, R]):
                 hash(structure)
             except TypeError:
                 raise TypeError(f"{label} is neither an array, a number nor hashable") from None
-            leaves.extend([(label, leaf) for leaf in found])
+            for leaf in found:
+                leaves.append((label, leaf))
             return structure
 
         names = [*self._positional, *range(len(self._positional) + 1, len(args) + 1)]

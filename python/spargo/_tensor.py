@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,11 @@ from ._operators import Operators
 from ._types import DENSE, NUMBER, TensorType
 
 Axis = int | tuple[int, ...] | None
+
+
+def _given(options: Mapping[str, object]) -> dict[str, Any]:
+    """`numpy.sum` and its kin call the method of their name with `out=None` and `dtype=None`."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 class Tensor(Operators):
@@ -96,17 +101,17 @@ class Tensor(Operators):
             self, (*shape, *more) if isinstance(shape, Sequence) else (shape, *more)
         )
 
-    def sum(self, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-        return spargo.sum(self, axis, keepdims=keepdims)
+    def sum(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
+        return spargo.sum(self, axis, keepdims=keepdims, **_given(unset))
 
-    def mean(self, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-        return spargo.mean(self, axis, keepdims=keepdims)
+    def mean(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
+        return spargo.mean(self, axis, keepdims=keepdims, **_given(unset))
 
-    def max(self, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-        return spargo.max(self, axis, keepdims=keepdims)
+    def max(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
+        return spargo.max(self, axis, keepdims=keepdims, **_given(unset))
 
-    def min(self, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-        return spargo.min(self, axis, keepdims=keepdims)
+    def min(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
+        return spargo.min(self, axis, keepdims=keepdims, **_given(unset))
 
     def __getitem__(self, key: slice | tuple[slice | None, ...] | None) -> Tensor:
         """Only adds dimensions, as in `x[:, None]`."""

@@ -65,6 +65,9 @@ if(SPARGO_LIBDEVICE)
                               SPARGO_LIBDEVICE="${SPARGO_LIBDEVICE}")
 endif()
 target_precompile_headers(spargo_compiler PRIVATE precompiled.h)
+# These use nothing of MLIR, whose headers would only slow clang-tidy.
+list(FILTER sources INCLUDE REGEX "frontend/(expression/|api)")
+set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(spargo_compiler PUBLIC spargo_runtime
                       PRIVATE -Wl,--start-group ${archives} -Wl,--end-group ZLIB::ZLIB
                               $<TARGET_NAME_IF_EXISTS:zstd::libzstd_shared> ${CMAKE_DL_LIBS})

@@ -128,6 +128,7 @@ def test_operators_take_other_libraries_arrays_on_either_side(rng):
     expect(a.T @ matrix, matrix.T @ matrix)
     expect(spargo.matmul(matrix.T, a), matrix.T @ matrix)
     expect(np.abs(a), abs(matrix))
+    expect(np.mean(a, axis=0), matrix.toarray().mean(axis=0), ulps=1)
     assert np.allclose(a @ x, matrix @ x)
     y -= a @ x
     assert isinstance(y, np.ndarray)

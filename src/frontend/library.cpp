@@ -27,7 +27,10 @@ public:
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() { (void)llvm::sys::fs::remove_directories(path_.string()); }
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
 
   std::string add(const char* name, std::string_view contents) const {
     io::OutputFile file(path_ / name);

@@ -34,6 +34,9 @@ def _from_scipy(matrix: Any) -> SparseArrays:
         indices = [matrix.indptr, matrix.indices]
     if format == "bsr":
         format = "bsr:{}x{}".format(*matrix.blocksize)
+    for array in indices:
+        if array.dtype.kind not in "iu":
+            raise TypeError(f"indices must be integers, but have the dtype {array.dtype}")
     if any(array.dtype != np.int32 for array in indices):
         indices = [array.astype(np.int64, copy=False) for array in indices]
     return SparseArrays(format, tuple(map(int, matrix.shape)), indices, matrix.data)

@@ -58,7 +58,7 @@ LogicalResult castAcrossFormats(tensor::CastOp op, PatternRewriter& rewriter) {
 }
 
 Value createElementwise(OpBuilder& builder, Location location, Value left, Value right,
-                        Combiner combine) {
+                        ElementOp combine) {
   const auto type = cast<RankedTensorType>(left.getType());
   return linalg::GenericOp::create(
              builder, location, type, ValueRange{left, right},

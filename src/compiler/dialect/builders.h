@@ -11,6 +11,10 @@ namespace spargo::compiler {
 mlir::Value createNumber(mlir::OpBuilder& builder, mlir::Location location, mlir::Type type,
                          int64_t value);
 
+inline mlir::Value createZero(mlir::OpBuilder& builder, mlir::Location location, mlir::Type type) {
+  return createNumber(builder, location, type, 0);
+}
+
 /// The sum or the product of two numbers of one type. In a product, null stands for 1.
 mlir::Value createSum(mlir::OpBuilder& builder, mlir::Location location, mlir::Value left,
                       mlir::Value right);
@@ -24,12 +28,12 @@ mlir::Value createConversion(mlir::OpBuilder& builder, mlir::Location location, 
 /// A rewrite pattern: a tensor.cast that changes the encoding becomes a spargo.convert.
 mlir::LogicalResult castAcrossFormats(mlir::tensor::CastOp op, mlir::PatternRewriter& rewriter);
 
-using Combiner = llvm::function_ref<mlir::Value(mlir::OpBuilder&, mlir::Location, mlir::Value left,
+using ElementOp = llvm::function_ref<mlir::Value(mlir::OpBuilder&, mlir::Location, mlir::Value left,
                                                 mlir::Value right)>;
 
 /// A linalg.generic that combines two tensors element by element into one of the left one's type.
 mlir::Value createElementwise(mlir::OpBuilder& builder, mlir::Location location, mlir::Value left,
-                              mlir::Value right, Combiner combine);
+                              mlir::Value right, ElementOp combine);
 
 /// An scf.if between a value that `whenTrue` builds and one that exists.
 mlir::Value createChoice(mlir::OpBuilder& builder, mlir::Location location, mlir::Value condition,

@@ -1,10 +1,10 @@
+#include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
 #include "compiler/fuse/fusions.h"
 #include "compiler/generate/body.h"
 #include "compiler/generate/fills.h"
 #include "compiler/generate/sources.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -127,6 +127,19 @@ bool carryAsTensor(const Channel& channel) {
   return true;
 }
 
+/// As in a product's own kernel, a beta of zero drops the element even if that is NaN.
+Value scaleOrDrop(OpBuilder& builder, Location location, Value beta, Value element) {
+  const Value scaled = createProduct(builder, location, beta, element);
+  if (!beta || beta.getType().isIntOrIndex())
+    return scaled;
+  const Value zero = createZero(builder, location, beta.getType());
+  const Value drops =
+      isa<ComplexType>(beta.getType())
+          ? Value(complex::EqualOp::create(builder, location, beta, zero))
+          : arith::CmpFOp::create(builder, location, arith::CmpFPredicate::OEQ, beta, zero);
+  return arith::SelectOp::create(builder, location, drops, zero, scaled);
+}
+
 /// A product takes alpha and beta from the host, so device scalars go into a kernel after it.
 void scaleAfterwards(ProductOp product) {
   const Value alpha = product.getAlpha(), beta = product.getBeta(), out = product.getOut();
@@ -136,7 +149,7 @@ void scaleAfterwards(ProductOp product) {
   const auto type = cast<RankedTensorType>(out.getType());
   const Type element = type.getElementType();
   const bool readsOut = !product.overwritesOut();
-  const Value empty = emptyLike(builder, product.getLoc(), out);
+  const Value empty = createEmptyLike(builder, product.getLoc(), out, type);
   cast<DestinationStyleOpInterface>(*product).setDpsInitOperand(0, empty);
   product.getAlphaMutable().clear();
   product.getBetaMutable().assign(createZero(builder, product.getLoc(), element));
@@ -148,20 +161,9 @@ void scaleAfterwards(ProductOp product) {
   auto scaled = linalg::GenericOp::create(
       builder, type, plain, readsOut ? out : empty, maps, loops,
       [&](OpBuilder& body, Location location, ValueRange elements) {
-        ArithBuilder arithmetic(body, location);
-        const bool isComplex = isa<ComplexType>(element);
-        const auto times = [&](Value scale, Value value) -> Value {
-          if (!scale)
-            return value;
-          return isComplex ? complex::MulOp::create(body, location, scale, value)
-                           : arithmetic.mul(scale, value);
-        };
-        Value sum = times(alpha, elements[0]);
-        if (readsOut) {
-          const Value kept = times(beta, elements[1]);
-          sum = isComplex ? complex::AddOp::create(body, location, sum, kept)
-                          : arithmetic.add(sum, kept);
-        }
+        Value sum = createProduct(body, location, alpha, elements[0]);
+        if (readsOut)
+          sum = createSum(body, location, sum, scaleOrDrop(body, location, beta, elements[1]));
         linalg::YieldOp::create(body, location, sum);
       });
   plain.replaceAllUsesExcept(scaled.getResult(0), scaled);

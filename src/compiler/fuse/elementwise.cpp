@@ -3,7 +3,6 @@
 #include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
 #include "compiler/fuse/fusions.h"
-#include "compiler/generate/fills.h"
 #include "compiler/generate/presence.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -21,7 +20,8 @@ void detachDestinations(RewriterBase& rewriter, linalg::GenericOp op) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   Block* body = op.getBody();
   for (OpOperand& out : op.getDpsInitsMutable()) {
-    destinations.push_back(emptyLike(rewriter, op.getLoc(), out.get()));
+    destinations.push_back(createEmptyLike(rewriter, op.getLoc(), out.get(),
+                                           cast<RankedTensorType>(out.get().getType())));
     BlockArgument old =
         body->getArgument(out.getOperandNumber() + inputs.size() - op.getNumDpsInputs());
     if (old.use_empty())

@@ -1,5 +1,6 @@
 #include "compiler/generate/body.h"
 
+#include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/dialect/division.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -155,14 +156,6 @@ bool isSupported(Operation* op, Block* body) {
 }
 
 }  // namespace
-
-Value createZero(OpBuilder& builder, Location location, Type type) {
-  if (auto complexType = dyn_cast<ComplexType>(type)) {
-    const Attribute zero = builder.getZeroAttr(complexType.getElementType());
-    return complex::ConstantOp::create(builder, location, type, builder.getArrayAttr({zero, zero}));
-  }
-  return arith::ConstantOp::create(builder, location, builder.getZeroAttr(type));
-}
 
 Operation* findUnsupportedOp(linalg::GenericOp op) {
   Operation* found = nullptr;

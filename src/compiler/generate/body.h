@@ -6,8 +6,6 @@
 
 namespace spargo::compiler {
 
-mlir::Value createZero(mlir::OpBuilder& builder, mlir::Location location, mlir::Type type);
-
 /// The first op of the body that a generated kernel cannot hold, or null.
 mlir::Operation* findUnsupportedOp(mlir::linalg::GenericOp op);
 

@@ -1,5 +1,6 @@
 #include "compiler/generate/combiner.h"
 
+#include "compiler/dialect/builders.h"
 #include "compiler/generate/body.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
@@ -85,12 +86,8 @@ Value Combiner::identity(OpBuilder& builder) const {
   }
   if (isSum())
     return createZero(builder, op->getLoc(), type);
-  if (auto complexType = dyn_cast<ComplexType>(type)) {
-    const Type part = complexType.getElementType();
-    const ArrayAttr one =
-        builder.getArrayAttr({builder.getFloatAttr(part, 1), builder.getFloatAttr(part, 0)});
-    return complex::ConstantOp::create(builder, op->getLoc(), type, one);
-  }
+  if (isa<ComplexType>(type))
+    return createNumber(builder, op->getLoc(), type, 1);
   return arith::ConstantOp::create(builder, op->getLoc(), *arith::getNeutralElement(op));
 }
 

@@ -3,7 +3,6 @@
 #include "compiler/dialect/dialect.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Tensor/Utils/Utils.h"
 
 using namespace mlir;
 
@@ -23,7 +22,8 @@ void turnSplatsIntoFills(Operation* root) {
               ? Value(complex::ConstantOp::create(builder, op.getLoc(), splat.getElementType(),
                                                   cast<ArrayAttr>(number)))
               : arith::ConstantOp::create(builder, op.getLoc(), cast<TypedAttr>(number));
-      const Value empty = emptyLike(builder, op.getLoc(), operand.get());
+      const Value empty = createEmptyLike(builder, op.getLoc(), operand.get(),
+                                          cast<RankedTensorType>(splat.getType()));
       operand.set(linalg::FillOp::create(builder, op.getLoc(), scalar, empty).getResult(0));
     }
   });
@@ -40,11 +40,6 @@ FailureOr<linalg::GenericOp> generaliseFill(RewriterBase& rewriter, linalg::Fill
       loops, [&](OpBuilder& body, Location location, ValueRange) {
         linalg::YieldOp::create(body, location, fill.value());
       });
-}
-
-Value emptyLike(OpBuilder& builder, Location location, Value like) {
-  return tensor::EmptyOp::create(builder, location, like.getType(),
-                                 tensor::createDynamicDimValues(builder, location, like));
 }
 
 }  // namespace spargo::compiler

@@ -12,7 +12,4 @@ void turnSplatsIntoFills(mlir::Operation* root);
 mlir::FailureOr<mlir::linalg::GenericOp> generaliseFill(mlir::RewriterBase& rewriter,
                                                         mlir::linalg::FillOp fill);
 
-/// A tensor.empty with the type and the sizes of `like`.
-mlir::Value emptyLike(mlir::OpBuilder& builder, mlir::Location location, mlir::Value like);
-
 }  // namespace spargo::compiler

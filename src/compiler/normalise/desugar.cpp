@@ -79,6 +79,12 @@ LogicalResult readDenseForm(Op op, PatternRewriter& rewriter) {
   const Value source = op->getOperand(0);
   if (!isSparse(source.getType()) || isSparse(op->getResult(0).getType()))
     return failure();
+  // Once for all trips of a loop, and outside any body that will become a kernel.
+  for (Operation* outer = op; outer->getParentRegion() != Value(source).getParentRegion();) {
+    outer = outer->getParentOp();
+    if (!isa<scf::IfOp, scf::IndexSwitchOp>(outer))
+      rewriter.setInsertionPoint(outer);
+  }
   const Value dense = ConvertOp::create(
       rewriter, op.getLoc(), cast<RankedTensorType>(source.getType()).dropEncoding(), source);
   rewriter.modifyOpInPlace(op, [&] { op->setOperand(0, dense); });

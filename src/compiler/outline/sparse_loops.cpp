@@ -2,7 +2,7 @@
 
 #include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/generate/body.h"
+#include "compiler/outline/sparsifier_limits.h"
 
 using namespace mlir;
 
@@ -11,16 +11,6 @@ namespace {
 
 RankedTensorType typeOf(OpOperand& operand) {
   return cast<RankedTensorType>(operand.get().getType());
-}
-
-template <typename... Ops>
-bool bodyHas(linalg::GenericOp op) {
-  return llvm::any_of(*op.getBody(), llvm::IsaPred<Ops...>);
-}
-
-bool speaksOfStoredEntries(linalg::GenericOp op) {
-  return bodyHas<sparse_tensor::UnaryOp, sparse_tensor::BinaryOp, sparse_tensor::ReduceOp,
-                 sparse_tensor::SelectOp>(op);
 }
 
 /// Gives a result another type, and converts it back for its users.
@@ -142,77 +132,6 @@ linalg::GenericOp combineWithOutputAfterwards(linalg::GenericOp op, Operation* c
   return total.getDefiningOp<linalg::GenericOp>();
 }
 
-/// The op through which alone a reduction reads its output, if skipping zeros does not change it.
-Operation* skippingCombiner(linalg::GenericOp op) {
-  const Value out = op.getRegionOutputArgs().front();
-  Operation* last = op.getBody()->getTerminator()->getOperand(0).getDefiningOp();
-  if (!last || !out.hasOneUse() || *out.user_begin() != last)
-    return nullptr;
-  if (isa<arith::SubFOp, arith::SubIOp, complex::SubOp>(last))
-    return last->getOperand(0) == out ? last : nullptr;
-  return isa<arith::AddFOp, arith::AddIOp, complex::AddOp, arith::OrIOp, arith::XOrIOp,
-             sparse_tensor::ReduceOp>(last)
-             ? last
-             : nullptr;
-}
-
-/// The sparsifier takes any other op for one on dense values, and then stores into a sparse result
-/// as if that were dense.
-bool isKnownToSparsifier(Operation& op) {
-  using namespace arith;
-  if (isa<DivFOp, DivSIOp, DivUIOp, ShLIOp, ShRSIOp, ShRUIOp>(op))
-    return matchPattern(op.getOperand(1), m_Constant()) && !isConstantZero(op.getOperand(1));
-  return isa<AddFOp, AddIOp, AndIOp, BitcastOp, ExtFOp, ExtSIOp, ExtUIOp, FPToSIOp, FPToUIOp,
-             IndexCastOp, MulFOp, MulIOp, NegFOp, OrIOp, SIToFPOp, SubFOp, SubIOp, TruncFOp,
-             TruncIOp, UIToFPOp, XOrIOp>(op) ||
-         isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::ExpM1Op, math::FloorOp, math::Log1pOp,
-             math::SinOp, math::SqrtOp, math::TanhOp>(op) ||
-         isa<complex::AbsOp, complex::AddOp, complex::Expm1Op, complex::ImOp, complex::Log1pOp,
-             complex::MulOp, complex::NegOp, complex::ReOp, complex::SinOp, complex::SqrtOp,
-             complex::SubOp, complex::TanhOp>(op) ||
-         isa<linalg::IndexOp, linalg::YieldOp>(op) ||
-         isa<sparse_tensor::SparseTensorDialect>(op.getDialect());
-}
-
-/// Whether the body gives nothing without the operands that run along this loop, and a running
-/// value.
-bool vanishesWithout(linalg::GenericOp op, unsigned loop) {
-  Block scratch;
-  auto builder = OpBuilder(op.getContext());
-  builder.setInsertionPointToStart(&scratch);
-  SmallVector<Value> elements;
-  for (OpOperand& operand : op->getOpOperands()) {
-    const bool absent = op.getMatchingIndexingMap(&operand).isFunctionOfDim(loop) ||
-                        (op.isDpsInit(&operand) && op.getNumReductionLoops() > 0);
-    const Type type = op.getMatchingBlockArgument(&operand).getType();
-    elements.push_back(absent ? Value() : scratch.addArgument(type, op.getLoc()));
-  }
-  const auto anyIndex = [&](unsigned) -> Value {
-    return scratch.addArgument(builder.getIndexType(), op.getLoc());
-  };
-  return !emitBody(builder, op, elements, anyIndex).front();
-}
-
-/// The sparsifier crashes on a term that no operand carries along some loop, as in A(i,j) + x(i).
-bool hasBroadcastTerm(linalg::GenericOp op) {
-  const auto fillsGaps = [](sparse_tensor::UnaryOp unary) {
-    return !unary.getAbsentRegion().empty();
-  };
-  return llvm::none_of(op.getBody()->getOps<sparse_tensor::UnaryOp>(), fillsGaps) &&
-         !llvm::all_of(llvm::seq(op.getNumLoops()),
-                       [&](unsigned loop) { return vanishesWithout(op, loop); });
-}
-
-/// Whether the sparsifier's loops, if it can make any, compute what the op says.
-bool isSafeToSparsify(linalg::GenericOp op) {
-  if (op.getNumResults() != 1 || hasBroadcastTerm(op) ||
-      (isSparse(op.getType(0)) && !llvm::all_of(*op.getBody(), isKnownToSparsifier)))
-    return false;
-  // It takes a comparison of two absent entries for false.
-  return speaksOfStoredEntries(op) || (!bodyHas<arith::CmpFOp, arith::CmpIOp>(op) &&
-                                       (op.getNumReductionLoops() == 0 || skippingCombiner(op)));
-}
-
 /// Returns the second op, if one is needed.
 linalg::GenericOp settleOutput(linalg::GenericOp op) {
   OpOperand* out = op.getDpsInitOperand(0);
@@ -222,7 +141,7 @@ linalg::GenericOp settleOutput(linalg::GenericOp op) {
       readOutputAsInput(op);
     // Only a sparse result can leave out what a select drops.
     if (const auto type = cast<RankedTensorType>(op.getType(0));
-        !sparse && bodyHas<sparse_tensor::SelectOp>(op) && type.getRank() > 0) {
+        !sparse && !op.getBody()->getOps<sparse_tensor::SelectOp>().empty() && type.getRank() > 0) {
       const auto order = llvm::to_vector(llvm::seq<unsigned>(type.getRank()));
       computeAs(op->getResult(0), compressedType(type, order, false));
     }

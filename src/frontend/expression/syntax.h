@@ -39,8 +39,10 @@ struct Statement {
   /// An error that shows the text, with a caret under the column.
   template <typename... Parts>
   [[noreturn]] void failAt(std::size_t column, const Parts&... parts) const {
-    fail(ErrorKind::InvalidInput, "column ", column + 1, ": ", parts..., "\n  ", text, "\n  ",
-         std::string(column, ' '), "^");
+    constexpr std::size_t kShownOnEachSide = 100;
+    const std::size_t first = column > kShownOnEachSide ? column - kShownOnEachSide : 0;
+    fail(ErrorKind::InvalidInput, "column ", column + 1, ": ", parts..., "\n  ",
+         text.substr(first, 2 * kShownOnEachSide), "\n  ", std::string(column - first, ' '), "^");
   }
 };
 

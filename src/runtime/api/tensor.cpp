@@ -56,8 +56,13 @@ std::vector<LevelStorage> copyLevels(Context& context, const Format& format,
         bufferOver(context, arrays[next], array.itemBytes, concat("array ", next))->clone(context);
     ++next;
   }
-  if (isCoordinateList(format))
+  if (isCoordinateList(format)) {
+    // Nothing else tells the number of entries.
+    for (const SpargoSpan& array : arrays)
+      require(array.count == arrays.back().count, "there are ", array.count, " coordinates, but ",
+              arrays.back().count, " values");
     levels.front().positions = boundsOf(arrays.back().count, format.positionBytes);
+  }
   return levels;
 }
 

@@ -7,6 +7,10 @@
 // SHOWS: my_k_round
 // RUN: python3 -c "import ctypes; ctypes.CDLL('./libmy-k.so')"
 
+// Signs in a name mean nothing to the linker or in the header.
+// RUN: spargo compile %s -o './lib-a,$(b) "c".so' && grep 'SpargoStatus _a___b___c__halve(' './-a,$(b) "c".h'
+// RUN: llvm-readelf --dynamic ./lib-a*.so | grep -F '[lib-a,$(b) "c".so]'
+
 // A failure leaves the old files as they were.
 // RUN: cp libmy-k.so old.so && cp my-k.h old.h
 // RUN: (%{fails} 1 spargo compile %s -o libmy-k.so --cpu abacus; \

@@ -35,6 +35,14 @@ func.func @main() {
   %weighted = linalg.matvec ins(%masked, %x : !csr, !vec) outs(%zeros : !vec) -> !vec
   call @show(%weighted) : (!vec) -> ()
 
+  // A beta of zero that is known on the device alone.
+  %nans = arith.constant dense<0x7FF8000000000000> : !vec
+  %nothing = arith.constant dense<0.0> : tensor<f64>
+  %dot = linalg.dot ins(%zeros, %x : !vec, !vec) outs(%nothing : tensor<f64>) -> tensor<f64>
+  %beta = tensor.extract %dot[] : tensor<f64>
+  %finite = spargo.spmv ins(%a, %x : !csr, !vec) outs(%nans : !vec) beta(%beta : f64)
+  call @show(%finite) : (!vec) -> ()
+
   // The host writes an element of the vector between products.
   %last = scf.for %k = %c0 to %c3 step %c1 iter_args(%now = %x) -> !vec {
     %y = linalg.matvec ins(%a, %now : !csr, !vec) outs(%zeros : !vec) -> !vec

@@ -60,6 +60,16 @@ func.func @main() {
   } -> !csr
   call @show_csr(%clamped) : (!csr) -> ()
 
+  %turned = linalg.generic #map ins(%m : !mat) outs(%m : !mat) {
+  ^bb0(%e: f64, %old: f64):
+    %i = linalg.index 0 : index
+    %j = linalg.index 1 : index
+    %other = tensor.extract %a[%j, %i] : !csr
+    linalg.yield %other : f64
+  } -> !mat
+  %turned_any = tensor.cast %turned : !mat to !any
+  call @show(%turned_any) : (!any) -> ()
+
   %large = linalg.generic #map ins(%a : !csr) outs(%m : !mat) {
   ^bb0(%e: f64, %old: f64):
     %kept = sparse_tensor.select %e : f64 {

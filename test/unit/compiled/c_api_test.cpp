@@ -158,6 +158,28 @@ TEST_P(CApi, GoesOnInOrderOnAnotherStream) {
   EXPECT_THAT(valuesOf(second), ElementsAre(13, 13));
 }
 
+TEST_P(CApi, RefusesBrokenArraysOnTheDevice) {
+  using Ints = std::vector<std::int32_t>;
+  const auto expectRefusal = [&](const SpargoTensorType& type, const Ints& first,
+                                 const Ints& second, const char* cause) {
+    const std::vector arrays = {onDevice(first), onDevice(second), onDevice(values)};
+    for (const SpargoSharing sharing : {kSpargoCopy, kSpargoBorrow})
+      EXPECT_THAT([&] { create(type, arrays, sharing); },
+                  ::testing::ThrowsMessage<std::runtime_error>(HasSubstr(cause)));
+  };
+  expectRefusal(kMatrix, {0, 3, 2}, columns, "must not decrease");
+  expectRefusal(kMatrix, {0, 2, INT32_MAX}, columns, "needs 2147483647 coordinates");
+  expectRefusal(kMatrix, rows, {0, 1, -1}, "coordinates[2] is -1");
+  expectRefusal({kSpargoF32, 2, {2, 2}, "coo"}, {0, 0, 2}, columns, "coordinates[2] is 2");
+  expectRefusal({kSpargoF32, 2, {2, 2}, "coo"}, {0, 0, 1, 1}, {0, 1, 1, 0}, "but 3 values");
+  expectRefusal({kSpargoF32, 2, {-2, 2}, "csr"}, rows, columns, "negative");
+  expectRefusal({kSpargoF32, 2, {std::int64_t{1} << 40, 2}, "csr"}, rows, columns, "but has 3");
+  expectRefusal({kSpargoF32, 2, {INT64_MAX, 2}, "csr"}, rows, columns,
+                "9223372036854775808 positions");
+  expectRefusal({kSpargoF32, 2, {2, 2}, "bsr:0x0"}, rows, columns, "bsr:0x0");
+  EXPECT_TRUE(create(kMatrix, {onDevice(rows), onDevice(columns), onDevice(values)}, kSpargoCopy));
+}
+
 TEST_P(CApi, RefusesBadArgumentsWithAStatusAndACause) {
   const auto refused = [](const char* cause) {
     return ::testing::ThrowsMessage<std::runtime_error>(HasSubstr(cause));

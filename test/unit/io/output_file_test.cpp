@@ -67,6 +67,19 @@ TEST(OutputFile, KeepsTheOldFileWhenSpaceRunsOut) {
   EXPECT_EQ(scratch.fileCount(), 1);
 }
 
+TEST(OutputFileDeathTest, KeepsTheOldFileWhenTheWriterIsKilled) {
+  const testing::Scratch scratch;
+  const fs::path path = scratch.write("a.txt", "old");
+  const auto writeAndDie = [&] {
+    OutputFile out(path);
+    out.write("new");
+    out.finish();
+    std::raise(SIGKILL);
+  };
+  EXPECT_EXIT(writeAndDie(), ::testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(contentsOf(path), "old");
+}
+
 TEST(OutputFile, SaysWhyAPathCannotBeWritten) {
   const testing::Scratch scratch;
   EXPECT_THAT([&] { OutputFile::checkWritable(scratch / "no/a.mtx"); },

@@ -30,6 +30,30 @@ public:
   Checker(const IndexOps& ops, const Shape& shape, const Format& format)
       : ops_(ops), shape_(shape), format_(format), walk_(ops, shape, format) {}
 
+  /// Walking dense levels takes memory in proportion to their sizes, which are only a claim until
+  /// the next array is seen to be that long.
+  void checkLengthBelow(std::size_t depth, const std::vector<LevelStorage>& levels,
+                        const Indices& values) {
+    if (format_.levels[depth].kind != LevelKind::Dense || !isTight())
+      return;
+    const Shape sizes = format_.levelSizes(shape_);
+    std::int64_t nodes = walk_.places().count;
+    for (; depth < levels.size() && format_.levels[depth].kind == LevelKind::Dense; ++depth)
+      nodes = elementCount({nodes, sizes[depth]});
+    name_ = depth < levels.size() ? concat("level ", depth) : "the tensor";
+    if (depth == levels.size())
+      return requireLength(values, nodes, "values");
+    const Level& level = format_.levels[depth];
+    const Indices positions = Indices::over(levels[depth].positions, format_.positionBytes);
+    if (level.kind == LevelKind::Compressed)
+      requirePositionsFor(nodes, positions);
+    else if (hasPositions(level))
+      requireLength(positions, elementCount({nodes, 2}), "positions");
+    else
+      requireLength(Indices::over(levels[depth].coordinates, format_.coordinateBytes),
+                    elementCount({nodes, std::max(level.stored, 1)}), "coordinates");
+  }
+
   void checkLevel(std::size_t depth, LevelStorage& storage) {
     const Level& level = format_.levels[depth];
     const std::int64_t size = walk_.nextSize();
@@ -78,6 +102,11 @@ private:
     require(array.count >= length, name_, " needs ", length, " ", what, ", but has ", array.count);
   }
 
+  void requirePositionsFor(std::int64_t parents, const Indices& positions) const {
+    require(positions.count > parents, name_, " needs ", static_cast<std::uint64_t>(parents) + 1,
+            " positions, but has ", positions.count);
+  }
+
   void cut(Indices& array, std::int64_t length, const char* what) const {
     requireLength(array, length, what);
     array = {firstBytes(ops_.context(), array.buffer, length * array.bytes), array.bytes, length};
@@ -93,8 +122,7 @@ private:
   /// Returns the number of children.
   std::int64_t checkPositions(Indices& positions, std::int64_t coordinateCount) const {
     const std::int64_t parents = walk_.places().count;
-    require(positions.count > parents, name_, " needs ", static_cast<std::uint64_t>(parents) + 1,
-            " positions, but has ", positions.count);
+    requirePositionsFor(parents, positions);
     cut(positions, parents + 1, "positions");
     const std::int64_t first = ops_.at(positions, 0);
     require(first == 0, "the positions of ", name_, " must start at 0, but start at ", first);
@@ -167,8 +195,11 @@ CheckedArrays checkArrays(const IndexOps& ops, const Shape& shape, const Format&
   require(levels.size() == format.levels.size(), "the format has ", format.levels.size(),
           " levels, but arrays were given for ", levels.size());
   Checker checker(ops, shape, format);
-  for (std::size_t depth = 0; depth < levels.size(); ++depth)
+  const Indices valueArray = Indices::over(values, static_cast<std::int32_t>(sizeOf(type)));
+  for (std::size_t depth = 0; depth < levels.size(); ++depth) {
+    checker.checkLengthBelow(depth, levels, valueArray);
     checker.checkLevel(depth, levels[depth]);
+  }
   return checker.finish(values, type);
 }
 

@@ -49,4 +49,4 @@ gpu-archive: everything
 	scripts/gpu-archive.sh build build/spargo-gpu.tar.xz $(WHEEL)
 
 clean:
-	rm -rf build build-address build-thread
+	rm -rf build build-address build-thread build-wheel

@@ -8,6 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/spargo)
 spargo_sources(sources native)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(_native PRIVATE spargo_compiler)
 target_compile_definitions(_native PRIVATE SPARGO_VERSION="${PROJECT_VERSION}")
 # With RPATH in place of RUNPATH, the loader also looks where the interpreter does. So under conda the

@@ -129,6 +129,9 @@ step_python() {
   if [[ ! -d $root/python ]]; then
     echo "skipped python: the archive was packed without a wheel"
     return
+  elif ! python3 -c 'import pytest, scipy, importlib.util as u; assert u.find_spec("torch")'; then
+    echo "skipped python: python3 needs pytest, SciPy and PyTorch"
+    return
   fi
   local file python=(env PYTHONPATH="$root/python" python3) graph=()
   for file in "$root"/test/python/test_*.py; do

@@ -123,9 +123,18 @@ def from_host(type: TensorType, arrays: list[npt.NDArray[Any]], device: str) -> 
     return adopt(target.context.create(type, list(map(host_span, arrays)), COPY, None), target)
 
 
+def _is_large(tensor: Tensor) -> bool:
+    """Whether 32-bit indices would not do. While tracing, the operand's own width has to tell."""
+    if not tensor.format.endswith("/64"):
+        return False
+    return isinstance(tensor, Tracer) or max(*tensor.shape, tensor.nnz) > _MOST_32_BIT
+
+
 def convert(tensor: Tensor, format: str) -> Tensor:
     if not isinstance(format, str):
         raise TypeError(f"expected the name of a format, such as 'csr', but got {format!r}")
+    if "/" not in format and format not in ("dense", "2:4") and _is_large(tensor):
+        format += "/64"
     if format == tensor.format:
         return tensor
     if active.trace is not None:

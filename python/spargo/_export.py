@@ -48,8 +48,7 @@ def to_scipy(tensor: Tensor) -> Any:
     kind, _, block = name.partition(":")
     if kind not in ("csr", "csc", "coo", "bsr") or bits in ("8", "16"):
         kind = "csr" if tensor.ndim == 2 else "coo"
-        is_large = max(*tensor.shape, tensor.nnz) > np.iinfo(np.int32).max
-        return to_scipy(tensor.asformat(kind + ("/64" if is_large else "")))
+        return to_scipy(tensor.asformat(kind))
     *indices, values = host_arrays(tensor)
     if kind == "coo":
         return scipy.sparse.coo_array((values, tuple(indices)), shape=tensor.shape)

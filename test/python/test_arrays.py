@@ -62,6 +62,12 @@ def test_sorts_and_adds_entries_and_leaves_the_users_alone():
     assert matrix.indices.tolist() == [2, 0, 2]
 
 
+def test_indices_stay_wide_where_they_must():
+    a = spargo.asarray(sp.coo_array(([5.0], ([1], [2**33])), shape=(2, 2**34)), format="csr")
+    assert a.format == "csr/64"
+    assert (2 * a).to_scipy().indices.tolist() == [2**33]
+
+
 def test_takes_sparse_tensors_of_other_ranks(rng):
     for array in [sp.coo_array(dense(rng, (3, 4, 2)) % 2), sp.csr_array(np.array([0, 2.0, 0]))]:
         a = spargo.asarray(array)

@@ -82,10 +82,12 @@ private:
       return;
     // No operand can have such a name.
     Node read{Node::Kind::Access, {concat("sum.", steps_.size()), node.word.column}};
-    Indices indices = indicesOf(node);
-    std::erase_if(indices, [&](const auto& index) { return llvm::is_contained(summed, index); });
-    std::ranges::stable_sort(indices, {},
-                             [&](const auto& index) { return llvm::find(kept_, index); });
+    // In the result's order, so that the next step need not transpose.
+    Indices indices = kept_;
+    std::erase_if(indices, [&](const std::string& index) { return !uses(node, index); });
+    for (const std::string& index : indicesOf(node))
+      if (!llvm::is_contained(summed, index) && !llvm::is_contained(kept_, index))
+        indices.push_back(index);
     for (const std::string& index : indices)
       read.indices.push_back({index, node.word.column});
     std::string name = read.word.text;

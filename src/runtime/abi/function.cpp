@@ -6,6 +6,7 @@
 
 #include "runtime/abi/execution.h"
 #include "runtime/abi/types.h"
+#include "runtime/kernels/generated.h"
 #include "runtime/ops/convert.h"
 
 namespace spargo::abi {
@@ -59,6 +60,18 @@ void call(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>& cell
   }
 }
 
+void callOnGpu(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>& cells) {
+  GeneratedKernels& kernels = execution.context.device().generatedKernels();
+  kernels.beginProgram(execution.context);
+  try {
+    call(entry, execution, cells);
+  } catch (...) {
+    kernels.endProgram(execution.context);
+    throw;
+  }
+  kernels.endProgram(execution.context);
+}
+
 }  // namespace
 
 Function::Function(std::string name, const SpargoSlot* signature, SpargoEntry entry)
@@ -94,7 +107,7 @@ std::vector<Tensor> Function::operator()(Context& context, std::vector<Tensor> a
   std::vector<Cell> cells(parameters_.size() + results_.size());
   for (std::size_t i = 0; i < arguments.size(); ++i)
     cells[i] = toCell(execution, std::move(arguments[i]), parameters_[i].type);
-  call(entry_, execution, cells);
+  (context.device().kind() == DeviceKind::Cuda ? callOnGpu : call)(entry_, execution, cells);
 
   std::vector<Tensor> results;
   results.reserve(results_.size());

@@ -7,6 +7,7 @@
 #include "runtime/cuda/mailbox.h"
 #include "runtime/cuda/pinning.h"
 #include "runtime/cuda/spare_blocks.h"
+#include "runtime/kernels/generated.h"
 
 namespace spargo::cuda {
 namespace {
@@ -89,9 +90,11 @@ public:
   }
 
   void download(void* to, DevicePtr from, std::size_t bytes, TransferMode mode) override {
+    if (bytes > 0 && bytes <= kLargestMail) {
+      device_.activate();
+      return fetchByMail(device_, launcher_, stream_, to, from, bytes);
+    }
     cudaStream_t lane = stream();
-    if (bytes > 0 && bytes <= kLargestMail)
-      return fetchByMail(device_, lane, to, from, bytes);
     const auto pinned = pinForCopy(to, bytes, mode);
     SPARGO_CUDA(cudaMemcpyAsync, to, address<void>(from), bytes, cudaMemcpyDefault, lane);
     SPARGO_CUDA(cudaStreamSynchronize, lane);
@@ -115,7 +118,16 @@ public:
 
   void synchronize() override { SPARGO_CUDA(cudaStreamSynchronize, stream()); }
 
-  void* nativeHandle() const override { return stream_; }
+  void* nativeHandle() const override {
+    launcher_.flush();
+    return stream_;
+  }
+
+  Launcher& launcher() { return launcher_; }
+  void beginProgram() {
+    if (!mayCapture())
+      launcher_.beginProgram();
+  }
 
   void detach() noexcept override {
     if (owner_)
@@ -140,11 +152,17 @@ private:
 
   cudaStream_t stream() {
     device_.activate();
+    launcher_.flush();
     return stream_;
   }
 
   void release(DevicePtr memory) noexcept {
     ignore(cudaSetDevice(device_.index()));
+    try {
+      launcher_.flush();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // Kernels that ran before fail only with the device, which the next checked call reports.
+    }
     ignore(cudaFreeAsync(address<void>(memory), stream_));
   }
 
@@ -179,6 +197,7 @@ private:
   OwnedStream owner_;         ///< Null when the stream is the caller's.
   OwnedStream uploadStream_;  ///< Lets uploads into new memory overlap the kernels before them.
   DevicePtr awaitingUpload_;  ///< Allocated on uploadStream_ and not yet filled.
+  mutable Launcher launcher_{stream_, device_.generatedKernels().residentThreads()};
   SpareBlocks spares_{device_.spareBytes()};
 };
 
@@ -196,5 +215,9 @@ std::unique_ptr<Queue> createQueueOver(CudaDevice& device, cudaStream_t stream) 
 }
 
 void moveQueue(Queue& queue, cudaStream_t stream) { static_cast<CudaQueue&>(queue).moveTo(stream); }
+
+Launcher& launcherOf(Queue& queue) { return static_cast<CudaQueue&>(queue).launcher(); }
+
+void beginProgramOn(Queue& queue) { static_cast<CudaQueue&>(queue).beginProgram(); }
 
 }  // namespace spargo::cuda

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "runtime/cuda/cuda_device.h"
+#include "runtime/cuda/kernel_call.h"
 #include "runtime/cuda/status.h"
 
 namespace spargo::cuda {
@@ -28,24 +29,17 @@ void launch(Context& context, void (*kernel)(Parameters...), Grid grid,
     return;
   if (grid.blocks > INT32_MAX)
     failWith(cudaErrorInvalidConfiguration, "launching more than 2^31 blocks");
-  cudaStream_t stream = streamOf(context);
-  const auto* function = reinterpret_cast<const void*>(kernel);
-  // Static shared memory counts against the default limit of 48 KiB too.
-  constexpr std::size_t kSurelyAllowedSharedBytes = 32 << 10;
-  if (grid.sharedBytes > kSurelyAllowedSharedBytes)
-    SPARGO_CUDA(cudaFuncSetAttribute, function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                static_cast<int>(grid.sharedBytes));
   void* addresses[] = {static_cast<void*>(&arguments)...};
-  cudaLaunchAttribute overlap{cudaLaunchAttributeProgrammaticStreamSerialization};
-  overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{.gridDim = dim3(grid.blocks, grid.blocksY),
-                                  .blockDim = dim3(grid.threads),
-                                  .dynamicSmemBytes = grid.sharedBytes,
-                                  .stream = stream,
-                                  .attrs = &overlap,
-                                  .numAttrs = grid.overlaps ? 1U : 0U};
-  SPARGO_CUDA(cudaLaunchKernelExC, &config, function, addresses);
-  ++context.stats().launches;
+  static constexpr std::size_t kSizes[] = {sizeof(Parameters)...};
+  // Calls are compared by their bytes. Clang, which the linter parses this with, lacks the
+  // function.
+#if defined(__NVCC__) && !defined(__clang__)
+  (__builtin_clear_padding(&arguments), ...);
+#endif
+  enqueue(context, {{reinterpret_cast<const void*>(kernel), dim3(grid.blocks, grid.blocksY),
+                     dim3(grid.threads), grid.sharedBytes, grid.overlaps},
+                    addresses,
+                    kSizes});
 }
 
 }  // namespace spargo::cuda

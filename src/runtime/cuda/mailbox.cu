@@ -67,8 +67,8 @@ void awaitLetters(const volatile Letter* box, unsigned count, cudaStream_t strea
 
 }  // namespace
 
-void fetchByMail(CudaDevice& device, cudaStream_t stream, void* to, DevicePtr from,
-                 std::size_t bytes) {
+void fetchByMail(CudaDevice& device, Launcher& launcher, cudaStream_t stream, void* to,
+                 DevicePtr from, std::size_t bytes) {
   auto& mailboxes = device.library<Mailboxes>();
   auto size = static_cast<unsigned>(bytes);
   const unsigned count = (size + kLetterBytes - 1) / kLetterBytes;
@@ -77,8 +77,9 @@ void fetchByMail(CudaDevice& device, cudaStream_t stream, void* to, DevicePtr fr
   std::fill_n(box, count, 0);
   const auto* source = address<const std::uint8_t>(from);
   void* arguments[] = {static_cast<void*>(&box), static_cast<void*>(&source), &size};
-  SPARGO_CUDA(cudaLaunchKernel, reinterpret_cast<const void*>(post), dim3(1), dim3(count),
-              arguments, 0, stream);
+  constexpr std::size_t kSizes[] = {sizeof box, sizeof source, sizeof size};
+  launcher.launch({{reinterpret_cast<const void*>(post), dim3(1), dim3(count)}, arguments, kSizes});
+  launcher.endStep();
   awaitLetters(box, count, stream);
 
   std::uint32_t words[kLettersPerBox];

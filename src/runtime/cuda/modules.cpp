@@ -1,7 +1,9 @@
 #include "runtime/cuda/modules.h"
 
 #include <array>
+#include <vector>
 
+#include "runtime/cuda/cuda_queue.h"
 #include "runtime/cuda/handles.h"
 #include "runtime/cuda/work_table.h"
 #include "support/error.h"
@@ -38,6 +40,11 @@ private:
   Owned<cudaLibrary_t, cudaLibraryUnload> library_;
 };
 
+KernelShape kernelShape(void* kernel, const LaunchShape& shape) {
+  const auto toDim3 = [](const auto& sizes) { return dim3(sizes[0], sizes[1], sizes[2]); };
+  return {kernel, toDim3(shape.grid), toDim3(shape.block), shape.sharedBytes};
+}
+
 class ModuleLoader : public GeneratedKernels {
 public:
   explicit ModuleLoader(CudaDevice& device) : device_(device) {}
@@ -49,15 +56,17 @@ public:
 
   void launch(Context& context, void* kernel, const LaunchShape& shape,
               void** parameters) override {
-    cudaStream_t stream = streamOf(context);
-    if (shape.sharedBytes > device_.properties().sharedMemPerBlock)
-      SPARGO_CUDA(cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                  static_cast<int>(shape.sharedBytes));
-    const auto toDim3 = [](const auto& sizes) { return dim3(sizes[0], sizes[1], sizes[2]); };
-    SPARGO_CUDA(cudaLaunchKernel, kernel, toDim3(shape.grid), toDim3(shape.block), parameters,
-                shape.sharedBytes, stream);
-    ++context.stats().launches;
+    enqueue(context, {kernelShape(kernel, shape), parameters});
   }
+
+  void launchOnWords(Context& context, void* kernel, const LaunchShape& shape,
+                     std::span<void*> words) override {
+    const std::vector<std::size_t> sizes(words.size(), sizeof(std::int64_t));
+    enqueue(context, {kernelShape(kernel, shape), words.data(), sizes});
+  }
+
+  void beginProgram(Context& context) override { beginProgramOn(context.queue()); }
+  void endProgram(Context& context) override { launcherOf(context.queue()).endProgram(); }
 
   std::shared_ptr<const WorkTable> splitRows(Context& context, const CsrOperand& matrix) override {
     return workTableOf(context, matrix);

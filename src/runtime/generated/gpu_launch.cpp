@@ -33,10 +33,10 @@ void start(const Launch& launch, std::string_view name, std::int64_t blocks) {
   for (std::size_t word = 0; word < parameters.size(); ++word)
     parameters[word] = launch.words + word;
   Device& device = launch.context.device();
-  device.generatedKernels().launch(
+  device.generatedKernels().launchOnWords(
       launch.context, findKernel(device, launch.code.ptx, name, launch.kernel.number),
       {.grid = {static_cast<std::uint32_t>(blocks), 1, 1}, .block = {kSpargoBlockThreads, 1, 1}},
-      parameters.data());
+      parameters);
 }
 
 std::int64_t threadsToFill(const Launch& launch) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "runtime/context.h"
 #include "runtime/kernels/operands.h"
@@ -34,6 +35,15 @@ public:
   /// `parameters` has the address of each of the kernel's parameters.
   virtual void launch(Context& context, void* kernel, const LaunchShape& shape,
                       void** parameters) = 0;
+  /// The same for a kernel that lives as long as the device, and whose parameters are 64-bit words.
+  virtual void launchOnWords(Context& context, void* kernel, const LaunchShape& shape,
+                             std::span<void*> words) {
+    launch(context, kernel, shape, words.data());
+  }
+  /// Between these two a compiled program has the queue, which may then hold launches back to start
+  /// several at once.
+  virtual void beginProgram(Context& /*context*/) {}
+  virtual void endProgram(Context& /*context*/) {}
   /// Needs the matrix's sizes, positions and plans, and at least one row. The table is kept in the
   /// plans under its patternId.
   virtual std::shared_ptr<const WorkTable> splitRows(Context& context,

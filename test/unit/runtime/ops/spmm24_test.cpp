@@ -44,6 +44,24 @@ TEST_P(Spmm24, IsRightForOddShapesOnFirstAndLaterCalls) {
   }
 }
 
+TEST_P(Spmm24, IsRightAfterTheSearchThatLargeWeightsGet) {
+  if (!onGpu())
+    GTEST_SKIP() << "only a GPU has algorithms to search";
+  const Elements a = weights(1024, 1024, 1), b = randomElements({1024, 5}, 1, 2);
+  const Elements expected = productOf(a, b);
+  for (const auto& [type, output] : {std::pair(F16, F16), {BF16, BF16}, {I8, I32}}) {
+    const Tensor left = tensorOf(a, type);
+    for (const bool transposed : {false, true}) {
+      const Tensor right = tensorOf(transposed ? b.transposed() : b, type);
+      EXPECT_EQ(
+          elementsOf(spmm24(context(), {left}, {right, transposed}, Tensor(output, Shape{1024, 5}),
+                            Pruning::None, {.beta = 0, .repeated = true})),
+          roundedTo(output, expected))
+          << type << ", transposed " << transposed;
+    }
+  }
+}
+
 TEST_P(Spmm24, PrunesToTheTwoLargestMagnitudesAndLeavesItsOperandAlone) {
   const Elements dense{{1, 7}, {1, -4, 3, 2, 5, 5, 5}};
   const Tensor a = tensorOf(dense, F16);

@@ -3,13 +3,28 @@
 #include "runtime/cuda/cuda_device.h"
 
 namespace spargo::cuda {
+namespace {
+
+/// The compressed matrix ends with a bit of metadata for each element. On sm_90, version 0.8 reads
+/// those of whole tiles, which reach past the size that it asks for.
+std::size_t bytesReadPastTheEnd(const DenseOperand& matrix) {
+  constexpr std::int64_t kTallestTile = 512, kWidestTile = 256;
+  const std::int64_t covered =
+      (matrix.rows + kTallestTile) * ceilDiv(matrix.columns, kWidestTile) * kWidestTile;
+  return (covered - matrix.rows * matrix.columns) / 8;
+}
+
+}  // namespace
 
 DeviceMemory compressForLt(Context& context, const LtHandle& handle, const DenseOperand& matrix) {
   LtMatrix descriptor = describeStructured(handle, matrix);
   std::size_t bytes = 0, scratchBytes = 0;
   SPARGO_CUSPARSELT(cusparseLtSpMMACompressedSize2, handle, descriptor.get(), &bytes,
                     &scratchBytes);
-  DeviceMemory compressed = context.allocate(bytes);
+  const std::size_t margin = bytesReadPastTheEnd(matrix);
+  DeviceMemory compressed = context.allocate(bytes + margin);
+  constexpr std::uint8_t kFirstTwoOfEachFour = 0x44;
+  context.queue().setBytes(compressed.get().offsetBy(bytes), kFirstTwoOfEachFour, margin);
   const DeviceMemory scratch = context.allocate(scratchBytes);
   SPARGO_CUSPARSELT(cusparseLtSpMMACompress2, handle, descriptor.get(), /*isSparseA=*/1,
                     CUSPARSE_OPERATION_NON_TRANSPOSE, address<void>(matrix.values),

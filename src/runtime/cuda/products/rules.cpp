@@ -100,13 +100,22 @@ std::int64_t passBytesFor(const Features& features, const Card& card) {
   return std::clamp<std::int64_t>(lines, 1, kMostLines) * kLine;
 }
 
+bool vendorSamplesFaster(const Features& features, std::int64_t rowBytes) {
+  // With shorter rows cuSPARSE idles, and longer ones give groups more to share.
+  constexpr std::int64_t kLeastRowBytes = 2048, kShortestRow = 16, kLongestRow = 48;
+  return rowBytes >= kLeastRowBytes && !isScattered(features) &&
+         features.entries >= kShortestRow * features.rows &&
+         features.entries <= kLongestRow * features.rows;
+}
+
 ColumnMajorWay chooseColumnMajorWay(const Features& features, std::int64_t width) {
-  constexpr std::int64_t kMostSpmvs = 3, kShortRow = 8;
+  constexpr std::int64_t kMostSpmvs = 3, kShortRow = 8, kLongestRow = 512, kWidest = 1 << 18;
   if (width <= kMostSpmvs)
     return ColumnMajorWay::SpmvByColumn;
-  return !isScattered(features) && features.entries <= kShortRow * features.rows
-             ? ColumnMajorWay::Vendor
-             : ColumnMajorWay::CopyToRows;
+  const bool hasShortRows =
+      features.entries <= kShortRow * features.rows && features.longestRow <= kLongestRow;
+  return hasShortRows && !isScattered(features) && width <= kWidest ? ColumnMajorWay::ThreadPerRow
+                                                                    : ColumnMajorWay::CopyToRows;
 }
 
 bool denseCopyPays(const CsrOperand& matrix, std::int64_t width, bool columnMajor) {

@@ -49,9 +49,12 @@ int columnRangesFor(const Features& features, std::int64_t rowBytes, int passCos
 /// The bytes of each dense row that one pass of an SDDMM takes.
 std::int64_t passBytesFor(const Features& features, const Card& card);
 
+/// Whether cuSPARSE's SDDMM is the faster, for factors with rows of this many bytes.
+bool vendorSamplesFaster(const Features& features, std::int64_t rowBytes);
+
 /// For an SpMM whose dense operands are both column-major. Copies by rows cost too much if the
 /// operands are narrow, or if the matrix does little with each element.
-enum class ColumnMajorWay { CopyToRows, SpmvByColumn, Vendor };
+enum class ColumnMajorWay { CopyToRows, SpmvByColumn, ThreadPerRow };
 ColumnMajorWay chooseColumnMajorWay(const Features& features, std::int64_t width);
 
 /// Whether dense operands that tuned kernels cannot read as they are get a row-major copy.

@@ -52,6 +52,11 @@ KernelName CudaProducts::sddmm(Context& context, const SddmmOperands& operands,
   const ElementType type = operands.a.type;
   const std::int64_t depth = operands.a.columns;
   const auto plan = GatherPlan::use(context, mask, type, call);
+  // cuSPARSE was measured to win in f32 alone, and with both factors contiguous along the depth.
+  if (plan->features() != nullptr && type == ElementType::F32 && !operands.a.columnMajor &&
+      operands.b.columnMajor && vendorSamplesFaster(*plan->features(), depth * sizeOf(type)) &&
+      VendorSddmm::runIfAuto(context, operands, call))
+    return kVendorKernel;
   SddmmFactors factors{DenseView(operands.a), DenseView(operands.b.transposed()), false};
   const bool tuned = hasTunedKernels(mask, type) && depth <= kWidestVectorized;
   std::optional<Vectorized> left, right;

@@ -57,24 +57,34 @@ void VendorSddmm::run(cusparseHandle_t handle, const VendorScalars& scalars) con
                   CUSPARSE_SDDMM_ALG_DEFAULT, address<void>(workspace_));
 }
 
-bool VendorSddmm::tryRun(Context& context, const SddmmOperands& operands, const ProductCall& call) {
-  return tryVendor(context, "sddmm", obstacleTo(operands), [&] {
-    const CsrOperand& mask = operands.mask;
-    const auto plan = mask.plans->obtain<VendorSddmm>(
-        variantOf(operands.a, operands.b), [&] { return VendorSddmm(context, operands); });
-    // cuSPARSE does not promise that beta = 0 leaves the old values unread.
-    const std::size_t bytes = mask.entries * sizeOf(sumType(operands.a.type));
-    if (call.beta.isZero())
-      context.queue().setBytes(operands.result, 0, bytes);
-    else if (mask.values != operands.result)
-      context.queue().copy(operands.result, mask.values, bytes);
+void VendorSddmm::runKept(Context& context, const SddmmOperands& operands,
+                          const ProductCall& call) {
+  const CsrOperand& mask = operands.mask;
+  const auto plan = mask.plans->obtain<VendorSddmm>(variantOf(operands.a, operands.b),
+                                                    [&] { return VendorSddmm(context, operands); });
+  // cuSPARSE does not promise that beta = 0 leaves the old values unread.
+  const std::size_t bytes = mask.entries * sizeOf(sumType(operands.a.type));
+  if (call.beta.isZero())
+    context.queue().setBytes(operands.result, 0, bytes);
+  else if (mask.values != operands.result)
+    context.queue().copy(operands.result, mask.values, bytes);
 
-    SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->result_.get(), address<void>(mask.positions),
-                    address<void>(mask.coordinates), address<void>(operands.result));
-    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->a_.get(), address<void>(operands.a.values));
-    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(operands.b.values));
-    plan->run(CusparseHandle(context), VendorScalars(operands.a.type, call));
-  });
+  SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->result_.get(), address<void>(mask.positions),
+                  address<void>(mask.coordinates), address<void>(operands.result));
+  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->a_.get(), address<void>(operands.a.values));
+  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(operands.b.values));
+  plan->run(CusparseHandle(context), VendorScalars(operands.a.type, call));
+}
+
+bool VendorSddmm::tryRun(Context& context, const SddmmOperands& operands, const ProductCall& call) {
+  return tryVendor(context, "sddmm", obstacleTo(operands),
+                   [&] { runKept(context, operands, call); });
+}
+
+bool VendorSddmm::runIfAuto(Context& context, const SddmmOperands& operands,
+                            const ProductCall& call) {
+  return obstacleTo(operands).empty() &&
+         preferVendor(context, [&] { runKept(context, operands, call); });
 }
 
 }  // namespace spargo::cuda

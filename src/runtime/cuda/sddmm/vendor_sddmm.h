@@ -14,8 +14,13 @@ public:
 
   /// Runs the product with what is kept for the pattern. False if cuSPARSE cannot take it.
   static bool tryRun(Context& context, const SddmmOperands& operands, const ProductCall& call);
+  /// The same under KernelChoice::Auto alone, where nobody asked for cuSPARSE and so nothing is
+  /// said if it is missing or declines.
+  static bool runIfAuto(Context& context, const SddmmOperands& operands, const ProductCall& call);
 
 private:
+  static void runKept(Context& context, const SddmmOperands& operands, const ProductCall& call);
+
   /// Both factors are described as row-major, so one that is not enters as its transpose.
   cusparseOperation_t operationOnA_, operationOnB_;
   MatrixDescriptor a_, b_;

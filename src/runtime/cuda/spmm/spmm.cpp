@@ -63,16 +63,18 @@ KernelName CudaProducts::spmm(Context& context, const CsrOperand& a, const Dense
   }
 
   const auto plan = GatherPlan::use(context, a, a.type, call);
-  if (b.columnMajor && c.columnMajor && plan->features() != nullptr && !call.hasEpilogue()) {
+  if (b.columnMajor && c.columnMajor && plan->features() != nullptr) {
     const ColumnMajorWay way = chooseColumnMajorWay(*plan->features(), c.columns);
-    if (way == ColumnMajorWay::SpmvByColumn) {
+    if (way == ColumnMajorWay::SpmvByColumn && !call.hasEpilogue()) {
       KernelName kernel;
       for (std::int64_t column = 0; column < c.columns; ++column)
         kernel = spmv(context, a, columnOf(b, column), columnOf(c, column), call);
       return kernel;
     }
-    if (way == ColumnMajorWay::Vendor && VendorSpmm::runIfAuto(context, a, b, c, call))
-      return kVendorKernel;
+    if (way == ColumnMajorWay::ThreadPerRow) {
+      multiplyColumns(context, a, b, c, call);
+      return "columns";
+    }
   }
   SpmmOperands operands{a, DenseView(b), DenseView(c), false};
   const bool tuned = hasTunedKernels(a, a.type) && c.columns <= kWidestVectorized;

@@ -24,4 +24,10 @@ void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces
 void multiplyGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
                     const ProductCall& call);
 
+inline constexpr int kColumnsPerThread = 8;
+
+/// For column-major operands of a tuned type, and at most 65,535 times kColumnsPerThread columns.
+void multiplyColumns(Context& context, const CsrOperand& a, const DenseOperand& b,
+                     const DenseOperand& c, const ProductCall& call);
+
 }  // namespace spargo::cuda

@@ -46,29 +46,19 @@ void VendorSpmm::run(cusparseHandle_t handle, const VendorScalars& scalars) cons
                   address<void>(workspace_));
 }
 
-void VendorSpmm::runKept(Context& context, const CsrOperand& a, const DenseOperand& b,
-                         const DenseOperand& c, const ProductCall& call) {
-  const auto plan = a.plans->obtain<VendorSpmm>(variantOf(b, c), [&] {
-    return VendorSpmm(context, a, b, c,
-                      c.columnMajor ? CUSPARSE_SPMM_CSR_ALG1 : CUSPARSE_SPMM_CSR_ALG2);
-  });
-  SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
-                  address<void>(a.coordinates), address<void>(a.values));
-  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(b.values));
-  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->c_.get(), address<void>(c.values));
-  plan->run(CusparseHandle(context), VendorScalars(a.type, call));
-}
-
 bool VendorSpmm::tryRun(Context& context, const CsrOperand& a, const DenseOperand& b,
                         const DenseOperand& c, const ProductCall& call) {
-  return tryVendor(context, "spmm", obstacleTo(context, a, b, c),
-                   [&] { runKept(context, a, b, c, call); });
-}
-
-bool VendorSpmm::runIfAuto(Context& context, const CsrOperand& a, const DenseOperand& b,
-                           const DenseOperand& c, const ProductCall& call) {
-  return obstacleTo(context, a, b, c).empty() &&
-         preferVendor(context, [&] { runKept(context, a, b, c, call); });
+  return tryVendor(context, "spmm", obstacleTo(context, a, b, c), [&] {
+    const auto plan = a.plans->obtain<VendorSpmm>(variantOf(b, c), [&] {
+      return VendorSpmm(context, a, b, c,
+                        c.columnMajor ? CUSPARSE_SPMM_CSR_ALG1 : CUSPARSE_SPMM_CSR_ALG2);
+    });
+    SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
+                    address<void>(a.coordinates), address<void>(a.values));
+    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(b.values));
+    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->c_.get(), address<void>(c.values));
+    plan->run(CusparseHandle(context), VendorScalars(a.type, call));
+  });
 }
 
 }  // namespace spargo::cuda

@@ -15,15 +15,8 @@ public:
   /// Runs the product with what is kept for the pattern. False if cuSPARSE cannot take it.
   static bool tryRun(Context& context, const CsrOperand& a, const DenseOperand& b,
                      const DenseOperand& c, const ProductCall& call);
-  /// The same under KernelChoice::Auto alone, where nobody asked for cuSPARSE and so nothing is
-  /// said if it is missing or declines.
-  static bool runIfAuto(Context& context, const CsrOperand& a, const DenseOperand& b,
-                        const DenseOperand& c, const ProductCall& call);
 
 private:
-  static void runKept(Context& context, const CsrOperand& a, const DenseOperand& b,
-                      const DenseOperand& c, const ProductCall& call);
-
   /// cuSPARSE wants both dense operands in one order, so b may enter as its transpose.
   cusparseOperation_t operationOnB_;
   cusparseSpMMAlg_t algorithm_;

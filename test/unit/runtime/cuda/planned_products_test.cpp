@@ -230,9 +230,16 @@ TEST_P(PlannedProducts, ColumnMajorOperandsAreNotCopiedWhereThatLoses) {
     return Case{.product = Product::Spmm, .width = width, .columnMajor = true, .bias = 0};
   };
   expectKernels(pattern, columnMajor(3), {"pieces", "slices"});
-  expectKernels(pattern, columnMajor(9), {"cusparse"});
+  expectKernels(pattern, columnMajor(9), {"columns"});
+  for (const ElementType type : kTunedTypes)
+    expectKernels(pattern, {Product::Spmm, type, 17, true}, {"columns"});
+}
+
+TEST_P(PlannedProducts, AutoCallsTheVendorWhereItWins) {
+  const PatternRef pattern = stencil();
+  expectKernels(pattern, {Product::Sddmm, F32, 512}, {"pieces", "cusparse"});
   context().options().kernels = KernelChoice::Native;
-  expectKernels(pattern, columnMajor(9), {"groups"});
+  expectKernels(pattern, {Product::Sddmm, F32, 512}, {"groups"});
 }
 
 TEST_P(PlannedProducts, LongRowsAreSharedAmongBlocks) {

@@ -1,6 +1,7 @@
 """Times reading Matrix Market files into CSR beside SciPy, at two sizes a factor of ten apart.
 
 Each reader is a process of its own. What it takes for a file of one entry is subtracted.
+SciPy's time leaves out its import.
 """
 
 import argparse
@@ -21,11 +22,14 @@ func.func @main(%a: !csr) -> index {
   %entries = sparse_tensor.number_of_entries %a : !csr
   return %entries : index
 }"""
-MMREAD = "import sys, scipy.io; scipy.io.mmread(sys.argv[1])"
+MMREAD = """import sys, time, scipy.io, scipy.sparse
+start, cpu_start = time.perf_counter(), time.process_time()
+scipy.io.mmread(sys.argv[1]){}
+print("took", time.perf_counter() - start, time.process_time() - cpu_start)"""
 # A child's peak memory starts from its parent's, so a small process starts the reader.
 TIMER = """import os, subprocess, sys, time
 start = time.perf_counter()
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
 print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 sys.exit(status != 0)"""
 ORDERS = ["by row", "by column", "shuffled"]
@@ -55,8 +59,11 @@ def write_matrix(path: Path, entries: int, order: str) -> None:
 
 
 def least_cost(command: list[str], runs: int) -> Cost:
-    timer = [sys.executable, "-S", "-c", TIMER, *command]
-    costs = [map(float, subprocess.check_output(timer).split()) for _ in range(runs)]
+    costs = []
+    for _ in range(runs):
+        output = subprocess.check_output([sys.executable, "-S", "-c", TIMER, *command], text=True)
+        own, whole = (line.split() for line in output.splitlines())
+        costs.append(map(float, own[1:] + whole[2:] if own[0] == "took" else whole))
     return Cost(*map(min, zip(*costs, strict=True)))
 
 
@@ -71,8 +78,8 @@ def main() -> None:
         program.write_text(PROGRAM)
         readers = {
             "Spargo, to CSR": [options.spargo, "run", "--device=cpu", str(program), str(matrix)],
-            "mmread": [sys.executable, "-c", MMREAD, str(matrix)],
-            "mmread, to CSR": [sys.executable, "-c", MMREAD + ".tocsr()", str(matrix)],
+            "mmread": [sys.executable, "-c", MMREAD.format(""), str(matrix)],
+            "mmread, to CSR": [sys.executable, "-c", MMREAD.format(".tocsr()"), str(matrix)],
         }
         write_matrix(matrix, 1, ORDERS[0])
         bases = {name: least_cost(command, options.runs) for name, command in readers.items()}

@@ -56,7 +56,7 @@ Tensor Insertions::finish() const {
   const auto values = list.values->write<std::byte>();
   for (std::size_t i = 0; i < kept.size(); ++i)
     std::memcpy(&values[i * item], &values_[kept[i] * item], item);
-  return fromEntries(list, format_);
+  return fromEntries(std::move(list), format_);
 }
 
 }  // namespace spargo::abi

@@ -21,9 +21,8 @@ Entries elementsOf(const IndexOps& ops, const Tensor& dense) {
   return entries;
 }
 
-}  // namespace
-
-Tensor fromEntries(const EntryList& list, const Format& format) {
+/// `done(d)` hears that the coordinates of dimension d are no longer needed.
+Tensor build(const EntryList& list, const Format& format, FunctionRef<void(std::size_t)> done) {
   Context context(openDevice("cpu"));
   const IndexOps ops(context);
   const BufferRef values = list.values ? list.values : Buffer::create(0);
@@ -45,8 +44,20 @@ Tensor fromEntries(const EntryList& list, const Format& format) {
            *entry, " has the coordinate ", given[*entry]);
     // A copy, as the pattern may come to share it.
     entries.coordinates.push_back(ops.add({borrowed}, 0, list.shape[d]));
+    done(d);
   }
   return arrange(ops, entries, true, list.type, values, list.shape, format);
+}
+
+}  // namespace
+
+Tensor fromEntries(const EntryList& entries, const Format& format) {
+  return build(entries, format, [](std::size_t) {});
+}
+
+Tensor fromEntries(EntryList&& entries, const Format& format) {
+  return build(entries, format,
+               [&](std::size_t d) { entries.coordinates[d] = std::vector<std::int64_t>(); });
 }
 
 EntryList toEntries(const Tensor& tensor) {

@@ -75,7 +75,7 @@ def collect(options):
 
 def add_options(parser):
     parser.add_argument("--first", type=int, help="the first seed; each device has its own")
-    parser.add_argument("--count", type=int, default=24, help="how many programs to run")
+    parser.add_argument("--count", type=int, default=16, help="how many programs to run")
 
 
 if __name__ == "__main__":

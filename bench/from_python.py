@@ -151,7 +151,7 @@ def main() -> None:
     device = options.device
     figures = {"SpMV on a 128x128 grid, us a call": spmv(device)}
     if options.graph:
-        graph = sp.csr_array(scipy.io.mmread(options.graph))
+        graph = sp.csr_array(scipy.io.mmread(options.graph, spmatrix=False))
         figures[f"GCN on {options.graph.name}, us a step"] = gcn(graph, device)
     figures["Conjugate gradients on a 512x512 grid, us a step"] = conjugate_gradients(device)
     hardware = torch.cuda.get_device_name() if device.startswith("cuda") else device

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Packs the tools, the tests and the benchmark for a CUDA 13 host that has nothing else.
 # Usage: gpu-archive.sh BUILD ARCHIVE.tar.xz [WHEEL]
-# The wheel is for the host's Python. The build's tools and libraries take the place of its own.
+# The wheel is for the host's Python. Its extension runs with this tree's Python files and this
+# build's tools and libraries.
 set -euo pipefail
 build=$(realpath "$1")
 archive=$(realpath "$2")
@@ -24,6 +25,7 @@ cp scripts/gpu-tests.sh "$stage"
 if [[ $wheel ]]; then
   python3 -m zipfile --extract "$wheel" "$stage/python"
   rm -r "$stage"/python/spargo/{bin,lib}
+  cp -r python/spargo "$stage/python"
   ln -sr "$stage"/{bin,lib} "$stage/python/spargo"
   cp --parents test/python/*.py bench/from_python.py pyproject.toml README.md docs/*.md \
     include/spargo/* "$stage"

@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <numeric>
 #include <optional>
 
 #include "bindings.h"
@@ -108,6 +109,31 @@ std::vector<Tensor> call(SharedContext& shared, const Function& function, const 
   return shared.run(stream, [&](Context& context) { return function.call(context, handles); });
 }
 
+/// The address and the shape of a row-major array.
+using DenseFields = std::tuple<std::uintptr_t, std::vector<std::int64_t>>;
+
+/// Calls function(matrix, factor, out) on borrowed arrays, and leaves the result in `out`. Made of
+/// the other methods, this would take as long again as a small product.
+void multiplyInto(SharedContext& shared, const Function& function, const Tensor& matrix,
+                  int element, const DenseFields& factor, const DenseFields& out, bool onDevice,
+                  Stream stream) {
+  const auto spanOf = [&](const DenseFields& array) {
+    const auto& [address, shape] = array;
+    return toSpan({address,
+                   std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies()),
+                   onDevice});
+  };
+  shared.run(stream, [&](Context& context) {
+    const auto borrow = [&](const DenseFields& array, SpargoSharing sharing) {
+      return Tensor(context, tensorType(static_cast<SpargoElement>(element), std::get<1>(array)),
+                    {spanOf(array)}, sharing);
+    };
+    function(context, matrix, borrow(factor, kSpargoBorrow), borrow(out, kSpargoBorrowWritable))
+        .at(0)
+        .copyOut(context, 0, spanOf(out));
+  });
+}
+
 Function compileSource(const SharedContext& shared, const std::string& name,
                        const std::string& text, const std::string& entry,
                        const nb::bytes& cacheFolder) {
@@ -176,7 +202,8 @@ void bindContext(nb::module_& module) {
              shared.run(stream, [&](Context& context) { tensor.write(context, name); });
            })
       .def("compile", compileSource)
-      .def("call", call);
+      .def("call", call)
+      .def("multiply_into", multiplyInto);
 }
 
 }  // namespace spargo::python

@@ -78,7 +78,7 @@ def _binary(name: str, operation: str) -> Callable[[object, object], Tensor]:
 
     def function(a: object, b: object) -> Tensor:
         if type(a) is Tensor and type(b) is Tensor:
-            return traced(a, b)
+            return traced._of_pair(a, b)
         return traced(_literal(a, b, operation), _literal(b, a, operation))
 
     function.__name__, function.__doc__ = name, traced.__doc__

@@ -53,6 +53,14 @@ def is_torch(value: object) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
+def torch_stream(gpu: int) -> int:
+    """PyTorch's current stream. Its compilers ask the first way, which is microseconds faster."""
+    torch = sys.modules["torch"]
+    ask = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+    handle: int = ask(gpu) if ask else torch.cuda.current_stream(gpu).cuda_stream
+    return handle
+
+
 def _is_cupy(value: object) -> bool:
     return "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray)
 
@@ -119,7 +127,7 @@ def _from_torch(tensor: Any, gpu: Device | None) -> Memory:
     imported = _native.Imported(torch.utils.dlpack.to_dlpack(tensor))
     if gpu is None:
         return _from_dlpack(tensor, imported, Loan(imported), on_device=False)
-    loan = Loan(imported, lambda: Stream(torch.cuda.current_stream(gpu.gpu).cuda_stream))
+    loan = Loan(imported, lambda: Stream(torch_stream(tensor.get_device())))
     return _from_dlpack(tensor, imported, loan, on_device=True)
 
 

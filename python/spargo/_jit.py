@@ -60,31 +60,39 @@ class Jit(Generic[P, R]):
             raise ValueError(f"static_argnames: {self._name} has no parameter {min(unknown)!r}")
         self._traces: dict[Hashable, Traced] = {}
         self._shortcuts: dict[Hashable, tuple[_native.Function, TensorType, Device]] = {}
+        """By the types and devices of arguments that are all resident tensors."""
         self._last_device: Device | None = None
         functools.update_wrapper(self, function, updated=())
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if active.trace is not None:
             return self._inline(active.trace, args, kwargs)
-        result: Any
-        # Small products are timed in microseconds, so a call on resident tensors skips all it can.
+        is_resident = bool(args) and not kwargs
         key: list[object] = []
         handles = []
         for argument in args:
-            if type(argument) is not Tensor or argument._loan is not None or kwargs:
-                result = self._run(args, kwargs, None)
+            if type(argument) is not Tensor or argument._loan is not None:
+                is_resident = False
                 break
             key += argument._type, argument._device
             handles.append(argument._handle)
+        result: Any
+        if is_resident and (shortcut := self._shortcuts.get(tuple(key))):
+            function, result_type, device = shortcut
+            result = Tensor(device.context.call(function, handles, None)[0], result_type, device)
         else:
-            if (shortcut := self._shortcuts.get(tuple(key))) is None or kwargs:
-                result = self._run(args, kwargs, tuple(key) if args else None)
-            else:
-                function, result_type, device = shortcut
-                result = Tensor(
-                    device.context.call(function, handles, None)[0], result_type, device
-                )
+            result = self._run(args, kwargs, tuple(key) if is_resident else None)
         return result  # type: ignore[no-any-return]
+
+    def _of_pair(self: Jit[..., Tensor], a: Any, b: Any) -> Tensor:
+        """A call on two arguments. Small products take microseconds, so this has no loop."""
+        if type(a) is type(b) is Tensor and not (a._loan or b._loan or active.trace):
+            shortcut = self._shortcuts.get((a._type, a._device, b._type, b._device))
+            if shortcut is not None:
+                function, result_type, device = shortcut
+                (result,) = device.context.call(function, [a._handle, b._handle], None)
+                return Tensor(result, result_type, device)
+        return self(a, b)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

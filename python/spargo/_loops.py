@@ -52,7 +52,7 @@ def fori_loop(lower: Any, upper: Any, body: Callable[[Any, State], State], init:
     bounds = []
     for name, bound in [("lower", lower), ("upper", upper), ("step", 1)]:
         with Blame(f"fori_loop: argument {name!r}"):
-            if not trace.lift(bound)._type.element.is_integer:
+            if not trace.lift(bound)._type.element.is_whole:
                 raise TypeError("expected an integer")
             bounds.append(_scalar(trace, bound, Element.I64))
     counters: list[Tracer] = []
@@ -121,7 +121,7 @@ def _must_adapt(start: Tracer, following: Tracer) -> bool:
 
 
 def _adapted(trace: Trace, start: Tracer, following: Tracer) -> Tracer:
-    if following._type.element.is_integer and not start._type.element.is_integer:
+    if following._type.element.is_whole and not start._type.element.is_whole:
         return trace.number(start, start._type.element)
     adapted = trace.number(start, following._type.element)
     adapted.adapts = following.adapts
@@ -130,7 +130,7 @@ def _adapted(trace: Trace, start: Tracer, following: Tracer) -> Tracer:
 
 def _as_type_of(trace: Trace, start: Tracer, following: Tracer) -> Tracer:
     element = start._type.element
-    if following.adapts and (following._type.element.is_integer or not element.is_integer):
+    if following.adapts and (following._type.element.is_whole or not element.is_whole):
         following = trace.number(following, element)
     if (following._type.element, following.shape) != (element, start.shape):
         raise TypeError(f"{following._type} cannot take the place of {start._type}")

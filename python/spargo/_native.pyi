@@ -40,6 +40,17 @@ class Context:
     def call(
         self, function: Function, arguments: list[Handle], stream: _Stream, /
     ) -> list[Handle]: ...
+    def multiply_into(
+        self,
+        function: Function,
+        matrix: Handle,
+        element: int,
+        factor: tuple[int, Sequence[int]],
+        out: tuple[int, Sequence[int]],
+        on_device: bool,
+        stream: _Stream,
+        /,
+    ) -> None: ...
 
 class Imported:
     def __init__(self, capsule: object, /) -> None: ...

@@ -41,7 +41,10 @@ class Operators:
     __slots__ = ()
     __array_priority__ = 1000.0
 
-    __matmul__, __rmatmul__ = _binary("matmul"), _reflected("matmul")
+    def __matmul__(self, other: object) -> Tensor:
+        return spargo.matmul._of_pair(self, other)
+
+    __rmatmul__ = _reflected("matmul")
     __add__, __radd__ = _binary("add"), _reflected("add")
     __sub__, __rsub__ = _binary("subtract"), _reflected("subtract")
     __mul__, __rmul__ = _binary("multiply"), _reflected("multiply")

@@ -56,7 +56,7 @@ def _fit(name: str, value: Any, parameter: TensorType, device: Device) -> Tensor
     if number is None or parameter.shape:
         return as_argument(name, value, device)
     with Blame(name):
-        if parameter.element.is_integer and not number.element.is_integer:
+        if parameter.element.is_whole and not number.element.is_whole:
             raise TypeError(f"expected an integer, but got {value}")
         if parameter.element.is_half:
             return asarray(value, device.name, dtype=parameter.element.dtype)

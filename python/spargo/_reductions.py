@@ -37,7 +37,7 @@ def _accumulate(x: Tracer, axis: Axis, keepdims: bool, assignment: str) -> Tenso
     element = x._type.element
     if element.is_half:
         return _reduce(x, axis, keepdims, assignment, Element.F32).astype(x.dtype)
-    return _reduce(x, axis, keepdims, assignment, Element.I64 if element.is_integer else element)
+    return _reduce(x, axis, keepdims, assignment, Element.I64 if element.is_whole else element)
 
 
 def _extreme(x: Tracer, axis: Axis, keepdims: bool, name: str) -> Tensor:
@@ -67,7 +67,7 @@ def prod(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
 @_reduction
 def mean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
     element = x._type.element
-    wide = Element.F64 if element.is_integer else Element.F32 if element.is_half else element
+    wide = Element.F64 if element.is_whole else Element.F32 if element.is_half else element
     count = current_trace().lift(math.prod(x.shape[number] for number in _axes(x, axis)))
     average = divide(_reduce(x, axis, keepdims, "=", wide), count)
     return average.astype(x.dtype) if element.is_half else average
@@ -97,6 +97,6 @@ def all_(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
 def norm(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
     """The square root of the sum of squared magnitudes."""
     element = x._type.element
-    wide = x.astype("float64" if element.is_integer else "float32") if element < Element.F32 else x
+    wide = x.astype("float64" if element.is_whole else "float32") if element < Element.F32 else x
     root = sqrt(sum_(absolute(wide) ** 2, axis, keepdims=keepdims))
     return root.astype(x.dtype) if element.is_half else root

@@ -34,7 +34,7 @@ class Element(enum.IntEnum):
         return self.name.lower()
 
     @property
-    def is_integer(self) -> bool:
+    def is_whole(self) -> bool:
         return self <= Element.I64
 
     @property

@@ -1,5 +1,6 @@
 """The products' gradients. Each is a product again, so they can be differentiated in turn."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -89,8 +90,7 @@ class Values(Function):
 
     @staticmethod
     def backward(ctx: Any, *grads: torch.Tensor) -> torch.Tensor:
-        grad: torch.Tensor = with_values(ctx.saved_tensors[0].detach(), grads[0])
-        return grad
+        return with_values(ctx.saved_tensors[0].detach(), grads[0])
 
 
 class WithValues(Function):
@@ -108,12 +108,12 @@ class WithValues(Function):
             return None, values_of(grad)
         mask = matrix.to_sparse_coo().coalesce()
         if grad.layout != torch.strided:
-            grad = grad.to_sparse_coo()
+            grad = grad.to_sparse(layout=torch.sparse_coo)
         return None, grad.sparse_mask(mask).to_sparse(layout=matrix.layout).values()
 
 
-constant_spmm: Any = ConstantSpmm.apply
-spmm: Any = Spmm.apply
-sampled: Any = Sampled.apply
-values_of: Any = Values.apply
-with_values: Any = WithValues.apply
+constant_spmm: Callable[..., torch.Tensor] = ConstantSpmm.apply
+spmm: Callable[..., torch.Tensor] = Spmm.apply
+sampled: Callable[..., torch.Tensor] = Sampled.apply
+values_of: Callable[..., torch.Tensor] = Values.apply
+with_values: Callable[..., torch.Tensor] = WithValues.apply

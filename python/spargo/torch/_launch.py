@@ -6,6 +6,7 @@ import torch
 
 from .. import _native
 from .._device import Device, Stream
+from .._foreign import torch_stream
 from .._source import Source, compiled
 from .._tensor import Tensor
 from .._types import BORROW, BORROW_WRITABLE, DENSE, Element, Span, TensorType, element_of
@@ -39,7 +40,8 @@ def check_dense(name: str, tensor: object, ranks: tuple[int, ...], device: Devic
 def stream_of(device: Device) -> int | None:
     if device.gpu is None:
         return None
-    return device.follow(Stream(torch.cuda.current_stream(device.gpu).cuda_stream))
+    handle = torch_stream(device.gpu)
+    return handle if handle == device.stream.handle else device.follow(Stream(handle))
 
 
 def plain(tensor: torch.Tensor) -> torch.Tensor:
@@ -53,9 +55,9 @@ def _span(tensor: torch.Tensor) -> Span:
     return tensor.data_ptr(), tensor.numel(), tensor.is_cuda
 
 
-def _borrow(tensor: torch.Tensor, device: Device, sharing: int = BORROW) -> _native.Handle:
+def _borrow(tensor: torch.Tensor, device: Device) -> _native.Handle:
     type = (ELEMENTS[tensor.dtype], tuple(tensor.shape), DENSE)
-    return device.context.create(type, [_span(tensor)], sharing, None)
+    return device.context.create(type, [_span(tensor)], BORROW, None)
 
 
 def with_values(matrix: Tensor, values: torch.Tensor, sharing: int = BORROW) -> Tensor:
@@ -88,10 +90,11 @@ def multiply(expression: str, a: Tensor, b: torch.Tensor, shape: tuple[int, ...]
         ("b", element, rank, DENSE),
         ("out", element, rank, DENSE),
     )
-    arguments = [a._handle, _borrow(b, device), _borrow(out, device, BORROW_WRITABLE)]
+    factor, result = (b.data_ptr(), tuple(b.shape)), (out.data_ptr(), shape)
     stream = stream_of(device)
-    (result,) = device.context.call(function, arguments, stream)
-    device.context.copy_out(result, 0, _span(out), stream)
+    device.context.multiply_into(
+        function, a._handle, element, factor, result, stream is not None, stream
+    )
     return out
 
 

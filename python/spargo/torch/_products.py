@@ -21,7 +21,6 @@ def spmm(
     A `spargo.Tensor` is a constant, unless `values` takes the place of its stored values. A sparse
     `torch.Tensor` gets a sparse gradient, but each call compares its indices with those last seen.
     """
-    result: torch.Tensor
     if isinstance(a, Tensor) and values is None:
         if a.ndim != 2 or not a._type.is_sparse:
             raise ValueError(f"spmm: argument 'a' must be a sparse matrix, but is {a._type}")
@@ -31,8 +30,7 @@ def spmm(
             _refuse_dtypes("spmm", "a", DTYPES.get(a._type.element, a.dtype), b)
         if not (b.requires_grad and torch.is_grad_enabled()):
             return _autograd.multiply_constant(a, b, False)
-        result = _autograd.constant_spmm(a, b, False)
-        return result
+        return _autograd.constant_spmm(a, b, False)
 
     with Blame("spmm: argument 'a'"):
         a, pattern = _with_pattern(a)
@@ -48,8 +46,7 @@ def spmm(
         )
     if values.dtype != b.dtype:
         _refuse_dtypes("spmm", name, values.dtype, b)
-    result = _autograd.spmm(pattern, values, b, False)
-    return result
+    return _autograd.spmm(pattern, values, b, False)
 
 
 def sddmm(mask: Tensor | torch.Tensor, a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
@@ -69,13 +66,10 @@ def sddmm(mask: Tensor | torch.Tensor, a: torch.Tensor, b: torch.Tensor) -> torc
         )
     if a.dtype != b.dtype:
         _refuse_dtypes("sddmm", "a", a.dtype, b)
-    products: torch.Tensor = _autograd.sampled(pattern, a, b.T)
+    products = _autograd.sampled(pattern, a, b.T)
     if isinstance(mask, Tensor):
         return products * pattern.constant_values(mask, a.dtype)
-    result: torch.Tensor = _autograd.with_values(
-        mask.detach(), products * _autograd.values_of(mask)
-    )
-    return result
+    return _autograd.with_values(mask.detach(), products * _autograd.values_of(mask))
 
 
 def _with_pattern(matrix: Any) -> tuple[Tensor | torch.Tensor, Pattern]:

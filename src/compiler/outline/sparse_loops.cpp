@@ -2,6 +2,7 @@
 
 #include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
+#include "compiler/generate/schedule.h"
 #include "compiler/outline/sparsifier_limits.h"
 
 using namespace mlir;
@@ -65,6 +66,27 @@ void alignWithLoops(linalg::GenericOp op) {
       return depth(map.getResult(left)) < depth(map.getResult(right));
     });
     return compressedType(typeOf(operand), order, false);
+  });
+}
+
+/// Numbers the loops so that the output's come first, in its order.
+void putOutputLoopsFirst(linalg::GenericOp op) {
+  const AffineMap output = op.getIndexingMapsArray().back();
+  if (!output.isProjectedPermutation())
+    return;
+  SetVector<unsigned> order;
+  order.insert_range(loopsOf(output));
+  order.insert_range(llvm::seq(op.getNumLoops()));
+  const AffineMap oldLoops =
+      inversePermutation(AffineMap::getPermutationMap(order.getArrayRef(), op.getContext()));
+  Builder builder(op);
+  op.setIndexingMapsAttr(builder.getAffineMapArrayAttr(llvm::map_to_vector(
+      op.getIndexingMapsArray(), [&](AffineMap map) { return map.compose(oldLoops); })));
+  op.setIteratorTypesAttr(builder.getArrayAttr(
+      llvm::map_to_vector(order, [&](unsigned loop) { return op.getIteratorTypes()[loop]; })));
+  op.walk([&](linalg::IndexOp index) {
+    if (index->getParentOfType<linalg::LinalgOp>() == op)
+      index.setDim(oldLoops.getDimPosition(index.getDim()));
   });
 }
 
@@ -178,11 +200,15 @@ LogicalResult prepareForSparsifier(linalg::GenericOp op, SparsifierTrial accepts
     if (const linalg::GenericOp second = settleOutput(op);
         second && failed(prepareForSparsifier(second, accepts)))
       return failure();
+    const bool indexed = readsLoopIndices(op);
+    if (indexed)
+      putOutputLoopsFirst(op);
+    const auto works = [&] { return (!indexed || keepsLoopOrder(op)) && accepts(op); };
     convertOperands(op, plainType);
-    if (accepts(op))
+    if (works())
       return success();
     alignWithLoops(op);
-    if (accepts(op))
+    if (works())
       return success();
   }
   if (speaksOfStoredEntries(op))

@@ -2,6 +2,7 @@
 
 #include "compiler/dialect/dialect.h"
 #include "compiler/generate/body.h"
+#include "compiler/generate/schedule.h"
 
 using namespace mlir;
 
@@ -87,6 +88,25 @@ bool isSafeToSparsify(linalg::GenericOp op) {
   // It takes a comparison of two absent entries for false.
   return speaksOfStoredEntries(op) || (!bodyHas<arith::CmpFOp, arith::CmpIOp>(op) &&
                                        (op.getNumReductionLoops() == 0 || skippingCombiner(op)));
+}
+
+bool readsLoopIndices(linalg::GenericOp op) {
+  return op.walk([](linalg::IndexOp) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+bool keepsLoopOrder(linalg::GenericOp op) {
+  const AffineMap output = op.getIndexingMapsArray().back();
+  if (op.getNumReductionLoops() > 1 ||
+      output != AffineMap::getMultiDimIdentityMap(op.getNumLoops(), op.getContext())
+                    .getMajorSubMap(output.getNumResults()))
+    return false;
+  const bool outputDecides = op.getNumReductionLoops() == 0 && isSparse(op.getType(0));
+  return llvm::all_of(op->getOpOperands(), [&](OpOperand& operand) {
+    const auto encoding = sparse_tensor::getSparseTensorEncoding(operand.get().getType());
+    const AffineMap map = op.getMatchingIndexingMap(&operand);
+    return (!encoding && outputDecides) ||
+           (encoding.isIdentity() && map.isProjectedPermutation() && llvm::is_sorted(loopsOf(map)));
+  });
 }
 
 }  // namespace spargo::compiler

@@ -14,4 +14,10 @@ mlir::Operation* skippingCombiner(mlir::linalg::GenericOp op);
 /// Whether the sparsifier's loops, if it can make any, compute what the op says.
 bool isSafeToSparsify(mlir::linalg::GenericOp op);
 
+bool readsLoopIndices(mlir::linalg::GenericOp op);
+
+/// Whether the sparsifier is sure to keep the order of the op's loops. When it changes that, it
+/// leaves the body's linalg.index ops as they were.
+bool keepsLoopOrder(mlir::linalg::GenericOp op);
+
 }  // namespace spargo::compiler

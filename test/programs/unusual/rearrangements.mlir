@@ -70,6 +70,22 @@ func.func @main() {
   %turned_any = tensor.cast %turned : !mat to !any
   call @show(%turned_any) : (!any) -> ()
 
+  // The loops are in another order than the tensors' levels.
+  %lower = linalg.generic {
+      indexing_maps = [affine_map<(j, i) -> (i, j)>, affine_map<(j, i) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%a : !csr) outs(%empty : !csr) {
+  ^bb0(%e: f64, %old: f64):
+    %j = linalg.index 0 : index
+    %i = linalg.index 1 : index
+    %kept = sparse_tensor.select %e : f64 {
+    ^bb0(%x: f64):
+      %below = arith.cmpi ugt, %i, %j : index
+      sparse_tensor.yield %below : i1
+    }
+    linalg.yield %kept : f64
+  } -> !csr
+  call @show_csr(%lower) : (!csr) -> ()
+
   %large = linalg.generic #map ins(%a : !csr) outs(%m : !mat) {
   ^bb0(%e: f64, %old: f64):
     %kept = sparse_tensor.select %e : f64 {

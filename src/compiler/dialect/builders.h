@@ -29,7 +29,7 @@ mlir::Value createConversion(mlir::OpBuilder& builder, mlir::Location location, 
 mlir::LogicalResult castAcrossFormats(mlir::tensor::CastOp op, mlir::PatternRewriter& rewriter);
 
 using ElementOp = llvm::function_ref<mlir::Value(mlir::OpBuilder&, mlir::Location, mlir::Value left,
-                                                mlir::Value right)>;
+                                                 mlir::Value right)>;
 
 /// A linalg.generic that combines two tensors element by element into one of the left one's type.
 mlir::Value createElementwise(mlir::OpBuilder& builder, mlir::Location location, mlir::Value left,

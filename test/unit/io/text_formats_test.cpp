@@ -46,8 +46,8 @@ TEST(MatrixMarket, ExpandsEverySymmetryFromEitherTriangle) {
 TEST(MatrixMarket, TakesTextAsEditorsSaveIt) {
   for (const std::string end : {"\n", "\r\n", "\r"}) {
     const std::string text =
-        "\xef\xbb\xbf" + end + " %matrixmarket MATRIX Coordinate Real GENERAL" + end + "% note" +
-        end + "\t2\t2  2 " + end + end + "1 1 1 % first" + end + "% between" + end + "2\t2\t";
+        concat("\xef\xbb\xbf", end, " %matrixmarket MATRIX Coordinate Real GENERAL", end, "% note",
+               end, "\t2\t2  2 ", end, end, "1 1 1 % first", end, "% between", end, "2\t2\t");
     EXPECT_EQ(outcome("a.mtx", text + "2"), "2x2 f64: (0,0)=1 (1,1)=2");
     EXPECT_EQ(outcome("a.mtx", text + "x"), "a.mtx:8: 'x' is not a number");
   }

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <fstream>
 #include <iostream>
-#include <map>
 
 #include "bench/session.h"
 #include "bench/suites.h"
@@ -21,10 +20,6 @@ struct Command {
   bool json = false;
   std::string outputPath;
 };
-
-const std::map<std::string, KernelChoice> kKernelChoices{{"auto", KernelChoice::Auto},
-                                                         {"native", KernelChoice::Native},
-                                                         {"vendor", KernelChoice::Vendor}};
 
 void declareOptions(CLI::App& app, Command& command) {
   std::vector<std::string> products;
@@ -46,7 +41,7 @@ void declareOptions(CLI::App& app, Command& command) {
   app.add_flag("--column-major", command.settings.columnMajor, "Store dense matrices by columns");
   app.add_option("--device", command.device, "auto, cpu, cuda, cuda:N or checked");
   app.add_option("--kernels", command.kernels, "Which kernels Spargo may use")
-      ->check(CLI::IsMember(kKernelChoices));
+      ->check(CLI::IsMember(kWordsFor<KernelChoice>));
   app.add_flag("--deterministic", command.deterministic, "Time Spargo's repeatable kernels");
   app.add_flag("--json", command.json, "Print JSON in place of the table");
   app.add_option("-o,--output", command.outputPath, "Also write the JSON to this file");
@@ -57,8 +52,9 @@ void execute(Command& command) {
     command.settings.types.push_back(parseElementType(type).value());
   if (command.device == "auto" && surveyGpus().count == 0)
     std::cerr << "spargo: running on the CPU, with no peer: " << surveyGpus().whyNone << "\n";
-  Context context(openDevice(command.device), {.kernels = kKernelChoices.at(command.kernels),
-                                               .deterministic = command.deterministic});
+  Context context(openDevice(command.device),
+                  {.kernels = parseChoice<KernelChoice>("--kernels", command.kernels),
+                   .deterministic = command.deterministic});
   const auto requireWritable = [&](const std::ofstream& file) {
     require(file.good(), "cannot write ", command.outputPath);
   };

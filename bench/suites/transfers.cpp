@@ -11,11 +11,8 @@
 namespace spargo::bench {
 namespace {
 
-constexpr std::pair<TransferMode, const char*> kModes[] = {
-    {TransferMode::Auto, "default"},
-    {TransferMode::RegularDma, "regular-dma"},
-    {TransferMode::PinnedDma, "pinned-dma"},
-    {TransferMode::ZeroCopy, "zero-copy"}};
+using enum TransferMode;
+
 constexpr int kSamples = 5;
 
 using Item = std::int32_t;
@@ -63,9 +60,9 @@ void runTransfers(Session& session) {
     std::vector<Item> data((kibibytes << 10) / sizeof(Item));
     std::iota(data.begin(), data.end(), 1);
     for (const int uses : {1, 20, 0}) {
-      for (const auto& [mode, name] : kModes) {
+      for (const TransferMode mode : {Auto, RegularDma, PinnedDma, ZeroCopy}) {
         // Results always live in device memory.
-        if (uses == 0 && mode == TransferMode::ZeroCopy)
+        if (uses == 0 && mode == ZeroCopy)
           continue;
         Context context(session.context().device(), {.transfer = mode});
         Result result{
@@ -75,7 +72,7 @@ void runTransfers(Session& session) {
             .entries = std::ssize(data),
             .leastBytes = 1024.0 * kibibytes * std::max(uses, 1),
             .spargo = uses == 0 ? timeDownload(context, data) : timeUpload(context, data, uses)};
-        result.spargo.kernel = name;
+        result.spargo.kernel = mode == Auto ? "default" : wordFor(mode);
         session.add(std::move(result));
       }
     }

@@ -8,6 +8,7 @@
 #include "llvm/Support/ToolOutputFile.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "support/choices.h"
 
 using namespace mlir;
 
@@ -31,7 +32,7 @@ struct Flags : PassPipelineOptions<Flags> {
 using Complain = function_ref<LogicalResult(const Twine&)>;
 
 /// The place of the option's value among the choices.
-FailureOr<int> choose(const Flags::Option<std::string>& option, ArrayRef<StringRef> choices,
+FailureOr<int> choose(const Flags::Option<std::string>& option, ArrayRef<const char*> choices,
                       Complain complain) {
   const auto* found = llvm::find(choices, option.getValue());
   if (found == choices.end())
@@ -44,9 +45,7 @@ LogicalResult buildFromFlags(OpPassManager& passes, StringRef text, Complain com
   Flags flags;
   if (failed(flags.parseFromString(text)))
     return failure();
-  // In the order of spargo::TransferMode.
-  const FailureOr<int> transfer =
-      choose(flags.transfer, {"auto", "regular-dma", "pinned-dma", "zero-copy"}, complain);
+  const FailureOr<int> transfer = choose(flags.transfer, kWordsFor<TransferMode>, complain);
   if (failed(transfer) ||
       failed(
           choose(flags.chip, {"sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_90a"}, complain)) ||

@@ -16,11 +16,6 @@ namespace spargo {
 
 class Plans;
 
-enum class KernelChoice { Auto, Native, Vendor };
-
-/// cuSPARSE's SpGEMM algorithms, from fastest to most frugal.
-enum class SpgemmAlgorithm { Auto, Alg1, Alg2, Alg3 };
-
 struct Options {
   KernelChoice kernels = KernelChoice::Auto;
   TransferMode transfer = TransferMode::Auto;

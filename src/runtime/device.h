@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/choices.h"
+
 namespace spargo {
 
 class AttentionKernels;
@@ -26,8 +28,6 @@ struct DevicePtr {
   explicit operator bool() const { return bits != 0; }
   bool operator==(const DevicePtr&) const = default;
 };
-
-enum class TransferMode { Auto, RegularDma, PinnedDma, ZeroCopy };
 
 /// A point in a queue's work.
 class Event {

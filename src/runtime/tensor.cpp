@@ -43,6 +43,12 @@ const Format& Tensor::format() const {
   return pattern_ ? pattern_->format() : dense;
 }
 
+Tensor Tensor::withValues(ElementType type, BufferRef values) const {
+  if (isSparse())
+    return {type, pattern_, std::move(values)};
+  return {type, shape_, std::move(values)};
+}
+
 Buffer& Tensor::ownValues(Context& context, Access access) {
   if (values_.use_count() > 1)
     values_ =

@@ -69,6 +69,8 @@ public:
 
   /// For reading, as other tensors may share it.
   const BufferRef& values() const { return values_; }
+  /// A tensor of this shape and pattern over other values. Without them they are undefined.
+  Tensor withValues(ElementType type, BufferRef values) const;
   /// Makes the values this tensor's own, by a copy if they are shared and `access` reads them.
   /// An operation that is given the last Tensor over a buffer therefore works in place.
   Buffer& ownValues(Context& context, Access access);

@@ -20,17 +20,12 @@ constexpr int kBadUsage = 2;
 /// An option that takes one of a few words.
 template <typename Choice>
 void addChoice(CLI::App& command, const std::string& name, Choice& choice,
-               const std::vector<std::pair<std::string, Choice>>& words, const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(words.size());
-  for (const auto& word : words)
-    names.push_back(word.first);
-  const auto choose = [&choice, words](const std::string& given) {
-    for (const auto& [word, meaning] : words)
-      if (word == given)
-        choice = meaning;
+               const std::string& help) {
+  const auto choose = [&choice, name](const std::string& word) {
+    choice = parseChoice<Choice>(name, word);
   };
-  command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(names));
+  command.add_option_function<std::string>(name, choose, help)
+      ->check(CLI::IsMember(kWordsFor<Choice>));
 }
 
 CLI::Validator matching(const std::string& pattern, const std::string& expected) {
@@ -50,29 +45,16 @@ void addRunOptions(CLI::App& command, RunSettings& settings) {
   command.add_option("--device", settings.device, "auto, cpu, cuda, cuda:N or checked")
       ->check(
           matching("auto|cpu|checked|cuda(:[0-9]{1,4})?", "auto, cpu, cuda, cuda:N or checked"));
-  addChoice<KernelChoice>(command, "--kernels", options.kernels,
-                          {{"auto", KernelChoice::Auto},
-                           {"native", KernelChoice::Native},
-                           {"vendor", KernelChoice::Vendor}},
-                          "Whose kernels run the products");
-  addChoice<TransferMode>(command, "--transfer", options.transfer,
-                          {{"auto", TransferMode::Auto},
-                           {"regular-dma", TransferMode::RegularDma},
-                           {"pinned-dma", TransferMode::PinnedDma},
-                           {"zero-copy", TransferMode::ZeroCopy}},
-                          "How data reaches the device");
+  addChoice(command, "--kernels", options.kernels, "Whose kernels run the products");
+  addChoice(command, "--transfer", options.transfer, "How data reaches the device");
   command
       .add_option("--memory-limit", options.memoryLimit, "Most device memory to hold, as in 512M")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
       ->transform(matching("[0-9]+ ?[A-Za-z]*", "a size such as 4096, 512M or 2GiB"))
       ->type_name("SIZE");
   command.add_flag("--deterministic", options.deterministic, "Give the same bits on every run");
-  addChoice<SpgemmAlgorithm>(command, "--spgemm-algorithm", options.spgemmAlgorithm,
-                             {{"auto", SpgemmAlgorithm::Auto},
-                              {"alg1", SpgemmAlgorithm::Alg1},
-                              {"alg2", SpgemmAlgorithm::Alg2},
-                              {"alg3", SpgemmAlgorithm::Alg3}},
-                             "cuSPARSE's algorithm for SpGEMM");
+  addChoice(command, "--spgemm-algorithm", options.spgemmAlgorithm,
+            "cuSPARSE's algorithm for SpGEMM");
   command
       .add_option("--spgemm-chunk-fraction", options.spgemmChunkFraction,
                   "The share of the products that alg3 holds at once")

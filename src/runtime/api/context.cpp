@@ -1,8 +1,6 @@
 // The "Contexts" part of spargo/spargo.h.
 
 #include <charconv>
-#include <initializer_list>
-#include <utility>
 
 #include "runtime/api/handles.h"
 
@@ -15,18 +13,6 @@ using namespace spargo::api;
 
 namespace {
 
-template <typename Choice>
-Choice choose(std::string_view name, std::string_view value,
-              std::initializer_list<std::pair<std::string_view, Choice>> choices) {
-  std::string words;
-  for (const auto& [word, choice] : choices) {
-    if (word == value)
-      return choice;
-    words += concat(words.empty() ? "" : ", ", word);
-  }
-  fail(ErrorKind::InvalidInput, name, " must be one of ", words, ", but is '", value, "'");
-}
-
 std::size_t parseBytes(const std::string& text) {
   std::size_t bytes = 0;
   const char* end = text.data() + text.size();
@@ -38,18 +24,11 @@ std::size_t parseBytes(const std::string& text) {
 
 void setOption(Options& options, std::string_view name, const std::string& value) {
   if (name == "kernels")
-    options.kernels = choose<KernelChoice>(name, value,
-                                           {{"auto", KernelChoice::Auto},
-                                            {"native", KernelChoice::Native},
-                                            {"vendor", KernelChoice::Vendor}});
+    options.kernels = parseChoice<KernelChoice>(name, value);
   else if (name == "transfer")
-    options.transfer = choose<TransferMode>(name, value,
-                                            {{"auto", TransferMode::Auto},
-                                             {"regular-dma", TransferMode::RegularDma},
-                                             {"pinned-dma", TransferMode::PinnedDma},
-                                             {"zero-copy", TransferMode::ZeroCopy}});
+    options.transfer = parseChoice<TransferMode>(name, value);
   else if (name == "deterministic")
-    options.deterministic = choose<bool>(name, value, {{"true", true}, {"false", false}});
+    options.deterministic = parseChoice<bool>(name, value);
   else if (name == "memory-limit")
     options.memoryLimit = parseBytes(value);
   else

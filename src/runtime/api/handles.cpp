@@ -62,19 +62,9 @@ SpargoTensorType publicType(ElementType element, const Shape& shape, std::string
 
 using namespace spargo;
 
-namespace {
-
-/// Without `values`, they are undefined and take no memory.
-Tensor withValues(const Tensor& tensor, BufferRef values) {
-  if (tensor.isSparse())
-    return {tensor.type(), tensor.pattern(), std::move(values)};
-  return {tensor.type(), tensor.shape(), std::move(values)};
-}
-
-}  // namespace
-
 SpargoTensor::SpargoTensor(Tensor tensor, std::optional<Loan> loan)
-    : tensor_(loan ? withValues(tensor, nullptr) : std::move(tensor)), loan_(std::move(loan)) {}
+    : tensor_(loan ? tensor.withValues(tensor.type(), nullptr) : std::move(tensor)),
+      loan_(std::move(loan)) {}
 
 Tensor SpargoTensor::view(Context& context) const {
   if (!loan_)
@@ -82,9 +72,10 @@ Tensor SpargoTensor::view(Context& context) const {
   BufferRef values = api::bufferOver(context, loan_->values, sizeOf(tensor_.type()), "the values");
   if (reinterpret_cast<std::uintptr_t>(loan_->values.data) % api::kAlignment != 0)
     values = values->clone(context);
-  return withValues(tensor_, std::move(values));
+  return tensor_.withValues(tensor_.type(), std::move(values));
 }
 
 Tensor SpargoTensor::snapshot(Context& context) const {
-  return loan_ ? withValues(tensor_, view(context).values()->clone(context)) : tensor_;
+  return loan_ ? tensor_.withValues(tensor_.type(), view(context).values()->clone(context))
+               : tensor_;
 }

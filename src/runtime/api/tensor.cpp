@@ -146,9 +146,7 @@ SpargoStatus spargoTensorWithValues(SpargoContext* context, const SpargoTensor* 
     const Tensor& old = given(tensor, "tensor")->outline();
     const ElementType type = elementOf(element);
     const BufferRef buffer = takeValues(enter(context), *given(values, "values"), type, sharing);
-    *result = hold(
-        old.isSparse() ? Tensor(type, old.pattern(), buffer) : Tensor(type, old.shape(), buffer),
-        *values, sharing);
+    *result = hold(old.withValues(type, buffer), *values, sharing);
   });
 }
 

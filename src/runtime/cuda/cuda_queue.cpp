@@ -44,14 +44,6 @@ private:
   std::unique_ptr<HostMapping> pinned_;
 };
 
-/// Asking about the default stream can fail during another's capture, and then it is not capturing.
-bool capturesGraph(cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  const cudaError_t asked = cudaStreamIsCapturing(stream, &status);
-  ignore(asked);
-  return asked == cudaSuccess && status != cudaStreamCaptureStatusNone;
-}
-
 class CudaQueue : public Queue {
 public:
   CudaQueue(CudaDevice& device, cudaStream_t stream, OwnedStream owner)
@@ -140,7 +132,7 @@ public:
     if (next == stream_)
       return;
     // An event cannot cross the edge of a graph.
-    if (cudaStream_t last = stream(); capturesGraph(next) == capturesGraph(last))
+    if (cudaStream_t last = stream(); isCapturing(next) == isCapturing(last))
       SPARGO_CUDA(cudaStreamWaitEvent, next, CudaEvent(last).get(), 0);
     stream_ = next;
   }
@@ -202,6 +194,18 @@ private:
 };
 
 }  // namespace
+
+bool isCapturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status{};
+  const cudaError_t asked = cudaStreamIsCapturing(stream, &status);
+  // The default stream answers so during another's capture, and cannot record a graph itself.
+  if (asked == cudaErrorStreamCaptureImplicit) {
+    ignore(asked);
+    return false;
+  }
+  check(asked, "cudaStreamIsCapturing");
+  return status != cudaStreamCaptureStatusNone;
+}
 
 std::unique_ptr<Queue> createOwnQueue(CudaDevice& device) {
   device.activate();

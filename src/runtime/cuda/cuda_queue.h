@@ -7,6 +7,9 @@
 
 namespace spargo::cuda {
 
+/// Whether the stream records a graph.
+bool isCapturing(cudaStream_t stream);
+
 std::unique_ptr<Queue> createOwnQueue(CudaDevice& device);
 std::unique_ptr<Queue> createQueueOver(CudaDevice& device, cudaStream_t stream);
 /// Makes a queue over a caller's stream go on, in order, on another.

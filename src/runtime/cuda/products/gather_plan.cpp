@@ -27,7 +27,6 @@ std::shared_ptr<GatherPlan> GatherPlan::use(Context& context, const CsrOperand& 
 }
 
 void GatherPlan::plan(Context& context, const CsrOperand& matrix) {
-  isPlanned_ = true;
   if (hasTunedKernels(matrix, ElementType::F32) && isWorthPlanning(matrix, cardOf(context))) {
     features_ = featuresOf(context, matrix);
     groups_ = RowGroups::find(context, matrix);
@@ -41,7 +40,7 @@ std::span<const Pieces> GatherPlan::cut(Context& context, const CsrOperand& matr
   Cut& kept = cutsByLengthAndRanges_[{length, ranges}];
   if (kept.lists.empty())
     kept.lists = cutIntoPieces(context, matrix, length, ranges);
-  if (isPlanned_ && !kept.isTight && !isCapturing(context)) {
+  if (trigger_.hasPlanned() && !kept.isTight && !isCapturing(context)) {
     for (Pieces& list : kept.lists)
       list.tighten(context);
     kept.isTight = true;

@@ -46,7 +46,7 @@ private:
   };
 
   PlanTrigger trigger_;
-  bool isPlanned_ = false, isActive_ = false;
+  bool isActive_ = false;
   std::optional<Features> features_;  ///< Set by planning, unless the matrix is small.
   std::unique_ptr<RowGroups> groups_;
   std::map<std::pair<int, int>, Cut> cutsByLengthAndRanges_;

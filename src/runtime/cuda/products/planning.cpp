@@ -1,15 +1,10 @@
 #include "runtime/cuda/products/planning.h"
 
-#include "runtime/cuda/cuda_device.h"
-#include "runtime/cuda/status.h"
+#include "runtime/cuda/cuda_queue.h"
 
 namespace spargo::cuda {
 
-bool isCapturing(Context& context) {
-  cudaStreamCaptureStatus status{};
-  SPARGO_CUDA(cudaStreamIsCapturing, streamOf(context), &status);
-  return status != cudaStreamCaptureStatusNone;
-}
+bool isCapturing(Context& context) { return isCapturing(streamOf(context)); }
 
 DeviceMemory allocateFilled(Context& context, std::int64_t count, std::size_t itemBytes,
                             std::uint8_t byte) {

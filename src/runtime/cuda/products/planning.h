@@ -36,6 +36,8 @@ public:
     ifMemoryAllows(plan);
   }
 
+  bool hasPlanned() const { return planned_; }
+
 private:
   bool used_ = false;
   bool planned_ = false;

@@ -13,6 +13,14 @@ std::int64_t powerOfTwoWithin(std::int64_t wanted, std::int64_t least, std::int6
 /// Each half of the cache keeps its own copy of what its multiprocessors read.
 std::int64_t usableCache(const Card& card) { return card.cacheBytes * 2 / 3; }
 
+/// The length of pieces that gives each of so many teams about one.
+int lengthThatFills(const Card& card, const CsrOperand& matrix, std::int64_t teamsPerMultiprocessor,
+                    int shortest) {
+  constexpr int kLongest = 256;
+  const std::int64_t teams = teamsPerMultiprocessor * card.multiprocessors;
+  return static_cast<int>(powerOfTwoWithin(matrix.entries / teams, shortest, kLongest));
+}
+
 }  // namespace
 
 bool hasTunedKernels(const CsrOperand& matrix, ElementType type) {
@@ -60,15 +68,11 @@ SpmvForm chooseSpmvForm(const Features& features, std::int64_t elementBytes, con
 }
 
 int pieceLengthFor(const CsrOperand& matrix, const Card& card) {
-  constexpr std::int64_t kTeamsPerMultiprocessor = 128;
-  const std::int64_t teams = kTeamsPerMultiprocessor * card.multiprocessors;
-  return static_cast<int>(powerOfTwoWithin(matrix.entries / teams, 16, 256));
+  return lengthThatFills(card, matrix, /*teamsPerMultiprocessor=*/128, /*shortest=*/16);
 }
 
 int sampledPieceLengthFor(const CsrOperand& matrix, const Card& card) {
-  constexpr std::int64_t kTeamsPerMultiprocessor = 384;
-  const std::int64_t teams = kTeamsPerMultiprocessor * card.multiprocessors;
-  return static_cast<int>(powerOfTwoWithin(matrix.entries / teams, 8, 256));
+  return lengthThatFills(card, matrix, /*teamsPerMultiprocessor=*/384, /*shortest=*/8);
 }
 
 bool mayGroupRows(const Features& features, const Card& card) {

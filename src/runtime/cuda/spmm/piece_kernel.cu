@@ -160,25 +160,25 @@ void launchPieces(Context& context, const SpmmOperands& operands, const Pieces& 
           address<unsigned>(scratch.arrivals)});
 }
 
-using Launcher = void (*)(Context&, const SpmmOperands&, const Pieces&, GatherPlan&,
-                          const ProductCall&);
+using PieceLaunch = void (*)(Context&, const SpmmOperands&, const Pieces&, GatherPlan&,
+                             const ProductCall&);
 
 template <typename T>
-Launcher vectorLauncher(std::int64_t width, bool scattered) {
+PieceLaunch vectorLaunch(std::int64_t width, bool scattered) {
   using Reader = VectorReader<T>;
   // A wider slab would need twice the cache for a scattered gather.
-  Launcher chosen = width * sizeof(T) > kSlabBytes && !scattered
-                        ? launchPieces<Reader, int, TwoLoads<T>>
-                        : launchPieces<Reader, int, OneLoad<T>>;
+  PieceLaunch chosen = width * sizeof(T) > kSlabBytes && !scattered
+                           ? launchPieces<Reader, int, TwoLoads<T>>
+                           : launchPieces<Reader, int, OneLoad<T>>;
   if constexpr (std::is_floating_point_v<T>)
     chosen = width * sizeof(T) <= kSlabBytes / 2 ? launchPieces<Reader, int, HalfALoad> : chosen;
   return chosen;
 }
 
 template <typename T, typename Index>
-Launcher elementLauncher([[maybe_unused]] std::int64_t width) {
+PieceLaunch elementLaunch([[maybe_unused]] std::int64_t width) {
   using Reader = ElementReader<T>;
-  Launcher chosen = launchPieces<Reader, Index, FourLoads<T>>;
+  PieceLaunch chosen = launchPieces<Reader, Index, FourLoads<T>>;
   if constexpr (std::is_floating_point_v<T> && std::is_same_v<Index, int>)
     chosen = width <= kTeamLanes / 2 ? launchPieces<Reader, int, HalfALoad>
              : width <= kTeamLanes   ? launchPieces<Reader, int, OneLoad<T>>
@@ -191,13 +191,13 @@ Launcher elementLauncher([[maybe_unused]] std::int64_t width) {
 void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
                     GatherPlan& plan, const ProductCall& call) {
   const std::int64_t width = operands.c.columns;
-  Launcher run = nullptr;
+  PieceLaunch run = nullptr;
   if (operands.vectorized)
     visitTunedType(operands.a.type,
-                   [&]<typename T>() { run = vectorLauncher<T>(width, plan.isScattered()); });
+                   [&]<typename T>() { run = vectorLaunch<T>(width, plan.isScattered()); });
   else
     visitTypes(operands.a.type, operands.a,
-               [&]<typename T, typename Index>() { run = elementLauncher<T, Index>(width); });
+               [&]<typename T, typename Index>() { run = elementLaunch<T, Index>(width); });
   run(context, operands, pieces, plan, call);
 }
 

@@ -58,6 +58,8 @@ PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 wrapper=()
 [[ ! $sanitizer ]] || wrapper=(compute-sanitizer --tool "$sanitizer" --error-exitcode 1
   --report-api-errors no --require-cuda-init no --log-file "$logs/sanitizer-%p.log")
+# The vendor's kernels would take most of racecheck's time.
+[[ $sanitizer != racecheck ]] || wrapper+=(--kernel-name 'regex=spargo|^work|^fold')
 printf '#!/usr/bin/env bash\nexec %s bin/spargo "$@"\n' "${wrapper[*]@Q}" >"$logs/spargo"
 chmod +x "$logs/spargo"
 
@@ -77,20 +79,27 @@ start() {
   ) &
 }
 
+# The unit tests that the sanitizer leaves out, as a GoogleTest pattern.
+beyond_the_sanitizer() {
+  [[ $sanitizer ]] || return
+  # These count free memory, start a process that the tool hangs in, or spend minutes in cuSPARSE.
+  printf '%s:' '*FreeMemory*' '*HoldsNoMoreAfter*' '*VeryFirstCall*' '*WhenAskedForTheVendor*'
+  # These repeat other tests' kernels thousands of times, or over billions of products.
+  [[ $sanitizer != racecheck ]] ||
+    printf '%s:' '*Faults.*' '*SupportTable.*' '*31Products*' '*31Entries*' '*HalfFullMatrix*' '*Bench.*'
+}
+
 step_unit() {
-  # These read the card's free memory or take much of it, so they run alone.
-  local alone="*SpgemmResources.*$device:*FreeMemory*$device" shard
-  if [[ ! $filter ]]; then
-    # A sanitizer would take minutes over the soak.
-    local slow=${sanitizer:+-*HundredThousandCalls*}
-    wait
-    start unit-alone "${wrapper[@]}" bin/spargo-tests --gtest_brief=1 --gtest_filter="$alone$slow"
-    wait
-  fi
-  for ((shard = 0; shard < jobs; ++shard)); do
-    start "unit-$shard" env GTEST_TOTAL_SHARDS="$jobs" GTEST_SHARD_INDEX=$shard "${wrapper[@]}" \
-      bin/spargo-tests --gtest_brief=1 --gtest_filter="${filter:-*$device*-$alone}"
+  # Processes take turns on a GPU, which slows tests that often wait for it tenfold. Only racecheck,
+  # which does its work on the host, gains from several.
+  local shard shards=1
+  [[ $sanitizer != racecheck ]] || shards=$jobs
+  wait
+  for ((shard = 0; shard < shards; ++shard)); do
+    start "unit-$shard" env GTEST_TOTAL_SHARDS="$shards" GTEST_SHARD_INDEX=$shard "${wrapper[@]}" \
+      bin/spargo-tests --gtest_filter="${filter:-*$device*-$(beyond_the_sanitizer)}"
   done
+  wait
 }
 
 step_programs() {

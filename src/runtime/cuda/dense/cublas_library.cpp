@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "runtime/cuda/cuda_device.h"
+#include "runtime/cuda/initcheck.h"
 #include "runtime/cuda/products/vendor_call.h"
 #include "runtime/cuda/vendor.h"
 #include "runtime/faults.h"
@@ -64,6 +65,7 @@ void cublasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
                 address<void>(b.values), input, leadingSize(b), scalars.beta,
                 address<void>(c.values), vendorType(c.type).value(), c.rows,
                 isDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+  markDefined(context, c);
   ++context.stats().launches;
 }
 

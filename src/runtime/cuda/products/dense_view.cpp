@@ -36,10 +36,11 @@ Vectorized::Vectorized(Context& context, const DenseView& matrix, Contents conte
   view_.columnStride = 1;
   copy_ = context.allocate(view_.rows * view_.rowStride * size);
   view_.values = copy_.get();
-  if (contents == Contents::ZeroPadded && view_.rowStride != view_.columns)
+  if (contents == Contents::Undefined)
+    return;
+  if (view_.rowStride != view_.columns)
     context.queue().setBytes(view_.values, 0, copy_.bytes());
-  if (contents != Contents::Undefined)
-    copy(context, view_, original_);
+  copy(context, view_, original_);
 }
 
 void Vectorized::copyBack(Context& context) const {

@@ -29,7 +29,6 @@ class Vectorized {
 public:
   enum class Contents {
     Undefined,   ///< For an output that is not read.
-    Copied,      ///< The padding is undefined.
     ZeroPadded,  ///< Copied, and the padding is zero.
   };
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "runtime/cuda/cusparse_library.h"
+#include "runtime/cuda/initcheck.h"
 #include "runtime/cuda/spgemm/kernels.h"
 
 namespace spargo::cuda {
@@ -123,7 +124,10 @@ private:
 
   /// Never null, which would make the step a query for the size again.
   DeviceMemory workspace(std::size_t bytes) {
-    return context_.allocate(std::max<std::size_t>(bytes, 1));
+    DeviceMemory memory = context_.allocate(std::max<std::size_t>(bytes, 1));
+    // cuSPARSE 12.6 scans one item more than it has written, and drops that item.
+    markDefined(context_, memory.get(), memory.bytes());
+    return memory;
   }
 
   Context& context_;

@@ -43,7 +43,7 @@ struct Copies {
       : b(context, operands.b, Vectorized::Contents::ZeroPadded) {
     using enum Vectorized::Contents;
     if (operands.c.columnStride != 1)
-      c.emplace(context, operands.c, call.beta.isZero() ? Undefined : Copied);
+      c.emplace(context, operands.c, call.beta.isZero() ? Undefined : ZeroPadded);
   }
 
   Vectorized b;

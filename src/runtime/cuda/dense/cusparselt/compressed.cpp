@@ -2,6 +2,7 @@
 #include "runtime/cuda/dense/cusparselt/plan_cache.h"
 #include "runtime/cuda/dense/own_kernels.h"
 #include "runtime/cuda/dense/structured.h"
+#include "runtime/cuda/initcheck.h"
 #include "runtime/kernels/structure.h"
 
 namespace spargo::cuda {
@@ -88,6 +89,7 @@ public:
 
     const LtHandle handle(context);
     planFor(context, handle, product, call.repeated)->run(context, handle, product);
+    markDefined(context, product.c);
     ++context.stats().launches;
     if (scalesApart)
       accumulateIntegers(context, output.operand(), c, call);

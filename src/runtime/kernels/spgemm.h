@@ -20,6 +20,18 @@ struct ProductArrays {
 /// the first gave. Null arrays tell the kernel to stop there, leaving the positions as they are.
 using AllocateProduct = FunctionRef<ProductArrays(std::int64_t entries)>;
 
+inline CsrOperand productOperand(const CsrOperand& a, const CsrOperand& b, DevicePtr positions,
+                                 std::int64_t entries, ProductArrays arrays) {
+  return {.rows = a.rows,
+          .columns = b.columns,
+          .entries = entries,
+          .wideIndices = a.wideIndices,
+          .positions = positions,
+          .coordinates = arrays.coordinates,
+          .values = arrays.values,
+          .type = a.type};
+}
+
 /// What the symbolic phase saw, which lets the numeric phase leave out kernels that would find no
 /// row. The defaults are right for any product.
 struct ProductProfile {
@@ -71,13 +83,13 @@ class SpgemmKernels {
 public:
   virtual ~SpgemmKernels() = default;
 
-  /// The symbolic phase: writes the a.rows + 1 positions of a b, then its sorted coordinates.
-  /// Both factors have entries.
-  virtual ProductProfile multiplyPatterns(Context& context, const CsrOperand& a,
-                                          const CsrOperand& b, DevicePtr positions,
-                                          AllocateProduct allocate) = 0;
+  /// Both phases: writes the a.rows + 1 positions of alpha a b, then its sorted coordinates and its
+  /// values. Both factors have entries.
+  virtual ProductProfile multiply(Context& context, const CsrOperand& a, const CsrOperand& b,
+                                  Scalar alpha, DevicePtr positions, AllocateProduct allocate) = 0;
 
-  /// The numeric phase: writes alpha a b to the values of `c`, which has the product's pattern.
+  /// The numeric phase alone: writes alpha a b to the values of `c`, which has the product's
+  /// pattern.
   virtual void multiplyValues(Context& context, const CsrOperand& a, const CsrOperand& b,
                               const CsrOperand& c, Scalar alpha, const ProductProfile& profile) = 0;
 

@@ -90,15 +90,14 @@ std::optional<Tensor> multiplyWithIndices(bool wide, Context& context, const Ten
   const CsrOperand left = csrOperand(context, first), right = csrOperand(context, second);
   SpgemmKernels& kernels = context.device().spgemmKernels();
 
-  const auto withValues = [&](Tensor product, const ProductProfile& profile) {
+  if (known) {
+    Tensor product(a.type(), known->pattern);
     if (const DevicePtr values = product.values()->device(context, Access::Overwrite))
       kernels.multiplyValues(context, left, right,
                              resultOperand(context, *product.pattern(), a.type(), values),
-                             options.alpha, profile);
+                             options.alpha, known->profile);
     return product;
-  };
-  if (known)
-    return withValues({a.type(), known->pattern}, known->profile);
+  }
 
   ProductStorage storage(context, left, right, options.positionBytes);
   const auto allocate = [&](std::int64_t entries) { return storage.allocate(entries); };
@@ -107,10 +106,10 @@ std::optional<Tensor> multiplyWithIndices(bool wide, Context& context, const Ten
     return std::move(storage).release();
 
   const ProductProfile profile =
-      kernels.multiplyPatterns(context, left, right, storage.positions(), allocate);
+      kernels.multiply(context, left, right, options.alpha, storage.positions(), allocate);
   if (storage.needsWideIndices())
     return std::nullopt;
-  Tensor product = withValues(std::move(storage).release(), profile);
+  Tensor product = std::move(storage).release();
   if (!options.vendor)
     remember(context, key, {.pattern = product.pattern(), .profile = profile});
   return product;

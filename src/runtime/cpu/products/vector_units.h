@@ -20,15 +20,14 @@ KernelName nameOf(VectorUnit unit);
 
 #ifdef __x86_64__
 template <typename Kernel>
-[[gnu::target("avx2,fma,f16c")]] void runOnAvx2(Kernel kernel, std::int64_t begin,
-                                                std::int64_t end) {
+[[gnu::target("avx2,fma,f16c,bmi,bmi2")]] void runOnAvx2(Kernel kernel, std::int64_t begin,
+                                                         std::int64_t end) {
   kernel.run(begin, end);
 }
 
 template <typename Kernel>
-[[gnu::target("avx512f,avx512vl,avx512bw,avx512dq,fma,f16c")]] void runOnAvx512(Kernel kernel,
-                                                                                std::int64_t begin,
-                                                                                std::int64_t end) {
+[[gnu::target("avx512f,avx512vl,avx512bw,avx512dq,fma,f16c,bmi,bmi2")]] void runOnAvx512(
+    Kernel kernel, std::int64_t begin, std::int64_t end) {
   kernel.run(begin, end);
 }
 #endif

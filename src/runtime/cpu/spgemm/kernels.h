@@ -8,9 +8,9 @@ namespace spargo::cpu {
 
 class CpuSpgemmKernels : public SpgemmKernels {
 public:
-  // symbolic.cpp
-  ProductProfile multiplyPatterns(Context& context, const CsrOperand& a, const CsrOperand& b,
-                                  DevicePtr positions, AllocateProduct allocate) override;
+  // product.cpp
+  ProductProfile multiply(Context& context, const CsrOperand& a, const CsrOperand& b, Scalar alpha,
+                          DevicePtr positions, AllocateProduct allocate) override;
   // numeric.cpp
   void multiplyValues(Context& context, const CsrOperand& a, const CsrOperand& b,
                       const CsrOperand& c, Scalar alpha, const ProductProfile& profile) override;

@@ -7,11 +7,30 @@
 
 namespace spargo::cpu {
 
+double estimateSum(const CsrOperand& a, FunctionRef<std::int64_t(std::int64_t)> cost) {
+  constexpr std::int64_t kMostSamples = 127;
+  const std::int64_t samples = std::min(kMostSamples, a.entries);
+  return visitIndexType(a, [&]<typename Index>() {
+    double sum = 0;
+    for (std::int64_t sample = 0; sample < samples; ++sample)
+      sum += cost(address<Index>(a.coordinates)[a.entries * sample / samples]);
+    return sum * a.entries / std::max<std::int64_t>(samples, 1);
+  });
+}
+
+double estimateProducts(const CsrOperand& a, const CsrOperand& b) {
+  return visitIndexType(b, [&]<typename Index>() {
+    const auto* positions = address<Index>(b.positions);
+    return estimateSum(a, [&](std::int64_t row) { return positions[row + 1] - positions[row]; });
+  });
+}
+
 void forRowPieces(const CsrOperand& a, const CsrOperand& b,
                   FunctionRef<void(std::int64_t, std::int64_t, int)> task) {
   constexpr double kLeastProductsPerPiece = 8192;
   constexpr double kPiecesPerThread = 32;
-  const double products = static_cast<double>(a.entries) * b.entries / b.rows;
+  const double products =
+      std::max(estimateProducts(a, b), static_cast<double>(a.entries) * b.entries / b.rows);
   const auto pieces = static_cast<std::int64_t>(
       std::clamp(products / kLeastProductsPerPiece, 1.0, kPiecesPerThread * threadCount()));
 

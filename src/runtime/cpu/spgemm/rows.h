@@ -13,6 +13,10 @@
 
 namespace spargo::cpu {
 
+/// The sum of `cost(column)` over the entries of `a`, from a sample of them.
+double estimateSum(const CsrOperand& a, FunctionRef<std::int64_t(std::int64_t)> cost);
+double estimateProducts(const CsrOperand& a, const CsrOperand& b);
+
 /// Runs `task(firstRow, lastRow, thread)` over pieces of the rows of `a`. There are many more
 /// pieces than threads, as the work of a row is not known beforehand.
 void forRowPieces(const CsrOperand& a, const CsrOperand& b,

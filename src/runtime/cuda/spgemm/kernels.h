@@ -9,8 +9,8 @@ namespace spargo::cuda {
 class CudaSpgemmKernels : public SpgemmKernels {
 public:
   // symbolic.cu
-  ProductProfile multiplyPatterns(Context& context, const CsrOperand& a, const CsrOperand& b,
-                                  DevicePtr positions, AllocateProduct allocate) override;
+  ProductProfile multiply(Context& context, const CsrOperand& a, const CsrOperand& b, Scalar alpha,
+                          DevicePtr positions, AllocateProduct allocate) override;
   // numeric.cpp
   void multiplyValues(Context& context, const CsrOperand& a, const CsrOperand& b,
                       const CsrOperand& c, Scalar alpha, const ProductProfile& profile) override;

@@ -250,9 +250,9 @@ Findings countEntries(Context& context, Pass<Index> pass, const CsrOperand& a, D
 }  // namespace
 }  // namespace spgemm
 
-ProductProfile CudaSpgemmKernels::multiplyPatterns(Context& context, const CsrOperand& a,
-                                                   const CsrOperand& b, DevicePtr positions,
-                                                   AllocateProduct allocate) {
+ProductProfile CudaSpgemmKernels::multiply(Context& context, const CsrOperand& a,
+                                           const CsrOperand& b, Scalar alpha, DevicePtr positions,
+                                           AllocateProduct allocate) {
   using namespace spgemm;
   return visitIndexType(a, [&]<typename Index>() {
     Pass<Index> pass{typedCsr<Index, NoValue>(a), typedCsr<Index, NoValue>(b),
@@ -264,12 +264,16 @@ ProductProfile CudaSpgemmKernels::multiplyPatterns(Context& context, const CsrOp
         .heavyRows = findings.heavyRows != 0,
         .longestRow = std::max<std::int64_t>(findings.longestRow, kShortestReportedRow)};
 
-    pass.columns = address<Index>(allocate(findings.entries).coordinates);
-    if (pass.columns) {
-      const RowQueues queues(context, a.rows,
-                             {tinyRows && !profile.onlyTinyRows, profile.heavyRows});
-      runPass<Index, true>(context, pass, queues, tinyRows);
-    }
+    const CsrOperand c =
+        productOperand(a, b, positions, findings.entries, allocate(findings.entries));
+    if (!c.coordinates)
+      return profile;
+    pass.columns = address<Index>(c.coordinates);
+    runPass<Index, true>(
+        context, pass,
+        RowQueues(context, a.rows, {tinyRows && !profile.onlyTinyRows, profile.heavyRows}),
+        tinyRows);
+    multiplyValues(context, a, b, c, alpha, profile);
     return profile;
   });
 }

@@ -2,6 +2,7 @@
 // runs them too, as they cross its own limits: packing, renumbering and sorting.
 #include <algorithm>
 
+#include "runtime/cpu/spgemm/short_row.h"
 #include "runtime/cuda/spgemm/tiers.h"
 #include "runtime/ops/products.h"
 #include "testing/device_test.h"
@@ -94,6 +95,29 @@ TEST_P(SpgemmRows, CrossesTheLimitsOfTheSortInRegisters) {
   expectRightOnBothSides(context(), 32, [](auto n) { return Row{5, n, 29, kFar}; });
   expectRightOnBothSides(context(), kSortedProducts, [](auto n) { return Row{7, n, 50, kFar}; });
   expectRightOnBothSides(context(), 32, [](auto n) { return Row{n, 20, 11, kFar}; });
+}
+
+TEST_P(SpgemmRows, CrossesTheLimitOfAShortRowOnTheCpu) {
+  // The last entries of the second factor never make a short row, so another row follows.
+  for (const std::int64_t products : {cpu::kShortRowProducts, cpu::kShortRowProducts + 1})
+    for (const std::int64_t width : {std::int64_t{70}, kFar})
+      expectRight(context(),
+                  {{5, products, 37, width}, {1, products, products, width}, {2, 9, 9, 9}}, 7);
+}
+
+TEST_P(SpgemmRows, ARerunRepeatsTheBitsOfShortAndLongRows) {
+  context().options().deterministic = true;
+  auto [a, b] = factorsOf({{9, 60, 7, 50}, {9, 60, 7, kFar}, {9, 300, 40, 9000}, {2, 9, 9, 9}}, 9);
+  for (Matrix* matrix : {&a, &b})
+    for (Entry& entry : matrix->entries)
+      entry.value /= 3.0 + (entry.row * 7 + entry.column) % 101;
+  const Tensor first = toTensor(a, ElementType::F32, Format::csr());
+  const Tensor second = toTensor(b, ElementType::F32, Format::csr());
+  const Tensor out = toTensor({a.rows, b.columns}, ElementType::F32, Format::csr());
+  const Tensor product = spgemm(context(), {first}, {second}, out, {{.alpha = 0.3}});
+  const Tensor rerun = spgemm(context(), {first}, {second}, out, {{.alpha = 0.3}});
+  EXPECT_EQ(rerun.pattern(), product.pattern());
+  EXPECT_EQ(valuesOf<std::uint32_t>(rerun), valuesOf<std::uint32_t>(product));
 }
 
 TEST_P(SpgemmRows, CrossesTheLimitsOfAWarp) {

@@ -112,7 +112,7 @@ void writeAs(io::OutputFile& out, const fs::path& path, io::FileFormat format,
               {tensor.shape(), false, {}, tensor.type(), tensor.values()->read<std::byte>()});
     return;
   }
-  const EntryList entries = toEntries(tensor);
+  EntryList entries = toEntries(tensor);
   if (format != io::FileFormat::Npy) {
     io::write(out, format,
               {entries.shape, true, entries.coordinates, entries.type,
@@ -124,7 +124,7 @@ void writeAs(io::OutputFile& out, const fs::path& path, io::FileFormat format,
   } catch (const Error& error) {
     fail(error.kind(), path.string(), ": ", error.what(), "; use .mtx or .npz, which stay sparse");
   }
-  writeAs(out, path, format, fromEntries(entries, Format::dense()));
+  writeAs(out, path, format, fromEntries(std::move(entries), Format::dense()));
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ Tensor randomTensor(ElementType type, const Shape& shape, const Format& format,
     const std::uint64_t width = startOf(coordinate + 1) - startOf(coordinate);
     coordinate = startOf(coordinate) + static_cast<std::int64_t>(randomBits(~seed, entry) % width);
   }
-  return fromEntries(entries, format);
+  return fromEntries(std::move(entries), format);
 }
 
 }  // namespace spargo

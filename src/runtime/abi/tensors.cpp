@@ -71,7 +71,7 @@ SpargoHandle* spargoSparseConstant(SpargoExecution* execution, const SpargoType*
   entries.coordinates.resize(type->rank);
   for (std::int64_t i = 0; i < count * type->rank; ++i)
     entries.coordinates[i % type->rank].push_back(coordinates[i]);
-  return execution->box(fromEntries(entries, formatOf(*type)));
+  return execution->box(fromEntries(std::move(entries), formatOf(*type)));
 }
 
 std::int64_t spargoRank(SpargoExecution*, SpargoHandle* tensor) {

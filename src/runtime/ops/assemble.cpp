@@ -2,6 +2,7 @@
 
 #include "runtime/ops/structure/checked_arrays.h"
 #include "runtime/ops/structure/forms.h"
+#include "runtime/ops/structure/host_sort.h"
 #include "runtime/ops/structure/level_build.h"
 #include "runtime/ops/structure/level_walk.h"
 
@@ -21,43 +22,45 @@ Entries elementsOf(const IndexOps& ops, const Tensor& dense) {
   return entries;
 }
 
-/// `done(d)` hears that the coordinates of dimension d are no longer needed.
-Tensor build(const EntryList& list, const Format& format, FunctionRef<void(std::size_t)> done) {
-  Context context(openDevice("cpu"));
-  const IndexOps ops(context);
-  const BufferRef values = list.values ? list.values : Buffer::create(0);
-  const std::size_t count = values->bytes() / sizeOf(list.type);
+Indices borrow(const std::vector<std::int64_t>& given) {
+  return Indices::over(Buffer::overHost(const_cast<std::int64_t*>(given.data()),
+                                        given.size() * sizeof(given[0]), nullptr),
+                       sizeof(given[0]));
+}
+
+std::size_t countOf(const EntryList& list) {
+  return list.values ? list.values->bytes() / sizeOf(list.type) : 0;
+}
+
+void checkCoordinates(const IndexOps& ops, const EntryList& list) {
   require(list.coordinates.size() == list.shape.size(), "a tensor of rank ", list.shape.size(),
           " needs as many coordinate arrays, but has ", list.coordinates.size());
-
-  Entries entries{{}, Indices::iota(static_cast<std::int64_t>(count))};
   for (std::size_t d = 0; d < list.shape.size(); ++d) {
     const std::vector<std::int64_t>& given = list.coordinates[d];
     require(list.shape[d] >= 0, "dimension ", d, " has the negative size ", list.shape[d]);
-    require(given.size() == count, "there are ", count, " values, but ", given.size(),
-            " coordinates for dimension ", d);
-    const Indices borrowed = Indices::over(Buffer::overHost(const_cast<std::int64_t*>(given.data()),
-                                                            count * sizeof(given[0]), nullptr),
-                                           sizeof(given[0]));
-    if (const auto entry = ops.findOutside(borrowed, list.shape[d] - 1))
+    require(given.size() == countOf(list), "there are ", countOf(list), " values, but ",
+            given.size(), " coordinates for dimension ", d);
+    if (const auto entry = ops.findOutside(borrow(given), list.shape[d] - 1))
       fail(ErrorKind::InvalidInput, "dimension ", d, " has size ", list.shape[d], ", but entry ",
            *entry, " has the coordinate ", given[*entry]);
-    // A copy, as the pattern may come to share it.
-    entries.coordinates.push_back(ops.add({borrowed}, 0, list.shape[d]));
-    done(d);
   }
-  return arrange(ops, entries, true, list.type, values, list.shape, format);
 }
 
 }  // namespace
 
-Tensor fromEntries(const EntryList& entries, const Format& format) {
-  return build(entries, format, [](std::size_t) {});
-}
-
-Tensor fromEntries(EntryList&& entries, const Format& format) {
-  return build(entries, format,
-               [&](std::size_t d) { entries.coordinates[d] = std::vector<std::int64_t>(); });
+Tensor fromEntries(EntryList list, const Format& format) {
+  Context context(openDevice("cpu"));
+  const IndexOps ops(context);
+  checkCoordinates(ops, list);
+  presort(list, format);
+  Entries entries{{}, Indices::iota(static_cast<std::int64_t>(countOf(list)))};
+  for (std::size_t d = 0; d < list.shape.size(); ++d) {
+    // A copy, as the pattern may come to share it.
+    entries.coordinates.push_back(ops.add({borrow(list.coordinates[d])}, 0, list.shape[d]));
+    list.coordinates[d] = std::vector<std::int64_t>();
+  }
+  return arrange(ops, entries, true, list.type, list.values ? list.values : Buffer::create(0),
+                 list.shape, format);
 }
 
 EntryList toEntries(const Tensor& tensor) {

@@ -19,9 +19,7 @@ struct EntryList {
 
 /// Builds a tensor, sparse or dense, on the host from entries in any order. Duplicates are added.
 /// A coordinate out of range, or a count past the format's index width, is an error.
-Tensor fromEntries(const EntryList& entries, const Format& format);
-/// The same, but frees each array of coordinates as soon as it has been read.
-Tensor fromEntries(EntryList&& entries, const Format& format);
+Tensor fromEntries(EntryList list, const Format& format);
 
 /// The stored entries in storage order; for a dense tensor, all elements.
 EntryList toEntries(const Tensor& tensor);

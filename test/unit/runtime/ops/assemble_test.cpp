@@ -1,5 +1,9 @@
 #include "runtime/ops/assemble.h"
 
+#include <algorithm>
+#include <map>
+#include <random>
+
 #include "runtime/ops/convert.h"
 #include "testing/device_test.h"
 #include "testing/format_samples.h"
@@ -39,6 +43,51 @@ TEST(FromEntries, SortsAndAddsDuplicates) {
   const EntryList back = toEntries(fromEntries(list, Format::csc()));
   EXPECT_THAT(back.coordinates, ElementsAre(ElementsAre(1, 3, 0), ElementsAre(0, 2, 5)));
   EXPECT_EQ(back.values->read<float>()[1], 13);
+}
+
+void expectLongListSorted(const Shape& shape, const Format& format, bool byLastDimension) {
+  using Position = std::vector<std::int64_t>;
+  std::mt19937_64 random(1);
+  std::vector<Position> positions(40'000);
+  for (Position& position : positions)
+    for (const std::int64_t size : shape)
+      position.push_back(static_cast<std::int64_t>(random() % size));
+  if (byLastDimension)
+    std::ranges::stable_sort(positions, {},
+                             [](const Position& position) { return position.back(); });
+
+  EntryList list{shape, std::vector<Position>(shape.size()), F32};
+  Floats values;
+  std::map<Position, float> sumsByLevels;
+  for (const Position& position : positions) {
+    Position byLevels;
+    for (std::size_t d = 0; d < shape.size(); ++d) {
+      list.coordinates[d].push_back(position[d]);
+      byLevels.push_back(position[format.levels[d].dimension]);
+    }
+    sumsByLevels[byLevels] += values.emplace_back(1 + random() % 100);
+  }
+  list.values = Buffer::fromVector(std::move(values));
+
+  const EntryList back = toEntries(fromEntries(std::move(list), format));
+  ASSERT_EQ(back.coordinates[0].size(), sumsByLevels.size());
+  std::size_t entry = 0;
+  for (const auto& [byLevels, sum] : sumsByLevels) {
+    for (std::size_t l = 0; l < shape.size(); ++l)
+      ASSERT_EQ(back.coordinates[format.levels[l].dimension][entry], byLevels[l]);
+    ASSERT_EQ(back.values->read<float>()[entry++], sum);
+  }
+}
+
+TEST(FromEntries, SortsLongListsOfAnyShape) {
+  constexpr std::int64_t kHuge = std::int64_t{1} << 40;
+  for (const bool byLastDimension : {false, true}) {
+    for (const Shape& shape : {Shape{300, 200}, {1, 70'000}, {70'000, 1}, {2, 2}, {9000, 900'000}})
+      for (const Format& format : {Format::csr(), Format::csc()})
+        expectLongListSorted(shape, format, byLastDimension);
+    for (const Shape& shape : {Shape{50, 7, 3000}, {kHuge, 1 << 22}, {kHuge, kHuge}})
+      expectLongListSorted(shape, Format::coo(shape.size(), 8), byLastDimension);
+  }
 }
 
 TEST(FromEntries, RefusesACoordinateOutOfRange) {

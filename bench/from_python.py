@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import runpy
 import statistics
 import time
 import warnings
@@ -113,29 +114,16 @@ def gcn(graph: Any, device: str) -> dict[str, float]:
     return microseconds(cases, 30, device) | {"relative error of the gradients": error}
 
 
-@spargo.jit
-def traced_solver(a: spargo.Tensor, b: spargo.Tensor, tolerance: float, limit: int) -> Any:
-    def step(state: Any) -> Any:
-        x, r, p, rr, count = state
-        q = a @ p
-        alpha = rr / (p @ q)
-        x, r = x + alpha * p, r - alpha * q
-        return x, r, r + (r @ r) / rr * p, r @ r, count + 1
-
-    goal, start = tolerance**2 * (b @ b), (spargo.zeros_like(b), b, b, b @ b, 0)
-    end = spargo.while_loop(lambda state: (state[3] > goal) & (state[4] < limit), step, start)
-    return end[0], end[4]
-
-
 def conjugate_gradients(device: str) -> dict[str, float]:
     steps, a = 200, spargo.asarray(grid(512), device)
     b = spargo.ones(a.shape[0], device=device)
     example = spargo.compile(
         (ROOT / "examples/conjugate_gradients.mlir").read_text(), device=device
     )
+    traced = runpy.run_path(str(ROOT / "examples/conjugate_gradients.py"))["conjugate_gradients"]
     cases: Cases = {
         "examples/conjugate_gradients.mlir": lambda: example(a, b, 0.0, steps),
-        "spargo.jit": lambda: traced_solver(a, b, 0.0, steps),
+        "spargo.jit": lambda: traced(a, b, 0.0, steps),
     }
     return {name: round(time / steps, 2) for name, time in microseconds(cases, 1, device).items()}
 

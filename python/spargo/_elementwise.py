@@ -18,6 +18,10 @@ from ._trace import Tracer, active, current_trace
 from ._trees import Fixed
 from ._types import DENSE, Element, element_of
 
+_INEXACT = ("float", "bfloat", "complex")
+_INTEGER_BITS = {"int8": 8, "uint8": 16, "int16": 16, "uint16": 32, "int32": 32}
+"""Of the types that arrays are taken as."""
+
 
 def _apply(name: str, operation: str, operands: dict[str, Any]) -> Tensor:
     """An operand that is no tracer is a literal."""
@@ -46,15 +50,22 @@ def _apply(name: str, operation: str, operands: dict[str, Any]) -> Tensor:
         raise TypeError(f"{name}: argument {' or '.join(map(repr, operands))}: {reason}") from None
 
 
+def _dtype_name(value: object) -> str:
+    if isinstance(value, Tensor):
+        return value._type.element.dtype_name
+    return str(getattr(value, "dtype", "")).removeprefix("torch.")
+
+
 def _literal(value: Any, other: object, operation: str) -> Any:
     """Within a trace a plain number is part of the program.
 
     Outside, each number would need a program of its own. So it is that only where it decides
     whether the result is sparse, or may not fit in the other operand's type.
     """
+    if type(value) is int and abs(value) >= 2**63 and _dtype_name(other).startswith(_INEXACT):
+        value = float(value)
     if type(value) is int and abs(value) < 2**63:
-        dtype = other.dtype if isinstance(other, Tensor | np.ndarray) else np.dtype(float)
-        overflows = dtype.kind == "i" and value.bit_length() >= 8 * dtype.itemsize
+        overflows = value.bit_length() >= _INTEGER_BITS.get(_dtype_name(other), 64)
     elif type(value) is float and math.isfinite(value):
         overflows = False
     else:

@@ -31,7 +31,10 @@ def host_arrays(tensor: Tensor) -> list[npt.NDArray[Any]]:
 
 
 def to_numpy(tensor: Tensor) -> npt.NDArray[Any]:
-    (values,) = host_arrays(tensor.asformat(DENSE))
+    if tensor._type.is_sparse:
+        handle = tensor._device.context.convert(tensor._handle, DENSE, tensor._stream())
+        tensor = type(tensor)(handle, tensor._type._replace(format=DENSE), tensor._device)
+    (values,) = host_arrays(tensor)
     if tensor._type.element == Element.BF16:
         values = (values.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
     return values.reshape(tensor.shape)

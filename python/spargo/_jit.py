@@ -14,9 +14,10 @@ from ._arguments import Named, as_argument, call
 from ._convert import common_device
 from ._device import Device, open_device
 from ._errors import Blame
+from ._objects import Watch, contents
 from ._source import Explanation, Source, compiled
 from ._tensor import Tensor
-from ._trace import Trace, active, is_operand
+from ._trace import Trace, Tracer, active, is_operand
 from ._types import DENSE, NUMBER, TensorType
 
 P = ParamSpec("P")
@@ -30,6 +31,7 @@ class Traced(NamedTuple):
     captured: list[Named]
     result_types: list[TensorType]
     result_structure: Hashable
+    watch: Watch | None = None
 
 
 class _Call(NamedTuple):
@@ -38,12 +40,14 @@ class _Call(NamedTuple):
     leaves: list[Named]
     positional: tuple[Hashable, ...]
     keywords: tuple[tuple[str, Hashable], ...]
+    objects: list[object]
 
 
 def _keep(cache: dict[Any, Any], key: Hashable, value: object) -> None:
     with _keeping:
         if len(cache) >= _MOST_TRACES:
-            del cache[next(iter(cache))]
+            # The garbage collector may drop an entry at any time.
+            cache.pop(next(iter(cache.copy())), None)
         cache[key] = value
 
 
@@ -64,7 +68,7 @@ class Jit(Generic[P, R]):
         self._last_device: Device | None = None
         functools.update_wrapper(self, function, updated=())
 
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         if active.trace is not None:
             return self._inline(active.trace, args, kwargs)
         is_resident = bool(args) and not kwargs
@@ -97,11 +101,11 @@ class Jit(Generic[P, R]):
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
-    def explain(self, *args: P.args, **kwargs: P.kwargs) -> Explanation:
+    def explain(self, /, *args: P.args, **kwargs: P.kwargs) -> Explanation:
         """Where each op would run on a GPU for such arguments, and why."""
         return self._source(args, kwargs).explain()
 
-    def mlir(self, *args: P.args, **kwargs: P.kwargs) -> str:
+    def mlir(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
         """The program for such arguments, as linalg ops."""
         return self._source(args, kwargs).emit("normalise")
 
@@ -128,8 +132,11 @@ class Jit(Generic[P, R]):
         types = [argument._type for argument in arguments]
         key = (split.positional, split.keywords, *types)
         known = self._traces.get(key)
-        if known is None:
+        if known is None or (known.watch and not known.watch.holds_for(split.objects)):
             known = self._trace(split, types)
+            if split.objects:
+                forget = functools.partial(self._traces.pop, key, None)
+                known = known._replace(watch=Watch(split.objects, forget))
             _keep(self._traces, key, known)
         if known.captured:
             device = common_device([*split.leaves, *known.captured])
@@ -147,16 +154,17 @@ class Jit(Generic[P, R]):
         return _trees.rebuild(known.result_structure, tensors)
 
     def _flatten(self, value: object, leaves: list[Any]) -> Hashable:
-        return _trees.flatten(value, is_operand, leaves)
+        return _trees.flatten(value, is_operand, leaves, _trees.fixed)
 
     def _split(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Call:
         leaves: list[Named] = []
+        objects: list[object] = []
 
         def split(name: str | int, value: object) -> Hashable:
             label = f"{self._name}: argument {name!r}"
             found: list[Any] = []
             if name in self._static:
-                structure: Hashable = _trees.Fixed(type(value), value)
+                structure: Hashable = _trees.fixed(value)
             else:
                 structure = self._flatten(value, found)
             try:
@@ -165,12 +173,14 @@ class Jit(Generic[P, R]):
                 raise TypeError(f"{label} is neither an array, a number nor hashable") from None
             for leaf in found:
                 leaves.append((label, leaf))
+            if structure is not None and type(self) is Jit:
+                objects.extend(_trees.objects_in(structure))
             return structure
 
         names = [*self._positional, *range(len(self._positional) + 1, len(args) + 1)]
         positional = tuple([split(name, value) for name, value in zip(names, args, strict=False)])
         keywords = tuple([(name, split(name, value)) for name, value in kwargs.items()])
-        return _Call(leaves, positional, keywords)
+        return _Call(leaves, positional, keywords, objects)
 
     def _invoke(self, split: _Call, leaves: Iterable[Tensor]) -> R:
         remaining = iter(leaves)
@@ -192,12 +202,16 @@ class Jit(Generic[P, R]):
             leaves: list[Any] = []
             returned = self._invoke(split, [trace.parameter(type) for type in types])
             structure = _trees.flatten(returned, is_operand, leaves)
+            if any(isinstance(x, Tracer) for x in contents(_trees.objects_in(structure))):
+                raise TypeError(
+                    f"{self._name} must return its tensors alone or in tuples, lists and dicts"
+                )
             results = [trace.lift(leaf) for leaf in leaves]
         finally:
             active.trace = outer
         return Traced(
             Source(f"<{self._name}>", trace.program(results)),
-            [(outside, value) for value in trace.captured],
+            [(outside, value) for value in trace.captured()],
             [
                 r._type._replace(format=DENSE) if r._type.format == NUMBER else r._type
                 for r in results

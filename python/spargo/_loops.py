@@ -94,7 +94,7 @@ def _trace_body(trace: Trace, name: str, init: Any, body: Callable[[Any], Any]) 
         with trace.scope() as lines:
             loop = _Loop(structure, starts, _like(trace, starts), lines)
             trace.add("func.call @spargoPoll() : () -> ()")
-            returned = body(loop.state(loop.arguments))
+            returned = _ordered_like(init, body(loop.state(loop.arguments)))
             with Blame(f"{name}: the result of 'body'"):
                 given, nexts = _carried(trace, returned)
                 if given != structure:
@@ -106,6 +106,15 @@ def _trace_body(trace: Trace, name: str, init: Any, body: Callable[[Any], Any]) 
                     return loop
         # A Python number in the first state takes the type that the body gives it.
         starts = [_adapted(trace, *pair) if _must_adapt(*pair) else pair[0] for pair in pairs]
+
+
+def _ordered_like(model: Any, state: Any) -> Any:
+    """With the keys of its dicts in the model's order."""
+    if isinstance(model, dict) and isinstance(state, dict) and model.keys() == state.keys():
+        return {key: _ordered_like(value, state[key]) for key, value in model.items()}
+    if type(model) in (tuple, list) and type(state) is type(model) and len(model) == len(state):
+        return type(state)(map(_ordered_like, model, state))
+    return state
 
 
 def _carried(trace: Trace, state: Any) -> tuple[Hashable, list[Tracer]]:

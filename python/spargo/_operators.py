@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -43,6 +43,9 @@ class Operators:
 
     def __matmul__(self, other: object) -> Tensor:
         return spargo.matmul._of_pair(self, other)
+
+    def __pos__(self) -> Self:
+        return self
 
     __rmatmul__ = _reflected("matmul")
     __add__, __radd__ = _binary("add"), _reflected("add")

@@ -72,7 +72,11 @@ def einsum(expression: str, /, *operands: object, **named: object) -> Tensor:
             expression = _from_subscripts(expression, len(operands))
             named = {f"operand{number}": value for number, value in enumerate(operands)}
         elif operands:
-            raise TypeError("an index expression takes its operands by name, as in A=matrix")
+            raise TypeError(
+                "an index expression takes its operands by name, as in A=matrix"
+                if "=" in expression
+                else f"subscripts take no argument {min(named)!r}"
+            )
     return _einsum(expression, **named)
 
 

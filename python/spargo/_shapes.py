@@ -100,6 +100,9 @@ def full(
             raise ValueError(f"{sizes} has a negative size")
     with Blame("full: argument 'dtype'"):
         element = element_of(dtype)
+    if (type(value) is int and element.dtype.kind == "i") or type(value) is complex:
+        with Blame("full: argument 'value'"):
+            np.array(value, element.dtype)  # NumPy refuses a number that does not fit.
     return _full(value if active.trace else asarray(value, device), sizes, element)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Mapping, Sequence
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,16 @@ from ._operators import Operators
 from ._types import DENSE, NUMBER, TensorType
 
 Axis = int | tuple[int, ...] | None
+_Index = slice | EllipsisType | None
 
 
-def _given(options: Mapping[str, object]) -> dict[str, Any]:
+def _require_unset(options: Mapping[str, object]) -> None:
     """`numpy.sum` and its kin call the method of their name with `out=None` and `dtype=None`."""
-    return {name: value for name, value in options.items() if value is not None}
+    for name, value in options.items():
+        if value is not None:
+            raise TypeError(
+                f"a reduction takes no argument {name!r}; for a dtype, use astype first"
+            )
 
 
 class Tensor(Operators):
@@ -90,6 +96,18 @@ class Tensor(Operators):
     def conj(self) -> Tensor:
         return spargo.conj(self)
 
+    def transpose(self, axes: Sequence[int] | None = None) -> Tensor:
+        return spargo.transpose(self, axes)
+
+    def diagonal(self) -> Tensor:
+        """Of a square matrix, as a dense vector."""
+        if self.ndim != 2 or self.shape[0] != self.shape[1]:
+            raise ValueError(f"diagonal: expected a square matrix, but got the shape {self.shape}")
+        return spargo.einsum("ii->i", self)
+
+    def dot(self, other: object) -> Tensor:
+        return spargo.matmul(self, other)
+
     def astype(self, dtype: npt.DTypeLike) -> Tensor:
         return spargo.astype(self, dtype)
 
@@ -102,23 +120,30 @@ class Tensor(Operators):
         )
 
     def sum(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
-        return spargo.sum(self, axis, keepdims=keepdims, **_given(unset))
+        _require_unset(unset)
+        return spargo.sum(self, axis, keepdims=keepdims)
 
     def mean(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
-        return spargo.mean(self, axis, keepdims=keepdims, **_given(unset))
+        _require_unset(unset)
+        return spargo.mean(self, axis, keepdims=keepdims)
 
     def max(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
-        return spargo.max(self, axis, keepdims=keepdims, **_given(unset))
+        _require_unset(unset)
+        return spargo.max(self, axis, keepdims=keepdims)
 
     def min(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
-        return spargo.min(self, axis, keepdims=keepdims, **_given(unset))
+        _require_unset(unset)
+        return spargo.min(self, axis, keepdims=keepdims)
 
-    def __getitem__(self, key: slice | tuple[slice | None, ...] | None) -> Tensor:
+    def __getitem__(self, key: _Index | tuple[_Index, ...]) -> Tensor:
         """Only adds dimensions, as in `x[:, None]`."""
         parts = key if isinstance(key, tuple) else (key,)
+        if ellipses := [place for place, part in enumerate(parts) if part is Ellipsis]:
+            skipped = self.ndim - sum(isinstance(part, slice) for part in parts)
+            parts = (*parts[: ellipses[0]], *[slice(None)] * skipped, *parts[ellipses[0] + 1 :])
         kept = [part for part in parts if part is not None]
         if len(kept) > self.ndim or any(type(p) is not slice or p != slice(None) for p in kept):
-            raise TypeError(f"a tensor takes only : and None as indices, but got {key!r}")
+            raise TypeError(f"a tensor takes only : and None (and ...) as indices, but got {key!r}")
         sizes = iter(self.shape)
         return self.reshape([*(1 if part is None else next(sizes) for part in parts), *sizes])
 
@@ -135,6 +160,9 @@ class Tensor(Operators):
         if self.size != 1:
             raise ValueError(f"a tensor of shape {self.shape} is not one number")
         return self.numpy().item()
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -186,6 +214,7 @@ class Tensor(Operators):
         return spargo._products.adjoint_matmul(self, x).numpy()
 
     matmat, rmatmat = matvec, rmatvec
+    __call__ = matvec  # As a LinearOperator has it; lobpcg looks for no other.
 
     def __repr__(self) -> str:
         if self._type.is_sparse:

@@ -13,10 +13,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from types import FrameType
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
+
+import numpy as np
 
 from . import _native
 from ._foreign import is_array
+from ._objects import contents
 from ._tensor import Tensor
 from ._types import NUMBER, Element, TensorType
 
@@ -67,6 +70,18 @@ class Tracer(Tensor):
         return f"<traced spargo.Tensor: {self._type}>"
 
 
+class _Capture(NamedTuple):
+    value: object
+    tracer: Tracer
+    as_used: object
+    """A copy of a NumPy array, which the function may go on to overwrite."""
+
+    def has_changed(self) -> bool:
+        if not isinstance(self.value, np.ndarray):
+            return False
+        return self.value.tobytes() != np.asarray(self.as_used).tobytes()
+
+
 class Trace:
     def __init__(self, type_of: Callable[[object], TensorType], locates: bool) -> None:
         self._type_of = type_of
@@ -74,10 +89,13 @@ class Trace:
         self._scopes: list[list[str]] = [[]]
         self._names = 0
         self._parameters: list[Tracer] = []
-        self._lifted: dict[int, Tracer] = {}
+        self._lifted: dict[int, _Capture] = {}
         self.declarations: list[str] = []
-        self.captured: list[object] = []
+        self._captures: list[_Capture] = []
+
+    def captured(self) -> list[object]:
         """What the function uses from outside. These are passed after its arguments."""
+        return [one.as_used if one.has_changed() else one.value for one in self._captures]
 
     def value(self, type: TensorType, adapts: bool = False) -> Tracer:
         """A new name in the current scope."""
@@ -112,11 +130,16 @@ class Trace:
                 raise TypeError("this tensor was made in a loop or a trace that has ended")
             return value
         number = number_type(value)
+        if isinstance(value, list | tuple) and any(isinstance(x, Tracer) for x in contents(value)):
+            raise TypeError("this list holds separate tensors or numbers; pass one array instead")
+        known = self._lifted.get(id(value))
         # Equal numbers stay apart, or the text would depend on which sizes happen to be equal.
-        if number is not None or id(value) not in self._lifted:
-            self._lifted[id(value)] = self.parameter(number or self._type_of(value))
-            self.captured.append(value)
-        return self._lifted[id(value)]
+        if number is not None or known is None or known.has_changed():
+            tracer = self.parameter(number or self._type_of(value))
+            as_used = value.copy() if isinstance(value, np.ndarray) else value
+            known = self._lifted[id(value)] = _Capture(value, tracer, as_used)
+            self._captures.append(known)
+        return known.tracer
 
     def evaluate(self, expression: str, operands: Mapping[str, Tracer]) -> Tracer:
         name = f"op{len(self.declarations)}"

@@ -1,7 +1,10 @@
 """Nested tuples, lists and dicts of values."""
 
+import weakref
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
+
+from ._objects import can_be_weak, has_attributes
 
 
 class _Branch(NamedTuple):
@@ -13,19 +16,46 @@ class _Branch(NamedTuple):
 class Fixed(NamedTuple):
     """A value that is part of the structure. Its type keeps 1, 1.0 and True apart."""
 
-    kind: type
+    kind: object
     value: Any
 
 
-def flatten(tree: Any, is_leaf: Callable[[object], bool], leaves: list[Any]) -> Hashable:
+def fixed(value: object) -> Hashable:
+    """An object is held weakly, so that a structure that is kept does not keep its tensors."""
+    if can_be_weak(value):
+        return weakref.ref(value)
+    return Fixed(_kind_of(value), value)
+
+
+def _kind_of(value: object) -> object:
+    return (type(value), *map(_kind_of, value)) if isinstance(value, tuple) else type(value)
+
+
+def objects_in(structure: Hashable) -> Iterator[object]:
+    """The fixed values that have attributes."""
+    if isinstance(structure, _Branch):
+        for child in structure.children:
+            yield from objects_in(child)
+    elif structure is not None and has_attributes(value := rebuild(structure, iter(()))):
+        yield value
+
+
+def flatten(
+    tree: Any,
+    is_leaf: Callable[[object], bool],
+    leaves: list[Any],
+    fix: Callable[[object], Hashable] = lambda value: Fixed(type(value), value),
+) -> Hashable:
     """Appends the leaves, and returns the structure around them."""
     if isinstance(tree, dict):
-        children = tuple(flatten(child, is_leaf, leaves) for child in tree.values())
+        children = tuple(flatten(child, is_leaf, leaves, fix) for child in tree.values())
         return _Branch(dict, tuple(tree), children)
     if isinstance(tree, tuple | list):
-        return _Branch(type(tree), None, tuple(flatten(child, is_leaf, leaves) for child in tree))
+        return _Branch(
+            type(tree), None, tuple(flatten(child, is_leaf, leaves, fix) for child in tree)
+        )
     if not is_leaf(tree):
-        return Fixed(type(tree), tree)
+        return fix(tree)
     leaves.append(tree)
     return None
 
@@ -33,6 +63,8 @@ def flatten(tree: Any, is_leaf: Callable[[object], bool], leaves: list[Any]) -> 
 def rebuild(structure: Hashable, leaves: Iterator[Any]) -> Any:
     if isinstance(structure, Fixed):
         return structure.value
+    if isinstance(structure, weakref.ref):
+        return structure()
     if not isinstance(structure, _Branch):
         return next(leaves)
     children = [rebuild(child, leaves) for child in structure.children]

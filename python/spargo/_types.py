@@ -30,6 +30,10 @@ class Element(enum.IntEnum):
         return _DTYPES[self]
 
     @property
+    def dtype_name(self) -> str:
+        return _NAMES[self]
+
+    @property
     def cast(self) -> str:
         return self.name.lower()
 
@@ -42,11 +46,11 @@ class Element(enum.IntEnum):
         return self in (Element.F16, Element.BF16)
 
 
-_DTYPES: list[np.dtype[Any]] = [
-    *map(np.dtype, ["bool", "int8", "int16", "int32", "int64", "float16"]),
-    bfloat16,
-    *map(np.dtype, ["float32", "float64", "complex64", "complex128"]),
+_NAMES = [
+    *["bool", "int8", "int16", "int32", "int64"],
+    *["float16", "bfloat16", "float32", "float64", "complex64", "complex128"],
 ]
+_DTYPES = [bfloat16 if name == "bfloat16" else np.dtype(name) for name in _NAMES]
 _ELEMENTS = {element.dtype: element for element in Element}
 
 
@@ -86,5 +90,4 @@ class TensorType(NamedTuple):
         return self.format not in (DENSE, NUMBER)
 
     def __str__(self) -> str:
-        dtype = "bfloat16" if self.element == Element.BF16 else self.element.dtype
-        return f"{self.format} {dtype} of shape {self.shape}"
+        return f"{self.format} {self.element.dtype_name} of shape {self.shape}"

@@ -55,7 +55,7 @@ REFUSALS = [
     (lambda: spargo.add(A, X[:3]), ValueError, "'a' has shape (3, 4) and 'b' has shape (3,)"),
     (lambda: spargo.maximum(X * 1j, X), TypeError, "'a' or 'b': max is not defined for complex"),
     (lambda: spargo.astype(X * 1j, float), TypeError, "would drop the imaginary part"),
-    (lambda: spargo.less(X.astype("i1"), 300), TypeError, "300 does not fit in i8"),
+    (lambda: spargo.add(X.astype("i1"), 300), TypeError, "300 does not fit in i8"),
     (lambda: spargo.sum(A, 2), np.exceptions.AxisError, "axis 2 is out of bounds"),
     (lambda: spargo.max(X[:0]), ValueError, "argument 'x' of shape (0,) has no elements"),
     (lambda: spargo.reshape(X, (3, -1)), ValueError, "'shape': (4,) cannot become (3, -1)"),

@@ -1,6 +1,7 @@
 """Traced functions, their loops, and programs in MLIR."""
 
 import collections
+import runpy
 import signal
 import threading
 import time
@@ -11,19 +12,15 @@ import pytest
 import spargo
 from samples import ROOT, counts_during, dense, expect, kinds, laplacian, sparse
 
+SOLVER = str(ROOT / "examples/conjugate_gradients.py")
+conjugate_gradients = runpy.run_path(SOLVER)["conjugate_gradients"]
 
-@spargo.jit
-def conjugate_gradients(a, b, tolerance, limit):
-    def step(state):
-        x, r, p, rr, count = state
-        q = a @ p
-        alpha = rr / (p @ q)
-        x, r = x + alpha * p, r - alpha * q
-        return x, r, r + (r @ r) / rr * p, r @ r, count + 1
 
-    goal, start = tolerance**2 * (b @ b), (spargo.zeros_like(b), b, b, b @ b, 0)
-    end = spargo.while_loop(lambda state: (state[3] > goal) & (state[4] < limit), step, start)
-    return end[0], end[4]
+def test_the_example_solves_a_file(tmp_path, monkeypatch, capsys):
+    spargo.write(tmp_path / "a.mtx", laplacian(5))
+    monkeypatch.setattr("sys.argv", [SOLVER, str(tmp_path / "a.mtx")])
+    runpy.run_path(SOLVER, run_name="__main__")
+    assert float(capsys.readouterr().out.split()[-1]) < 1e-7
 
 
 def test_conjugate_gradients_does_the_work_of_the_mlir_example(rng):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+import scipy.sparse.linalg
 import spargo
 from samples import dense, expect, kinds, sparse
 
@@ -186,3 +187,42 @@ def test_einsum(rng, subscripts, shapes):
 def test_index_expressions_sum_where_the_manual_says(rng, expression, reference):
     matrix, x, b = sparse(rng), dense(rng, 8), dense(rng, 12)
     expect(spargo.einsum(expression, A=matrix, x=x, b=b), reference(matrix.toarray(), x, b))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_einsum_sums_half_width_types_in_single_precision(dtype):
+    count = 2**15
+    x, rows = spargo.ones(count, dtype), spargo.ones((2, count), dtype)
+    assert spargo.einsum("i,i", x, x).item() == count
+    for matrix in (rows, rows.asformat("csr")):
+        sums = spargo.einsum("ij->i", matrix)
+        assert (sums.dtype, sums.numpy().tolist()) == (x.dtype, [count, count])
+
+
+def test_a_large_number_is_compared_exactly_and_never_wraps():
+    x = np.array([1, 100], np.int8)
+    expect(spargo.asarray(x) < 300, x < 300)
+    expect(spargo.greater(x[1], 300), x[1] > 300)
+    expect(spargo.less(np.array([1, 200], np.uint8), 40_000), np.ones(2, bool))
+    expect(spargo.jit(lambda x, n: x < n)(x, 200), x < 200)
+    expect(spargo.asarray(np.ones(2)) * 10**30, np.full(2, 1e30))
+    with pytest.raises(TypeError, match="300 does not fit in i8"):
+        spargo.multiply(sp.csr_array(x[None]), 300)
+    with pytest.raises(OverflowError, match="argument 'value'"):
+        spargo.full(2, 300, "int8")
+
+
+def test_has_the_small_methods_of_scipy(rng):
+    matrix, x = sparse(rng, (8, 8)), dense(rng, 8)
+    a = spargo.asarray(matrix)
+    expect((+a).transpose().dot(x), matrix.T @ x)
+    expect(a.diagonal(), matrix.diagonal())
+    expect(spargo.asarray(x)[..., None], x[..., None])
+    expect(spargo.asarray(x.astype(int)) ** 13, x.astype(int) ** 13)
+    assert f"{a.sum():.2f}" == f"{matrix.sum():.2f}"
+
+
+def test_is_an_operator_for_lobpcg(rng):
+    a = spargo.asarray(sp.diags_array(np.arange(1.0, 41)).tocsr())
+    values, _ = scipy.sparse.linalg.lobpcg(a, rng.random((40, 2)), maxiter=200)
+    np.testing.assert_allclose(values, [40, 39])

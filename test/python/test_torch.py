@@ -224,3 +224,24 @@ def test_a_warm_training_step_is_captured_in_a_graph(rng, make, gpu, kind):
         graph.replay()
         for replayed, direct in zip(captured, step(), strict=True):
             same(replayed, direct)
+
+
+def test_trains_after_a_first_call_in_inference_mode(rng, make):
+    matrix, u = sparse(rng, (8, 8)), make((8, 3), grad=True)
+    a = spargo.asarray(matrix, format="csc")
+    with torch.inference_mode():
+        st.spmm(a, u, st.sddmm(a, u, u.T))
+    mask = torch.tensor(matrix.toarray(), device=u.device)
+    (actual,) = torch.autograd.grad(st.spmm(a, u, st.sddmm(a, u, u.T)).sum(), u)
+    same(actual, torch.autograd.grad(((mask * (u @ u.T)) @ u).sum(), u)[0])
+
+
+def test_runs_between_the_graphs_of_torch_compile(rng, make, place):
+    a, u = spargo.asarray(sparse(rng, (8, 8))), make((8, 4), grad=True)
+    layer = st.Linear24(torch.nn.Linear(4, 4, device=place, dtype=u.dtype))
+
+    def model(u):
+        return layer(st.spmm(a, u.relu(), st.sddmm(a, u, u.T))).sum()
+
+    compiled = torch.compile(model, backend="eager")
+    same(torch.autograd.grad(compiled(u), u)[0], torch.autograd.grad(model(u), u)[0])

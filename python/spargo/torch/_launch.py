@@ -1,6 +1,8 @@
 """Runs products on PyTorch's memory and stream. Results are PyTorch's own allocations."""
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import torch
 
@@ -23,6 +25,13 @@ SPMV_TRANSPOSED = "out(i) = a(k,i) * b(k)"
 SPMM_TRANSPOSED = "out(i,j) = a(k,i) * b(k,j)"
 LINEAR = "out(j,i) = a(i,k) * b(j,k)"
 _SDDMM = "out(i,j) = mask(i,j) * (a(i,k) * b(j,k))"
+
+
+def outside_the_graph(function: Callable[..., torch.Tensor], *arguments: object) -> torch.Tensor:
+    """`torch.compile` cannot follow a product, so it ends its graph there and starts another."""
+    disable: Any = torch.compiler.disable
+    result: torch.Tensor = disable(function)(*arguments)
+    return result
 
 
 def check_dense(name: str, tensor: object, ranks: tuple[int, ...], device: Device) -> None:

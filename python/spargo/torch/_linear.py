@@ -51,6 +51,8 @@ class Linear24(torch.nn.Module):
         return self._weight.clone()
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
+        if torch.compiler.is_compiling():
+            return _launch.outside_the_graph(self.forward, x)
         name = "Linear24: argument 'x'"
         if x.dim() == 0 or x.shape[-1] != self.in_features:
             raise ValueError(

@@ -51,7 +51,9 @@ class Pattern:
     def constant_values(self, matrix: Tensor, dtype: torch.dtype) -> torch.Tensor:
         """Of the tensor that this pattern was made from."""
         if dtype not in self._constants:
-            self._constants[dtype] = values_of(matrix.astype(ELEMENTS[dtype].dtype))
+            # What is made in inference mode could never be saved for a gradient.
+            with torch.inference_mode(False):
+                self._constants[dtype] = values_of(matrix.astype(ELEMENTS[dtype].dtype))
         return self._constants[dtype]
 
     @cached_property
@@ -64,7 +66,8 @@ class Pattern:
 
     def _as_rows(self, numbered: Tensor) -> Rows:
         matrix = numbered.asformat("csr/64" if numbered.format.endswith("/64") else "csr")
-        order = values_of(matrix)
+        with torch.inference_mode(False):
+            order = values_of(matrix)
         return Rows(matrix, None if torch.equal(order, self._numbers) else order)
 
 

@@ -3,11 +3,12 @@
 from typing import Any
 
 import torch
+from torch.compiler import is_compiling
 
 from .._errors import Blame
 from .._tensor import Tensor
 from . import _autograd
-from ._launch import DTYPES, ELEMENTS, check_dense
+from ._launch import DTYPES, ELEMENTS, check_dense, outside_the_graph
 from ._patterns import Pattern, pattern_of_tensor, pattern_of_torch
 
 _LAYOUTS = (torch.sparse_csr, torch.sparse_csc, torch.sparse_coo)
@@ -21,6 +22,8 @@ def spmm(
     A `spargo.Tensor` is a constant, unless `values` takes the place of its stored values. A sparse
     `torch.Tensor` gets a sparse gradient, but each call compares its indices with those last seen.
     """
+    if is_compiling():
+        return outside_the_graph(spmm, a, b, values)
     if isinstance(a, Tensor) and values is None:
         if a.ndim != 2 or not a._type.is_sparse:
             raise ValueError(f"spmm: argument 'a' must be a sparse matrix, but is {a._type}")
@@ -55,6 +58,8 @@ def sddmm(mask: Tensor | torch.Tensor, a: torch.Tensor, b: torch.Tensor) -> torc
     The result is sparse like a `torch.Tensor` mask. For a `spargo.Tensor` it is the vector of the
     values, as `spmm` takes them.
     """
+    if is_compiling():
+        return outside_the_graph(sddmm, mask, a, b)
     with Blame("sddmm: argument 'mask'"):
         mask, pattern = _with_pattern(mask)
     check_dense("sddmm: argument 'a'", a, (2,), pattern.device)

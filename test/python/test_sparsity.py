@@ -1,0 +1,69 @@
+"""Work on sparse tensors never goes through a dense copy of them."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import spargo
+from samples import dense, expect, kinds, sparse
+
+# A dense matrix of this size would take 320 GB.
+HUGE = 200_000
+ZERO_KEEPING = ["negative", "abs", "real", "conj", "sqrt", "expm1", "log1p", "sin", "tanh"]
+UNDER_A_MASK = {
+    "divided": lambda a, p: a * (p / 8),
+    "scaled": lambda a, p: a * (0.125 * p),
+    "shifted": lambda a, p: (p - 1) * a,
+    "clamped": lambda a, p: a * np.maximum(p, 2),
+    "transposed": lambda a, p: a * (p.T + 1),
+    "a divisor": lambda a, p: a / (p * p + 1),
+    "summed by rows": lambda a, p: (a * abs(p)).sum(axis=1),
+    "a loss": lambda a, p: (a * (p - 1) ** 2).sum(),
+}
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "bfloat16", "float32", "complex64"])
+def test_what_keeps_zero_has_a_kernel_over_the_entries(dtype):
+    def all_of_them(a):
+        powers = [a**5, a**2.5, a.astype(bool)]
+        return [getattr(spargo, name)(a) for name in ZERO_KEEPING] + powers
+
+    a = spargo.asarray(sp.eye_array(HUGE, format="csr")).astype(dtype)
+    traced = spargo.jit(all_of_them)
+    assert "generated" in kinds(traced.explain(a))
+    assert {result.nnz for result in traced(a)} == {HUGE}
+
+
+@pytest.mark.parametrize("between", UNDER_A_MASK)
+def test_a_product_under_a_mask_is_sampled_whatever_lies_between(rng, between):
+    matrix, u, v = sparse(rng, (12, 12)), dense(rng, (12, 5)), dense(rng, (5, 12))
+    function = UNDER_A_MASK[between]
+    traced = spargo.jit(lambda a, u, v: function(a, u @ v))
+    for format in ["csr", "csc", "coo", "bsr:2x2"]:
+        a = spargo.asarray(matrix, format=format)
+        found = kinds(traced.explain(a, u, v))
+        assert "sddmm" in found and "gemm" not in found
+        expect(traced(a, u, v), function(matrix.toarray(), u @ v), ulps=4)
+
+
+def test_scaled_scores_and_thresholds_of_a_huge_graph_fit():
+    a, u = spargo.asarray(sp.diags_array(np.arange(HUGE) % 3.0 + 1).tocsr()), np.ones((HUGE, 4))
+    scores = spargo.jit(lambda a, u: a * spargo.exp(u @ u.T / 8))(a, u)
+    expect(scores.diagonal(), a.diagonal().numpy() * np.exp(0.5), ulps=4)
+    large = spargo.jit(lambda a: a * (a > 1.5))(a)
+    expect(large.diagonal(), np.where(np.arange(HUGE) % 3, a.diagonal().numpy(), 0))
+
+
+def test_a_dense_function_of_a_sparse_matrix_keeps_its_zeros(rng):
+    matrix = sparse(rng)
+    stored, x = matrix.toarray(), np.full(matrix.shape, np.inf)
+    ratio, product = spargo.jit(lambda a, x: (a / (a != 0), x * (a > 0)))(matrix, x)
+    expect(ratio, stored)
+    expect(product, np.where(stored > 0, np.inf, np.nan))
+
+
+def test_reads_a_matrix_with_more_rows_than_memory(tmp_path):
+    size = 10**11
+    path = tmp_path / "tall.mtx"
+    path.write_text(f"%%MatrixMarket matrix coordinate real general\n{size} {size} 1\n{size} 2 7\n")
+    a = spargo.read(path, format="dcsr")
+    assert (a.shape, a.format, float(a.sum())) == ((size, size), "dcsr/64", 7)

@@ -1,0 +1,96 @@
+"""What a trace depends on, and when it is made again."""
+
+import dataclasses
+import gc
+import weakref
+
+import numpy as np
+import pytest
+import spargo
+from samples import dense, expect, sparse
+
+
+class Layer:
+    def __init__(self, weights):
+        self.weights, self.settings, self.traces = weights, {"scale": 2.0}, 0
+
+    @spargo.jit
+    def apply(self, x):
+        self.traces += 1
+        return self.settings["scale"] * (self.weights @ x)
+
+
+def test_sees_new_attributes_of_an_object(rng):
+    first, second, x = sparse(rng), sparse(rng), dense(rng, 8)
+    layer = Layer(spargo.asarray(first))
+    for _ in range(2):
+        expect(layer.apply(x), 2 * first @ x)
+    assert layer.traces == 1
+    layer.weights = spargo.asarray(second)
+    expect(layer.apply(x), 2 * second @ x)
+    layer.settings["scale"] = 3.0
+    expect(layer.apply(x), 3 * second @ x)
+
+
+def test_lets_an_object_and_its_tensors_go(rng):
+    layer = Layer(spargo.asarray(sparse(rng)))
+    layer.apply(dense(rng, 8))
+    weights = weakref.ref(layer.weights)
+    del layer
+    gc.collect()
+    assert weights() is None
+
+
+def test_equal_settings_share_a_trace():
+    @dataclasses.dataclass(frozen=True)
+    class Settings:
+        scale: float
+
+    traces = []
+    scaled = spargo.jit(lambda settings, x: traces.append(1) or settings.scale * x)
+    for text in ["1.5", "1.50"]:
+        expect(scaled(Settings(float(text)), np.ones(2)), np.full(2, 1.5))
+    assert len(traces) == 1
+
+
+def test_refuses_tensors_returned_in_an_object():
+    with pytest.raises(TypeError, match="must return its tensors alone or in tuples"):
+        spargo.jit(lambda x: Layer(x + 1))(np.ones(2))
+
+
+def test_tells_the_types_in_a_static_tuple_apart():
+    scaled = spargo.jit(lambda x, c: x * c[0], static_argnames="c")
+    x = np.array([1, 100], np.int8)
+    expect(scaled(x, (2,)), x * 2)
+    expect(scaled(x, (2.0,)), x * 2.0)
+
+
+def test_takes_a_numpy_buffer_as_it_was_at_each_use():
+    def total(x):
+        buffer = np.empty(2)
+        for step in range(3):
+            buffer[:] = step
+            x = x + buffer
+        buffer[:] = 100
+        return x
+
+    expect(spargo.jit(total)(np.ones(2)), total(np.ones(2)))
+
+
+def test_reads_a_tensor_from_outside_while_tracing(rng):
+    matrix = sparse(rng)
+    scale, a = spargo.asarray(2.0), spargo.asarray(matrix)
+    traced = spargo.jit(lambda x: x * float(scale) + float(a.numpy().sum()))
+    expect(traced(np.ones(2)), np.full(2, 2 + matrix.sum()))
+
+
+def test_a_loop_body_may_reorder_a_dict():
+    def run(x):
+        return spargo.fori_loop(0, 3, lambda _, s: {"b": s["a"], "a": s["a"] + 1}, {"a": x, "b": x})
+
+    expect(spargo.jit(run)(np.zeros(2))["b"], np.full(2, 2.0))
+
+
+def test_says_that_a_list_is_no_array(rng):
+    with pytest.raises(TypeError, match="pass one array instead"):
+        spargo.jit(lambda a, x: a @ x)(sparse(rng, (3, 2)), [1.0, 2.0])

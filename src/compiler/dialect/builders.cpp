@@ -40,6 +40,14 @@ Value createProduct(OpBuilder& builder, Location location, Value left, Value rig
   return createByType<arith::MulIOp, arith::MulFOp, complex::MulOp>(builder, location, left, right);
 }
 
+bool isAddition(Operation* op) {
+  return isa_and_present<arith::AddFOp, arith::AddIOp, complex::AddOp>(op);
+}
+
+bool isSubtraction(Operation* op) {
+  return isa_and_present<arith::SubFOp, arith::SubIOp, complex::SubOp>(op);
+}
+
 Value createConversion(OpBuilder& builder, Location location, Value tensor, RankedTensorType type) {
   const auto from = cast<RankedTensorType>(tensor.getType());
   if (from.getEncoding() == type.getEncoding() && from.getElementType() == type.getElementType())

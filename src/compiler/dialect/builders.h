@@ -21,6 +21,10 @@ mlir::Value createSum(mlir::OpBuilder& builder, mlir::Location location, mlir::V
 mlir::Value createProduct(mlir::OpBuilder& builder, mlir::Location location, mlir::Value left,
                           mlir::Value right);
 
+/// Of numbers of any type. The op may be null.
+bool isAddition(mlir::Operation* op);
+bool isSubtraction(mlir::Operation* op);
+
 /// The tensor as `type`: itself, a tensor.cast or a spargo.convert.
 mlir::Value createConversion(mlir::OpBuilder& builder, mlir::Location location, mlir::Value tensor,
                              mlir::RankedTensorType type);

@@ -1,5 +1,9 @@
 #include "compiler/fuse/conditions.h"
 
+#include <algorithm>
+
+#include "compiler/dialect/dialect.h"
+#include "compiler/generate/body.h"
 #include "spargo/abi_kernels.h"
 
 using namespace mlir;
@@ -26,6 +30,21 @@ bool fitsOneKernel(const Schedule& first, const Schedule& second) {
   };
   return tensors(first) + tensors(second) < kSpargoMaxKernelTensors &&
          first.scalars.size() + second.scalars.size() <= kMostKernelScalars;
+}
+
+OpOperand* findMask(linalg::GenericOp op, OpOperand& operand) {
+  const AffineMap map = op.getMatchingIndexingMap(&operand);
+  if (!map.isProjectedPermutation())
+    return nullptr;
+  for (OpOperand* mask : op.getDpsInputOperands()) {
+    const AffineMap own = op.getMatchingIndexingMap(mask);
+    if (isSparse(mask->get().getType()) &&
+        std::ranges::is_permutation(own.getResults(), map.getResults()) &&
+        vanishesWithout(op, [&](OpOperand& one) { return &one == mask; }) &&
+        vanishesWithout(op, [&](OpOperand& one) { return &one == mask || &one == &operand; }))
+      return mask;
+  }
+  return nullptr;
 }
 
 bool otherUsersComeAfter(Operation* earlier, Operation* later) {

@@ -39,6 +39,21 @@ bool isUsedOnlyBy(Operation* producer, Operation* consumer) {
   return llvm::all_of(producer->getUsers(), [&](Operation* user) { return user == consumer; });
 }
 
+/// Whether the consumer needs the producer's dense result only where its sparse inputs have
+/// entries.
+bool readsAtStoredEntries(const Schedule& producer, linalg::GenericOp consumer,
+                          OpOperand& operand) {
+  linalg::GenericOp from = producer.op;
+  OpOperand* mask = findMask(consumer, operand);
+  if (!mask || isSparse(operand.get().getType()) ||
+      consumer.getMatchingIndexingMap(mask) != consumer.getMatchingIndexingMap(&operand))
+    return false;
+  const AffineMap result = from.getIndexingMapMatchingResult(cast<OpResult>(operand.get()));
+  return llvm::all_of(producer.sources, [&](const Source& source) {
+    return !source.isSparse || (source.tensor == mask->get() && source.map == result);
+  });
+}
+
 bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& operand) {
   linalg::GenericOp from = producer.op, into = consumer.op;
   if (!isMap(producer) || from->getBlock() != into->getBlock())
@@ -46,6 +61,8 @@ bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& o
   const bool alone = isUsedOnlyBy(from, into);
   const bool visitedOnce = into.getMatchingIndexingMap(&operand).isPermutation();
   if (const SourceSet sparse = sparseSources(producer)) {
+    if (alone && visitedOnce && readsAtStoredEntries(producer, into, operand))
+      return true;
     // Which entries are absent must not change, as it would if a dense result's zeros became so.
     const auto encoding = sparse_tensor::getSparseTensorEncoding(operand.get().getType());
     return alone && visitedOnce && std::has_single_bit(sparse) && producer.driver &&

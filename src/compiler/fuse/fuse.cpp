@@ -24,9 +24,11 @@ struct Fuse : impl::FuseBase<Fuse> {
     });
     turnSplatsIntoFills(getOperation());
     fuseAttention(getOperation());
+    widenHalfSums(getOperation());
     keepScalarsOnDevice(getOperation());
     fuseEpilogues(getOperation());
     fuseElementwise(getOperation());
+    sampleMaskedProducts(getOperation());
     fuseSiblings(getOperation());
   }
 };

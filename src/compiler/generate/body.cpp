@@ -18,11 +18,24 @@ bool isSemiringOp(Operation* op) {
   return isa<sparse_tensor::UnaryOp, sparse_tensor::BinaryOp, sparse_tensor::ReduceOp>(op);
 }
 
-/// Ops that map zeros to zero, and that MLIR cannot fold.
+/// Ops that map zeros to zero, and that MLIR cannot fold in every type.
 bool keepsZero(Operation* op) {
-  return isa<complex::AbsOp, complex::ConjOp, complex::CreateOp, complex::Expm1Op, complex::ImOp,
-             complex::Log1pOp, complex::NegOp, complex::ReOp, complex::SignOp, complex::SinOp,
-             complex::SqrtOp, complex::TanOp, complex::TanhOp, math::CbrtOp>(op);
+  return isa<math::AsinOp, math::AsinhOp, math::AtanOp, math::AtanhOp, math::CbrtOp, math::ErfOp,
+             math::ExpM1Op, math::Log1pOp, math::RoundOp, math::RoundEvenOp, math::SinOp,
+             math::SinhOp, math::SqrtOp, math::TanOp, math::TanhOp, math::TruncOp>(op) ||
+         isa<complex::NotEqualOp, complex::AbsOp, complex::ConjOp, complex::CreateOp,
+             complex::Expm1Op, complex::ImOp, complex::Log1pOp, complex::NegOp, complex::ReOp,
+             complex::SignOp, complex::SinOp, complex::SqrtOp, complex::TanOp, complex::TanhOp>(op);
+}
+
+bool isPositiveConstant(Value number) {
+  Attribute constant;
+  if (!number || !matchPattern(number, m_Constant(&constant)))
+    return false;
+  if (const auto parts = dyn_cast<ArrayAttr>(constant))
+    constant = parts[0];
+  const auto real = dyn_cast<FloatAttr>(constant);
+  return real && real.getValueAsDouble() > 0;
 }
 
 class BodyEmitter {
@@ -66,13 +79,15 @@ private:
     if (isa<arith::MulFOp, arith::MulIOp, arith::AndIOp, complex::MulOp, sparse_tensor::SelectOp>(
             op))
       return Value();
-    if (isa<arith::AddFOp, arith::AddIOp, arith::OrIOp, arith::XOrIOp, complex::AddOp>(op))
+    if (isAddition(op) || isa<arith::OrIOp, arith::XOrIOp>(op))
       return in[0] ? in[0] : in[1];
-    if (isa<arith::SubFOp, arith::SubIOp, complex::SubOp>(op) && !in[1])
-      return in[0];
+    if (isSubtraction(op) && !in[1])
+      return in[0] && isConstantZero(in[0]) ? Value() : in[0];
     if (isa<arith::DivFOp, complex::DivOp>(op) && !in[0] && in[1])
       return Value();
     if (!in[0] && (isIntegerDivision(op) || isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)))
+      return Value();
+    if (isa<math::PowFOp, complex::PowOp>(op) && !in[0] && isPositiveConstant(in[1]))
       return Value();
     if (isa<math::FmaOp>(op) && !(in[0] && in[1]))
       return in[2];
@@ -169,6 +184,24 @@ Operation* findUnsupportedOp(linalg::GenericOp op) {
 SmallVector<Value> emitBody(OpBuilder& builder, linalg::GenericOp op, ArrayRef<Value> arguments,
                             function_ref<Value(unsigned)> loopIndex) {
   return BodyEmitter(builder, loopIndex).emit(*op.getBody(), arguments);
+}
+
+bool vanishesWithout(linalg::GenericOp op, function_ref<bool(OpOperand&)> isAbsent) {
+  Block scratch;
+  OpBuilder builder(op.getContext());
+  builder.setInsertionPointToStart(&scratch);
+  SmallVector<Value> elements;
+  for (OpOperand& operand : op->getOpOperands()) {
+    const bool absent =
+        isAbsent(operand) || (op.isDpsInit(&operand) && op.getNumReductionLoops() > 0);
+    const Type type = op.getMatchingBlockArgument(&operand).getType();
+    elements.push_back(absent ? Value() : scratch.addArgument(type, op.getLoc()));
+  }
+  const auto anyIndex = [&](unsigned) -> Value {
+    return scratch.addArgument(builder.getIndexType(), op.getLoc());
+  };
+  return llvm::none_of(emitBody(builder, op, elements, anyIndex),
+                       [](Value result) { return result; });
 }
 
 Value emitRegion(OpBuilder& builder, Region& region, ArrayRef<Value> arguments) {

@@ -18,7 +18,11 @@ llvm::SmallVector<mlir::Value> emitBody(mlir::OpBuilder& builder, mlir::linalg::
                                         llvm::ArrayRef<mlir::Value> arguments,
                                         llvm::function_ref<mlir::Value(unsigned)> loopIndex);
 
-/// The same for a region of a sparse_tensor op, which yields one value.
+/// Whether all that the body yields is absent if these operands are, and any running values.
+bool vanishesWithout(mlir::linalg::GenericOp op,
+                     llvm::function_ref<bool(mlir::OpOperand&)> isAbsent);
+
+/// As emitBody, for a region of a sparse_tensor op, which yields one value.
 mlir::Value emitRegion(mlir::OpBuilder& builder, mlir::Region& region,
                        llvm::ArrayRef<mlir::Value> arguments);
 

@@ -17,15 +17,10 @@ bool isExtremum(Operation* op) {
              arith::OrIOp>(op);
 }
 
-bool isAddition(Operation* op) {
-  return isa<arith::AddFOp, arith::AddIOp, complex::AddOp, arith::SubFOp, arith::SubIOp,
-             complex::SubOp>(op);
-}
-
 /// The associative operation that this use applies to the running value, or an empty name.
 StringRef operationOf(OpOperand& use) {
   Operation* op = use.getOwner();
-  if (isa<arith::SubFOp, arith::SubIOp, complex::SubOp>(op)) {
+  if (isSubtraction(op)) {
     if (use.getOperandNumber() != 0)
       return {};
     if (isa<complex::SubOp>(op))
@@ -99,7 +94,7 @@ Value Combiner::apply(OpBuilder& builder, Value left, Value right) const {
       ->getResult(0);
 }
 
-bool Combiner::isSum() const { return isAddition(chain_.front()); }
+bool Combiner::isSum() const { return isAddition(chain_.front()) || isSubtraction(chain_.front()); }
 
 bool Combiner::isIdempotent() const { return isExtremum(chain_.front()); }
 

@@ -15,6 +15,9 @@ public:
   mlir::Value identity(mlir::OpBuilder& builder) const;
   mlir::Value apply(mlir::OpBuilder& builder, mlir::Value left, mlir::Value right) const;
 
+  /// The ops from the running value to the yield.
+  llvm::ArrayRef<mlir::Operation*> chain() const { return chain_; }
+
   bool isSum() const;
   /// Whether combining with a value twice is the same as once.
   bool isIdempotent() const;
@@ -25,8 +28,8 @@ public:
   void allowReordering() const;
 
 private:
-  llvm::SmallVector<mlir::Operation*, 2> chain_;  ///< From the running value to the yield.
-  llvm::StringRef name_;                          ///< A subtraction counts as an addition.
+  llvm::SmallVector<mlir::Operation*, 2> chain_;
+  llvm::StringRef name_;  ///< A subtraction counts as an addition.
 };
 
 }  // namespace spargo::compiler

@@ -1,5 +1,6 @@
 #include "compiler/outline/sparsifier_limits.h"
 
+#include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/generate/body.h"
 #include "compiler/generate/schedule.h"
@@ -32,33 +33,17 @@ bool isKnownToSparsifier(Operation& op) {
          isa<sparse_tensor::SparseTensorDialect>(op.getDialect());
 }
 
-/// Whether the body gives nothing without the operands that run along this loop, and a running
-/// value.
-bool vanishesWithout(linalg::GenericOp op, unsigned loop) {
-  Block scratch;
-  auto builder = OpBuilder(op.getContext());
-  builder.setInsertionPointToStart(&scratch);
-  SmallVector<Value> elements;
-  for (OpOperand& operand : op->getOpOperands()) {
-    const bool absent = op.getMatchingIndexingMap(&operand).isFunctionOfDim(loop) ||
-                        (op.isDpsInit(&operand) && op.getNumReductionLoops() > 0);
-    const Type type = op.getMatchingBlockArgument(&operand).getType();
-    elements.push_back(absent ? Value() : scratch.addArgument(type, op.getLoc()));
-  }
-  const auto anyIndex = [&](unsigned) -> Value {
-    return scratch.addArgument(builder.getIndexType(), op.getLoc());
-  };
-  return !emitBody(builder, op, elements, anyIndex).front();
-}
-
 /// The sparsifier crashes on a term that no operand carries along some loop, as in A(i,j) + x(i).
 bool hasBroadcastTerm(linalg::GenericOp op) {
   const auto fillsGaps = [](sparse_tensor::UnaryOp unary) {
     return !unary.getAbsentRegion().empty();
   };
   return llvm::none_of(op.getBody()->getOps<sparse_tensor::UnaryOp>(), fillsGaps) &&
-         !llvm::all_of(llvm::seq(op.getNumLoops()),
-                       [&](unsigned loop) { return vanishesWithout(op, loop); });
+         !llvm::all_of(llvm::seq(op.getNumLoops()), [&](unsigned loop) {
+           return vanishesWithout(op, [&](OpOperand& operand) {
+             return op.getMatchingIndexingMap(&operand).isFunctionOfDim(loop);
+           });
+         });
 }
 
 }  // namespace
@@ -73,10 +58,9 @@ Operation* skippingCombiner(linalg::GenericOp op) {
   Operation* last = op.getBody()->getTerminator()->getOperand(0).getDefiningOp();
   if (!last || !out.hasOneUse() || *out.user_begin() != last)
     return nullptr;
-  if (isa<arith::SubFOp, arith::SubIOp, complex::SubOp>(last))
+  if (isSubtraction(last))
     return last->getOperand(0) == out ? last : nullptr;
-  return isa<arith::AddFOp, arith::AddIOp, complex::AddOp, arith::OrIOp, arith::XOrIOp,
-             sparse_tensor::ReduceOp>(last)
+  return isAddition(last) || isa<arith::OrIOp, arith::XOrIOp, sparse_tensor::ReduceOp>(last)
              ? last
              : nullptr;
 }

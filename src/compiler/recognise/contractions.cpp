@@ -47,7 +47,7 @@ bool takeMask(const Term& term, const Indexed& out, SmallVector<Indexed>& factor
   return term.gates.empty() || mask;
 }
 
-SmallVector<Indexed> factorsOf(const Term& term) {
+SmallVector<Indexed> indexedFactors(const Term& term) {
   return llvm::map_to_vector(term.factors, [&](const TermFactor& factor) {
     return Indexed::of(term.op, factor.operand, factor.conjugated);
   });
@@ -108,7 +108,7 @@ std::optional<Contraction> matchContraction(linalg::GenericOp op, std::string& w
   if (!term)
     return std::nullopt;
   Contraction found{*term, Indexed::of(op, op.getDpsInitOperand(0))};
-  SmallVector<Indexed> factors = factorsOf(*term);
+  SmallVector<Indexed> factors = indexedFactors(*term);
   const size_t rank = found.out.loops.size();
   if (rank == 0 || rank > 2) {
     whyNot = "its result is neither a vector nor a matrix";
@@ -215,7 +215,7 @@ LogicalResult maskProduct(linalg::GenericOp op, PatternRewriter& rewriter) {
   if (!term)
     return failure();
   const Indexed out = Indexed::of(op, op.getDpsInitOperand(0));
-  SmallVector<Indexed> factors = factorsOf(*term);
+  SmallVector<Indexed> factors = indexedFactors(*term);
   const auto productOf = [&](const Indexed& factor) -> ProductOp {
     Operation* made = withoutCasts(factor.tensor).getDefiningOp();
     const bool fits = isa_and_present<GemmOp, SpgemmOp>(made) && made->hasOneUse() &&
@@ -237,15 +237,7 @@ LogicalResult maskProduct(linalg::GenericOp op, PatternRewriter& rewriter) {
   if (isa<SpgemmOp>(product) && (!mask->multiplies || (!full.sparse() && out.sparse())))
     return failure();
 
-  const unsigned row = full.loops[product.getTransposeOut() ? 1 : 0];
-  const unsigned column = full.loops[product.getTransposeOut() ? 0 : 1];
-  const unsigned sum = op.getNumLoops();
-  Indexed left{product.getA(), {row, sum}, product.getConjugateA()};
-  Indexed right{product.getB(), {sum, column}, product.getConjugateB()};
-  if (product.getTransposeA())
-    std::swap(left.loops[0], left.loops[1]);
-  if (product.getTransposeB())
-    std::swap(right.loops[0], right.loops[1]);
+  const auto [left, right] = factorsOf(product, full, op.getNumLoops());
   buildSizeChecks(rewriter, op);
   const Value scale =
       createProduct(rewriter, op.getLoc(), term->buildScale(rewriter), product.getAlpha());

@@ -72,6 +72,18 @@ ProductOp buildProduct(OpBuilder& builder, Location location, const Indexed& lef
   return build<SpmmOp>(builder, location, sparse, dense, out);
 }
 
+std::pair<Indexed, Indexed> factorsOf(ProductOp product, const Indexed& result, unsigned sum) {
+  const unsigned row = result.loops[product.getTransposeOut() ? 1 : 0];
+  const unsigned column = result.loops[product.getTransposeOut() ? 0 : 1];
+  Indexed left{product.getA(), {row, sum}, product.getConjugateA()};
+  Indexed right{product.getB(), {sum, column}, product.getConjugateB()};
+  if (product.getTransposeA())
+    std::swap(left.loops[0], left.loops[1]);
+  if (product.getTransposeB())
+    std::swap(right.loops[0], right.loops[1]);
+  return {left, right};
+}
+
 ProductOp buildPrunedProduct(OpBuilder& builder, Location location, const Indexed& weights,
                              const Indexed& other, const Indexed& out) {
   auto op = build<Spmm24Op>(builder, location, weights, other, out);

@@ -21,6 +21,9 @@ struct Indexed {
   bool has(unsigned loop) const { return llvm::is_contained(loops, loop); }
 };
 
+/// The factors of a product whose result is indexed like `result`, with `sum` as their shared loop.
+std::pair<Indexed, Indexed> factorsOf(ProductOp product, const Indexed& result, unsigned sum);
+
 /// Why no op computes out += left * right for tensors stored like this. Empty if one does.
 llvm::StringRef whyNoProduct(bool leftSparse, bool rightSparse, bool outSparse, bool vector);
 

@@ -9,10 +9,6 @@ using namespace mlir;
 namespace spargo::compiler {
 namespace {
 
-bool isAddition(Operation* op) {
-  return isa_and_present<arith::AddFOp, arith::AddIOp, complex::AddOp>(op);
-}
-
 Value yieldedBy(Region& region) {
   Operation* yield = region.front().getTerminator();
   return yield->getNumOperands() == 1 ? yield->getOperand(0) : Value();

@@ -1,5 +1,6 @@
 #include "frontend/expression/arithmetic.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -11,8 +12,11 @@ namespace {
 
 using enum ElementType;
 
-/// Powers up to this one become products, which are faster and keep a sparse operand's pattern.
-constexpr int kHighestProductPower = 4;
+/// Powers up to this one become products, which are faster and have a kernel on every device.
+std::int64_t highestProductPower(ElementType base) {
+  // Real numbers would lose more to rounding than in `pow`. The complex limit is NumPy's.
+  return isInteger(base) ? INT64_MAX : (isComplex(base) ? 99 : 4);
+}
 
 std::optional<std::int64_t> wholeValueOf(const Node& literal) {
   std::int64_t value = 0;
@@ -30,6 +34,10 @@ std::string spellReal(double value, ElementType type) {
   return "0x" + llvm::utohexstr(bits);
 }
 
+bool isAdaptingInteger(const Element& element) {
+  return element.number.adapts && element.number.element == I64;
+}
+
 /// The type in which an operation takes its operands.
 Number operandType(const Operation& operation, const std::vector<Element>& operands) {
   Number common = operands.back().number;
@@ -37,6 +45,10 @@ Number operandType(const Operation& operation, const std::vector<Element>& opera
     common = promote(common, operands[i].number);
   if (operation.typing == Typing::Inexact && isInteger(common.element))
     common.element = operation.arity == 2 ? F64 : promote({common.element}, {F16}).element;
+  // A number that is too large for the other side still compares as it should.
+  if (operation.typing == Typing::Truth && isInteger(common.element) &&
+      std::ranges::any_of(operands, isAdaptingInteger))
+    common.element = I64;
   return common;
 }
 
@@ -60,7 +72,7 @@ Element Arithmetic::evaluate(const Node& node,
     operands.push_back(evaluate(operand, read));
   if (node.is("pow") && operands[1].literal) {
     const std::int64_t exponent = wholeValueOf(*operands[1].literal).value_or(0);
-    if (exponent > 0 && exponent <= kHighestProductPower)
+    if (exponent > 0 && exponent <= highestProductPower(operands[0].number.element))
       return multiplyOut(operands[0], exponent, node.word.column);
     if (exponent < 0 && isInteger(operands[0].number.element))
       statement_.failAt(node.word.column, "an integer cannot be raised to a negative power");
@@ -68,9 +80,13 @@ Element Arithmetic::evaluate(const Node& node,
   return apply(node.word, operands);
 }
 
-Element Arithmetic::multiplyOut(const Element& base, int exponent, std::size_t column) {
-  return exponent == 1 ? base
-                       : apply({"mul", column}, {multiplyOut(base, exponent - 1, column), base});
+Element Arithmetic::multiplyOut(const Element& base, std::int64_t exponent, std::size_t column) {
+  if (exponent == 1)
+    return base;
+  if (exponent % 2 == 1)
+    return apply({"mul", column}, {multiplyOut(base, exponent - 1, column), base});
+  const Element root = multiplyOut(base, exponent / 2, column);
+  return apply({"mul", column}, {root, root});
 }
 
 Element Arithmetic::apply(const Word& name, const std::vector<Element>& operands) {

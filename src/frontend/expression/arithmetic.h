@@ -62,7 +62,7 @@ public:
 private:
   std::string write(const Node& literal, ElementType type);
   std::string castReal(const std::string& name, ElementType from, ElementType to);
-  Element multiplyOut(const Element& base, int exponent, std::size_t column);
+  Element multiplyOut(const Element& base, std::int64_t exponent, std::size_t column);
 
   const Statement& statement_;
   Block& block_;

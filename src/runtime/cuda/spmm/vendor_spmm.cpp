@@ -50,8 +50,8 @@ bool VendorSpmm::tryRun(Context& context, const CsrOperand& a, const DenseOperan
                         const DenseOperand& c, const ProductCall& call) {
   return tryVendor(context, "spmm", obstacleTo(context, a, b, c), [&] {
     const auto plan = a.plans->obtain<VendorSpmm>(variantOf(b, c), [&] {
-      return VendorSpmm(context, a, b, c,
-                        c.columnMajor ? CUSPARSE_SPMM_CSR_ALG1 : CUSPARSE_SPMM_CSR_ALG2);
+      // ALG1 is made for column-major operands, but in CUDA 13.0 it is wrong beside an Inf or NaN.
+      return VendorSpmm(context, a, b, c, CUSPARSE_SPMM_CSR_ALG2);
     });
     SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
                     address<void>(a.coordinates), address<void>(a.values));

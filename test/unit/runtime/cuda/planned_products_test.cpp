@@ -242,6 +242,17 @@ TEST_P(PlannedProducts, AutoCallsTheVendorWhereItWins) {
   expectKernels(pattern, {Product::Sddmm, F32, 512}, {"groups"});
 }
 
+TEST_P(PlannedProducts, TheVendorKeepsInfAndNanToTheRowsThatMeetThem) {
+  context().options().kernels = KernelChoice::Vendor;
+  for (const PatternRef& pattern : {bench::generate("grid2d-5pt-601"), scattered(60'001, 20)}) {
+    expectKernels(pattern, {Product::Spmv}, {"cusparse", "cusparse"});
+    for (const Product product : {Product::Spmm, Product::Sddmm})
+      for (const bool columnMajor : {false, true})
+        for (const std::int64_t width : {9, 32})
+          expectKernels(pattern, {product, F32, width, columnMajor}, {"cusparse"});
+  }
+}
+
 TEST_P(PlannedProducts, LongRowsAreSharedAmongBlocks) {
   const PatternRef pattern = scattered(60'001, 20);
   for (const Product product : {Product::Spmm, Product::Sddmm})

@@ -54,8 +54,10 @@ Side timeDownload(Context& context, const std::vector<Item>& data) {
 }  // namespace
 
 void runTransfers(Session& session) {
-  if (!session.onGpu() || !session.wantsStandardCases())
+  if (!session.wantsStandardCases())
     return;
+  if (!session.onGpu())
+    return session.context().remark("transfers are timed on a GPU alone");
   for (const std::size_t kibibytes : {64, 1 << 10, 4 << 10, 16 << 10, 256 << 10}) {
     std::vector<Item> data((kibibytes << 10) / sizeof(Item));
     std::iota(data.begin(), data.end(), 1);

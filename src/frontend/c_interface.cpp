@@ -60,10 +60,9 @@ std::string cIdentifier(std::string text) {
 }
 
 std::string cHeader(const std::string& library, std::span<const abi::Function> functions) {
-  std::string text =
-      concat("// Written by `spargo compile`. Link this library and libspargo_runtime.\n",
-             "#pragma once\n\n#include <spargo/spargo.h>\n#include <stdbool.h>\n\n",
-             "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+  std::string text = concat(kHeaderMark, " Link this library and libspargo_runtime.\n",
+                            "#pragma once\n\n#include <spargo/spargo.h>\n#include <stdbool.h>\n\n",
+                            "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
   for (const abi::Function& function : functions) {
     text += "\n";
     for (const Parameter& parameter : parametersOf(function))

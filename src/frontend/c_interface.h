@@ -3,10 +3,14 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "runtime/abi/function.h"
 
 namespace spargo::frontend {
+
+/// How a header starts.
+inline constexpr std::string_view kHeaderMark = "// Written by `spargo compile`.";
 
 /// The text with an underscore for each character that C's names cannot have.
 std::string cIdentifier(std::string text);

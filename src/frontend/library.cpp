@@ -8,6 +8,7 @@
 #include "frontend/c_interface.h"
 #include "frontend/compilation.h"
 #include "io/output_file.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 #include "support/error.h"
@@ -43,9 +44,10 @@ private:
   fs::path path_;
 };
 
-/// "k" for "out/libk.so".
+/// "k" for "out/libk.so" and for "libk.so.1".
 std::string libraryName(const fs::path& path) {
-  std::string name = path.stem().string();
+  std::string name = path.filename().string();
+  name.erase(std::min(name.size(), name.rfind(".so")));
   if (name.starts_with("lib") && name.size() > 3)
     name.erase(0, 3);
   require(!name.empty() && !llvm::isDigit(name.front()), path.string(),
@@ -71,10 +73,30 @@ std::vector<abi::Function> functionsOf(mlir::ModuleOp module,
   return functions;
 }
 
+/// $CC is a program's path, or words such as "ccache gcc -O2".
+std::vector<std::string> compilerCommand() {
+  const char* chosen = std::getenv("CC");
+  if (chosen && llvm::sys::fs::can_execute(chosen))
+    return {chosen};
+  llvm::SmallVector<llvm::StringRef> words;
+  llvm::SplitString(chosen ? chosen : "", words);
+  return words.empty() ? std::vector<std::string>{"cc"}
+                       : std::vector<std::string>(words.begin(), words.end());
+}
+
+void requireReplaceable(const fs::path& header) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(header, ignored))
+    return;
+  const std::string text = readSource(header).text;
+  require(text.empty() || text.find(kHeaderMark) != std::string::npos, header.string(),
+          " was not written by Spargo and would be lost; move it, or name the library otherwise");
+}
+
 std::string link(const std::string& object, const std::string& definitions,
                  const std::string& prefix, const fs::path& name) {
-  const char* chosen = std::getenv("CC");
-  const std::string wanted = chosen && *chosen ? chosen : "cc";
+  const std::vector<std::string> compiler = compilerCommand();
+  const std::string& wanted = compiler.front();
   const auto driver = llvm::sys::findProgramByName(wanted);
   if (!driver)
     fail(ErrorKind::Unavailable, "linking a library needs a C compiler, but there is no '", wanted,
@@ -86,12 +108,14 @@ std::string link(const std::string& object, const std::string& definitions,
   const std::string source = folder.add("interface.c", definitions);
   const std::string code = folder.add("program.o", object);
   const std::string exports = folder.add("exports", "{ global: " + prefix + "_*; local: *; };");
-  const int status = llvm::sys::ExecuteAndWait(
-      *driver,
-      {*driver, "-shared", "-fPIC", "-O1", "-o", linked, source, code, runtime.string(), "-lm",
-       "-Xlinker", "--version-script=" + exports, "-Xlinker", "-soname=" + name.string(),
-       "-Xlinker", "-rpath=$ORIGIN", "-Xlinker", "-rpath=" + runtime.parent_path().string()},
-      std::nullopt, {std::nullopt, log, log});
+  std::vector<std::string> words = compiler;
+  words.front() = *driver;
+  words.insert(words.end(), {"-shared", "-fPIC", "-O1", "-o", linked, source, code,
+                             runtime.string(), "-lm", "-Xlinker", "--version-script=" + exports,
+                             "-Xlinker", "-soname=" + name.string(), "-Xlinker", "-rpath=$ORIGIN",
+                             "-Xlinker", "-rpath=" + runtime.parent_path().string()});
+  const int status = llvm::sys::ExecuteAndWait(*driver, llvm::to_vector_of<llvm::StringRef>(words),
+                                               std::nullopt, {std::nullopt, log, log});
   if (status != 0)
     fail(ErrorKind::Unavailable, *driver, " could not link the library:\n", readSource(log).text);
   return readSource(linked).text;
@@ -102,7 +126,9 @@ std::string link(const std::string& object, const std::string& definitions,
 void writeLibrary(const Source& source, CompileOptions options, const std::string& cpu,
                   const fs::path& path) {
   const std::string name = libraryName(path), prefix = cIdentifier(name);
-  io::OutputFile library(path), header(path.parent_path() / (name + ".h"));
+  const fs::path headerPath = path.parent_path() / (name + ".h");
+  requireReplaceable(headerPath);
+  io::OutputFile library(path), header(headerPath);
   options.offersMgpu = false;
   Compilation compilation(source, std::move(options));
   compilation.runStages();

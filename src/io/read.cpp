@@ -70,7 +70,19 @@ TensorData readUncompressed(Input& input, const std::string& name, Wanted type) 
   return isTar(input) ? readArchive(input, type) : readText(input, name, type);
 }
 
+void refuseOtherCompression(Input& input) {
+  constexpr std::pair<std::string_view, const char*> kMarks[] = {{"BZh", "bzip2"},
+                                                                 {"\xfd"
+                                                                  "7zXZ",
+                                                                  "xz"},
+                                                                 {"\x28\xb5\x2f\xfd", "zstd"}};
+  for (const auto& [mark, program] : kMarks)
+    require(input.peek(mark.size()) != mark, "the file is compressed with ", program,
+            "; decompress it, or use gzip");
+}
+
 TensorData readAny(Input& input, const std::string& name, Wanted type) {
+  refuseOtherCompression(input);
   return isGzip(input) ? readUncompressed(*openGzip(input), name, type)
                        : readUncompressed(input, name, type);
 }

@@ -7,6 +7,7 @@
 
 #include "io/read.h"
 #include "io/write.h"
+#include "runtime/host_memory.h"
 #include "runtime/ops/assemble.h"
 
 namespace spargo {
@@ -55,8 +56,9 @@ Format naturalFormat(const io::TensorData& data) {
     return Format::dense();
   const std::int64_t largest = std::max(std::ranges::max(data.shape), data.count());
   const std::int32_t indexBytes = largest > indexLimit(4) ? 8 : 4;
-  return data.shape.size() == 2 ? Format::csr(indexBytes)
-                                : Format::coo(data.shape.size(), indexBytes);
+  const bool rowsFit = data.shape.size() == 2 && static_cast<std::size_t>(data.shape[0]) <=
+                                                     hostMemoryBytes() / sizeof(std::int64_t);
+  return rowsFit ? Format::csr(indexBytes) : Format::coo(data.shape.size(), indexBytes);
 }
 
 /// A few entries in a huge shape must not exhaust the memory through the format's dense levels.

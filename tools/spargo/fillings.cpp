@@ -1,6 +1,8 @@
 #include "fillings.h"
 
 #include <algorithm>
+#include <cctype>
+#include <cmath>
 #include <regex>
 
 #include "io/numbers.h"
@@ -33,9 +35,15 @@ T parseValue(const std::string& text) {
     require(static_cast<T>(value) == value, text, " does not fit in ", kTypeOf<T>);
     return static_cast<T>(value);
   } else {
-    return numericCast<T>(Complex<double>{
+    const Complex<double> given{
         io::parseNumber<double>(text.substr(0, comma)),
-        comma == std::string::npos ? 0 : io::parseNumber<double>(text.substr(comma + 1))});
+        comma == std::string::npos ? 0 : io::parseNumber<double>(text.substr(comma + 1))};
+    const T value = numericCast<T>(given);
+    const auto rounded = numericCast<Complex<double>>(value);
+    require(std::isinf(rounded.re) == std::isinf(given.re) &&
+                std::isinf(rounded.im) == std::isinf(given.im),
+            text, " does not fit in ", kTypeOf<T>);
+    return value;
   }
 }
 
@@ -50,6 +58,8 @@ std::optional<Filling> parseFilling(const std::string& word) {
   Filling filling{word.substr(0, colon)};
   if (word.size() > kLongest || !std::regex_match(filling.content, content))
     return std::nullopt;
+  for (char& letter : filling.content)
+    letter = static_cast<char>(std::tolower(letter));
   if (colon != std::string::npos)
     filling.shape = parseShape(word.substr(colon + 1));
   return filling;

@@ -106,7 +106,14 @@ public:
         .add_option("--cpu", cpu_, "The oldest processor that a library must run on, or native")
         ->capture_default_str();
     compiling.callback([this, emit] {
-      if (emit->empty() && output_.extension() == ".so")
+      std::error_code ignored;
+      require(!std::filesystem::equivalent(program_, output_, ignored),
+              "-o names the program itself, ", program_);
+      const std::string file = output_.filename().string();
+      require(!emit->empty() || !(file.ends_with(".o") || file.ends_with(".a")), "cannot make ",
+              file, ": name a shared library, as in libk.so, or give --emit for text");
+      if (emit->empty() && std::regex_match(file.substr(std::min(file.size(), file.rfind(".so"))),
+                                            std::regex(R"(\.so(\.[0-9]{1,9}){0,3})")))
         frontend::writeLibrary(source(), options_, cpu_, output_);
       else
         compile(source(), options_, stage_, output_);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <exception>
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <span>
 
@@ -88,20 +89,18 @@ void execute(const frontend::Program& program, Context& context, const RunSettin
 
 void writeStats(const std::filesystem::path& path, const Stream& stream) {
   const Stats& stats = stream.stats;
-  const std::pair<const char*, std::int64_t> counts[] = {
-      {"uploads", stats.uploads},
-      {"upload_bytes", stats.uploadBytes},
-      {"downloads", stats.downloads},
-      {"download_bytes", stats.downloadBytes},
-      {"launches", stats.launches},
-      {"allocations", stats.allocations},
-      {"peak_device_bytes", stats.peakDeviceBytes},
+  const nlohmann::ordered_json counts = {
+      {"device", stream.device.name()},
+      {"uploads", stats.uploads.load()},
+      {"upload_bytes", stats.uploadBytes.load()},
+      {"downloads", stats.downloads.load()},
+      {"download_bytes", stats.downloadBytes.load()},
+      {"launches", stats.launches.load()},
+      {"allocations", stats.allocations.load()},
+      {"peak_device_bytes", stats.peakDeviceBytes.load()},
       {"leaked_bytes", stats.liveDeviceBytes + stats.abandonedBytes}};
-  std::string json = concat("{\n  \"device\": \"", stream.device.name(), '"');
-  for (const auto& [name, count] : counts)
-    json += concat(",\n  \"", name, "\": ", count);
   io::OutputFile file(path);
-  file.write(json + "\n}\n");
+  file.write(counts.dump(2) + "\n");
   file.commit();
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/ops/csr_view.h"
 
 #include <array>
+#include <utility>
 
 #include "runtime/ops/convert.h"
 #include "runtime/ops/structure/csr_form.h"
@@ -9,9 +10,36 @@ namespace spargo {
 
 using namespace structure;
 
+namespace {
+
+/// Makes csrView give 64-bit indices while it lives.
+class WideIndicesScope {
+public:
+  explicit WideIndicesScope(Options& options)
+      : options_(options), before_(std::exchange(options.wideIndices, true)) {}
+  WideIndicesScope(const WideIndicesScope&) = delete;
+  WideIndicesScope& operator=(const WideIndicesScope&) = delete;
+  ~WideIndicesScope() { options_.wideIndices = before_; }
+
+private:
+  Options& options_;
+  bool before_;
+};
+
+}  // namespace
+
 CsrView csrView(Context& context, const PatternRef& pattern, bool transposed) {
   const auto kept = csrForm(IndexOps(context), *pattern, transposed);
   return {kept->patternOr(pattern), kept->sources, kept->form.values.merges()};
+}
+
+bool hasWideIndices(const Pattern& csr) { return csr.format().positionBytes == 8; }
+
+PatternRef widenIf(bool wide, Context& context, const PatternRef& csr) {
+  if (!wide || hasWideIndices(*csr))
+    return csr;
+  const WideIndicesScope scope(context.options());
+  return csrView(context, csr, /*transposed=*/false).pattern;
 }
 
 Tensor asCsr(Context& context, const Tensor& matrix, bool transposed, ElementType type,
@@ -49,7 +77,7 @@ CsrOperand csrOperand(Context& context, const Pattern& csr) {
   return {.rows = csr.shape()[0],
           .columns = csr.shape()[1],
           .entries = csr.entries(),
-          .wideIndices = csr.format().positionBytes == 8,
+          .wideIndices = hasWideIndices(csr),
           .positions = level.positions->device(context, Access::Read),
           .coordinates = level.coordinates->device(context, Access::Read),
           .patternId = csr.id(),

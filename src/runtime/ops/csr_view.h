@@ -20,6 +20,10 @@ struct CsrView {
 
 CsrView csrView(Context& context, const PatternRef& pattern, bool transposed);
 
+bool hasWideIndices(const Pattern& csr);
+/// The same entries of a csrView's pattern in the same order, with 64-bit indices if `wide` is set.
+PatternRef widenIf(bool wide, Context& context, const PatternRef& csr);
+
 /// The matrix over its csrView, with values of `type`. Reordered or cast values are kept until the
 /// matrix's values change, so repeated calls give the same buffer and do no work.
 Tensor asCsr(Context& context, const Tensor& matrix, bool transposed, ElementType type,

@@ -6,8 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/ops/csr_view.h"
-
 namespace spargo {
 namespace {
 
@@ -39,20 +37,6 @@ BufferRef adoptWhole(DeviceMemory memory) {
   const std::size_t bytes = memory.bytes();
   return Buffer::adopt(std::move(memory), bytes);
 }
-
-/// Makes csrView give 64-bit indices while it lives.
-class WideIndicesScope {
-public:
-  explicit WideIndicesScope(Options& options)
-      : options_(options), before_(std::exchange(options.wideIndices, true)) {}
-  WideIndicesScope(const WideIndicesScope&) = delete;
-  WideIndicesScope& operator=(const WideIndicesScope&) = delete;
-  ~WideIndicesScope() { options_.wideIndices = before_; }
-
-private:
-  Options& options_;
-  bool before_;
-};
 
 }  // namespace
 
@@ -96,15 +80,6 @@ JointPattern jointPattern(Shape shape, bool wideIndices, MergedArrays arrays) {
   return {csrPattern(std::move(shape), wideIndices, arrays.entries, std::move(arrays.positions),
                      std::move(arrays.coordinates)),
           adoptWhole(std::move(arrays.leftPlaces)), adoptWhole(std::move(arrays.rightPlaces))};
-}
-
-bool hasWideIndices(const Pattern& csr) { return csr.format().positionBytes == 8; }
-
-PatternRef widenIf(bool wide, Context& context, const PatternRef& csr) {
-  if (!wide || hasWideIndices(*csr))
-    return csr;
-  const WideIndicesScope scope(context.options());
-  return csrView(context, csr, /*transposed=*/false).pattern;
 }
 
 }  // namespace spargo

@@ -34,8 +34,4 @@ PatternRef csrPattern(Shape shape, bool wideIndices, std::int64_t entries, Devic
                       DeviceMemory coordinates);
 JointPattern jointPattern(Shape shape, bool wideIndices, MergedArrays arrays);
 
-bool hasWideIndices(const Pattern& csr);
-/// The same entries of a csrView's pattern in the same order, with 64-bit indices if `wide` is set.
-PatternRef widenIf(bool wide, Context& context, const PatternRef& csr);
-
 }  // namespace spargo

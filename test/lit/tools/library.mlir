@@ -11,6 +11,20 @@
 // RUN: spargo compile %s -o './lib-a,$(b) "c".so' && grep 'SpargoStatus _a___b___c__halve(' './-a,$(b) "c".h'
 // RUN: llvm-readelf --dynamic ./lib-a*.so | grep -F '[lib-a,$(b) "c".so]'
 
+// A version may follow the name, and options the C compiler.
+// RUN: env CC='cc -O2' spargo compile %s -o libv.so.1.2 && llvm-readelf --dynamic libv.so.1.2 | grep -F '[libv.so.1.2]'
+// RUN: grep v_halve v.h
+
+// What the user wrote is never overwritten.
+// RUN: echo 'int mine;' > mine.h && cp %s own.mlir
+// RUN: (%{fails} 1 spargo compile %s -o libmine.so; \
+// RUN:  %{fails} 1 spargo compile own.mlir -o ./own.mlir; \
+// RUN:  %{fails} 1 spargo compile %s -o k.o) | FileCheck %s --check-prefix=KEPT
+// RUN: grep 'int mine' mine.h && cmp %s own.mlir
+// KEPT: mine.h was not written by Spargo and would be lost
+// KEPT: -o names the program itself
+// KEPT: cannot make k.o: name a shared library
+
 // A failure leaves the old files as they were.
 // RUN: cp libmy-k.so old.so && cp my-k.h old.h
 // RUN: (%{fails} 1 spargo compile %s -o libmy-k.so --cpu abacus; \

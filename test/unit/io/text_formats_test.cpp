@@ -180,5 +180,10 @@ TEST(Frostt, NamesTheLineAndCauseOfAFault) {
   EXPECT_EQ(outcome("t.tns", "3 1\n2 2 2\n1 3 1 1\n"), "t.tns:3: index 3 is outside 1 to 2");
 }
 
+TEST(CompressedFiles, NameAMethodThatIsNotRead) {
+  EXPECT_EQ(outcome("a.mtx.bz2", "BZh91AY&SY"),
+            "a.mtx.bz2: the file is compressed with bzip2; decompress it, or use gzip");
+}
+
 }  // namespace
 }  // namespace spargo::io

@@ -77,7 +77,9 @@ TEST(Files, AFileWithoutSizesTakesTheRequestedOnes) {
 TEST(Files, SaysWhyAFileCannotBeUsed) {
   const testing::Scratch scratch;
   const fs::path huge = scratch.write("huge.tns", "# sizes 1000000000000000000 2\n1 1 1\n");
-  EXPECT_THAT([&] { readTensor(huge); }, failsWith("huge.tns: 1e+18 positions"));
+  EXPECT_THAT([&] { readTensor(huge, {.format = Format::csr(8)}); },
+              failsWith("huge.tns: 1e+18 positions"));
+  EXPECT_EQ(readTensor(huge).format(), Format::coo(2, 8));
   EXPECT_EQ(readTensor(huge, {.format = Format::dcsr(8)}).valueCount(), 1);
   EXPECT_THAT([&] { readTensor(scratch / "no.mtx"); },
               failsWith("no.mtx: cannot open the file: No such file"));

@@ -53,8 +53,7 @@ void expectLongListSorted(const Shape& shape, const Format& format, bool byLastD
     for (const std::int64_t size : shape)
       position.push_back(static_cast<std::int64_t>(random() % size));
   if (byLastDimension)
-    std::ranges::stable_sort(positions, {},
-                             [](const Position& position) { return position.back(); });
+    std::ranges::sort(positions, {}, [](const Position& position) { return position.back(); });
 
   EntryList list{shape, std::vector<Position>(shape.size()), F32};
   Floats values;

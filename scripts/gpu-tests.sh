@@ -58,9 +58,10 @@ PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 wrapper=()
 [[ ! $sanitizer ]] || wrapper=(compute-sanitizer --tool "$sanitizer" --error-exitcode 1
   --report-api-errors no --require-cuda-init no --log-file "$logs/sanitizer-%p.log")
-# racecheck is slow, so it gets only Spargo's kernels, and not the commonest without shared memory.
-[[ $sanitizer != racecheck ]] || wrapper+=(--kernel-name 'regex=spargo|^work|^fold'
-  --kernel-name-exclude 'regex=runStep|lowerToFirst|countBelowEach|4post')
+# racecheck is slow, so it skips cuSPARSE's kernels and our commonest ones without shared memory.
+# It faults if it is told to skip those of cuBLAS or cuSPARSELt.
+[[ $sanitizer != racecheck ]] ||
+  wrapper+=(--kernel-name-exclude 'regex=8cusparse|runStep|lowerToFirst|countBelowEach|4post')
 printf '#!/usr/bin/env bash\nexec %s bin/spargo "$@"\n' "${wrapper[*]@Q}" >"$logs/spargo"
 chmod +x "$logs/spargo"
 

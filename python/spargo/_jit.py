@@ -14,10 +14,10 @@ from ._arguments import Named, as_argument, call
 from ._convert import common_device
 from ._device import Device, open_device
 from ._errors import Blame
-from ._objects import Watch, contents
+from ._objects import Watch
 from ._source import Explanation, Source, compiled
 from ._tensor import Tensor
-from ._trace import Trace, Tracer, active, is_operand
+from ._trace import Trace, active, is_operand
 from ._types import DENSE, NUMBER, TensorType
 
 P = ParamSpec("P")
@@ -136,7 +136,8 @@ class Jit(Generic[P, R]):
             known = self._trace(split, types)
             if split.objects:
                 forget = functools.partial(self._traces.pop, key, None)
-                known = known._replace(watch=Watch(split.objects, forget))
+                used = [value for _, value in known.captured]
+                known = known._replace(watch=Watch(split.objects, used, forget))
             _keep(self._traces, key, known)
         if known.captured:
             device = common_device([*split.leaves, *known.captured])
@@ -202,10 +203,6 @@ class Jit(Generic[P, R]):
             leaves: list[Any] = []
             returned = self._invoke(split, [trace.parameter(type) for type in types])
             structure = _trees.flatten(returned, is_operand, leaves)
-            if any(isinstance(x, Tracer) for x in contents(_trees.objects_in(structure))):
-                raise TypeError(
-                    f"{self._name} must return its tensors alone or in tuples, lists and dicts"
-                )
             results = [trace.lift(leaf) for leaf in leaves]
         finally:
             active.trace = outer

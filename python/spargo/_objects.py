@@ -1,55 +1,76 @@
-"""Objects among a traced function's arguments, such as `self`, whose attributes it may read."""
+"""Objects among a traced function's arguments, such as `self`, whose arrays it may use."""
 
 import weakref
-from collections.abc import Callable, Iterable, Iterator
-from types import FunctionType, ModuleType
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
 
 from ._foreign import is_array
 
-_DEEPEST = 6
+_DEEPEST = 8
+Path = tuple[Hashable, ...]
 
 
-def has_attributes(value: object) -> bool:
-    opaque = isinstance(value, type | FunctionType | ModuleType) or is_array(value)
-    return hasattr(value, "__dict__") and not opaque
+def _members(value: object) -> Any:
+    """What an object or a container holds, by name or by place. None for any other value."""
+    if isinstance(value, dict | tuple | list):
+        return value
+    if isinstance(value, MethodType):
+        return (value.__self__,)
+    if isinstance(value, type | FunctionType | ModuleType) or is_array(value):
+        return None
+    return getattr(value, "__dict__", None)
+
+
+def may_hold_arrays(value: object) -> bool:
+    return _members(value) is not None
 
 
 def can_be_weak(value: object) -> bool:
     """Whether a weak reference serves as a key: nothing else is equal to the object."""
     kind: type[object] = type(value)
-    return has_attributes(value) and kind.__eq__ is object.__eq__ and kind.__weakrefoffset__ != 0
+    return kind.__eq__ is object.__eq__ and kind.__weakrefoffset__ != 0 and may_hold_arrays(value)
 
 
-def contents(roots: Iterable[object]) -> Iterator[object]:
-    """The values in their attributes, and in the containers and objects there."""
-    level, seen = list(roots), set()
-    for _ in range(_DEEPEST):
-        below: list[object] = []
-        for value in level:
-            if isinstance(value, dict):
-                below += [*value, *value.values()]
-            elif isinstance(value, tuple | list):
-                below += value
-            elif not has_attributes(value):
-                yield value
-            elif id(value) not in seen:
-                seen.add(id(value))
-                below += vars(value).values()
+def _paths_to(arrays: list[object], root: object) -> Iterator[tuple[Path, object]]:
+    wanted, seen = set(map(id, arrays)), set()
+    level: list[tuple[Path, object]] = [((), root)]
+    for _ in range(_DEEPEST if wanted else 0):
+        below = []
+        for path, value in level:
+            if id(value) in seen or (members := _members(value)) is None:
+                continue
+            seen.add(id(value))
+            for key, member in (
+                members.items() if isinstance(members, Mapping) else enumerate(members)
+            ):
+                if id(member) in wanted:
+                    yield (*path, key), member
+                elif not isinstance(member, int | float | str):
+                    below.append(((*path, key), member))
         level = below
 
 
-def _is_same(one: object, other: object) -> bool:
-    is_plain = type(one) is type(other) and isinstance(one, int | float | complex | str | bytes)
-    return one is other or (is_plain and one == other)
+def _follow(path: Path, value: object) -> object:
+    try:
+        for key in path:
+            value = _members(value)[key]
+    except (LookupError, TypeError):
+        return None
+    return value
 
 
 class Watch:
-    """Tells whether objects still hold what they held, and calls `forget` when one has gone."""
+    """Tells whether objects still hold the arrays that a trace found in them.
 
-    def __init__(self, objects: list[object], forget: Callable[[], object]) -> None:
-        self._contents = list(contents(objects))
+    It calls `forget` when one of the objects has gone.
+    """
+
+    def __init__(
+        self, objects: list[object], used: list[object], forget: Callable[[], object]
+    ) -> None:
+        self._arrays = list(_paths_to([value for value in used if is_array(value)], objects))
         self._lives = [weakref.ref(one, lambda _: forget()) for one in objects if can_be_weak(one)]
 
     def holds_for(self, objects: list[object]) -> bool:
-        now = list(contents(objects))
-        return len(now) == len(self._contents) and all(map(_is_same, now, self._contents))
+        return all(_follow(path, objects) is array for path, array in self._arrays)

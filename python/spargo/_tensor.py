@@ -96,9 +96,6 @@ class Tensor(Operators):
     def conj(self) -> Tensor:
         return spargo.conj(self)
 
-    def transpose(self, axes: Sequence[int] | None = None) -> Tensor:
-        return spargo.transpose(self, axes)
-
     def diagonal(self) -> Tensor:
         """Of a square matrix, as a dense vector."""
         if self.ndim != 2 or self.shape[0] != self.shape[1]:
@@ -214,7 +211,6 @@ class Tensor(Operators):
         return spargo._products.adjoint_matmul(self, x).numpy()
 
     matmat, rmatmat = matvec, rmatvec
-    __call__ = matvec  # As a LinearOperator has it; lobpcg looks for no other.
 
     def __repr__(self) -> str:
         if self._type.is_sparse:

@@ -19,7 +19,6 @@ import numpy as np
 
 from . import _native
 from ._foreign import is_array
-from ._objects import contents
 from ._tensor import Tensor
 from ._types import NUMBER, Element, TensorType
 
@@ -130,7 +129,7 @@ class Trace:
                 raise TypeError("this tensor was made in a loop or a trace that has ended")
             return value
         number = number_type(value)
-        if isinstance(value, list | tuple) and any(isinstance(x, Tracer) for x in contents(value)):
+        if isinstance(value, list | tuple) and any(isinstance(x, Tracer) for x in value):
             raise TypeError("this list holds separate tensors or numbers; pass one array instead")
         known = self._lifted.get(id(value))
         # Equal numbers stay apart, or the text would depend on which sizes happen to be equal.

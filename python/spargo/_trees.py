@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
-from ._objects import can_be_weak, has_attributes
+from ._objects import can_be_weak, may_hold_arrays
 
 
 class _Branch(NamedTuple):
@@ -32,11 +32,11 @@ def _kind_of(value: object) -> object:
 
 
 def objects_in(structure: Hashable) -> Iterator[object]:
-    """The fixed values that have attributes."""
+    """The fixed values that may hold arrays."""
     if isinstance(structure, _Branch):
         for child in structure.children:
             yield from objects_in(child)
-    elif structure is not None and has_attributes(value := rebuild(structure, iter(()))):
+    elif structure is not None and may_hold_arrays(value := rebuild(structure, iter(()))):
         yield value
 
 

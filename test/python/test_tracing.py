@@ -12,30 +12,33 @@ from samples import dense, expect, sparse
 
 class Layer:
     def __init__(self, weights):
-        self.weights, self.settings, self.traces = weights, {"scale": 2.0}, 0
+        self.parts, self.traces, self.history = {"weights": [weights]}, 0, []
 
-    @spargo.jit
-    def apply(self, x):
+    def product(self, x):
         self.traces += 1
-        return self.settings["scale"] * (self.weights @ x)
+        return self.parts["weights"][0] @ x
+
+    apply = spargo.jit(product)
 
 
-def test_sees_new_attributes_of_an_object(rng):
+@pytest.mark.parametrize("as_method", [True, False])
+def test_is_traced_again_only_for_a_replaced_array(rng, as_method):
     first, second, x = sparse(rng), sparse(rng), dense(rng, 8)
     layer = Layer(spargo.asarray(first))
-    for _ in range(2):
-        expect(layer.apply(x), 2 * first @ x)
+    call = spargo.jit(lambda function, x: function(x))
+    apply = layer.apply if as_method else lambda x: call(layer.product, x)
+    for step in range(3):
+        expect(apply(x), first @ x)
+        layer.history.append(step)
     assert layer.traces == 1
-    layer.weights = spargo.asarray(second)
-    expect(layer.apply(x), 2 * second @ x)
-    layer.settings["scale"] = 3.0
-    expect(layer.apply(x), 3 * second @ x)
+    layer.parts["weights"][0] = spargo.asarray(second)
+    expect(apply(x), second @ x)
 
 
 def test_lets_an_object_and_its_tensors_go(rng):
     layer = Layer(spargo.asarray(sparse(rng)))
     layer.apply(dense(rng, 8))
-    weights = weakref.ref(layer.weights)
+    weights = weakref.ref(layer.parts["weights"][0])
     del layer
     gc.collect()
     assert weights() is None
@@ -51,11 +54,6 @@ def test_equal_settings_share_a_trace():
     for text in ["1.5", "1.50"]:
         expect(scaled(Settings(float(text)), np.ones(2)), np.full(2, 1.5))
     assert len(traces) == 1
-
-
-def test_refuses_tensors_returned_in_an_object():
-    with pytest.raises(TypeError, match="must return its tensors alone or in tuples"):
-        spargo.jit(lambda x: Layer(x + 1))(np.ones(2))
 
 
 def test_tells_the_types_in_a_static_tuple_apart():

@@ -45,6 +45,21 @@ def test_a_product_under_a_mask_is_sampled_whatever_lies_between(rng, between):
         expect(traced(a, u, v), function(matrix.toarray(), u @ v), ulps=4)
 
 
+def test_a_sparse_term_of_a_product_reduction_is_no_mask(rng):
+    matrix, u, v = sparse(rng, (4, 4)), dense(rng, (4, 2)), dense(rng, (2, 4))
+    traced = spargo.jit(lambda a, u, v: spargo.einsum("y(i) prod= a(i,j) + p(i,j)", a=a, p=u @ v))
+    expect(traced(matrix, u, v), (matrix.toarray() + u @ v).prod(axis=1))
+
+
+def test_a_two_of_four_mask_keeps_all_its_entries(rng):
+    mask, u, v = spargo.prune_2to4(dense(rng, (6, 8))), dense(rng, (6, 2)), dense(rng, (2, 8))
+    traced = spargo.jit(lambda a, u, v: a * abs(u @ v))
+    for _ in range(3):
+        # It leaves zeros in the memory that the next call gets.
+        assert float((0 * mask).sum()) == 0
+        expect(traced(mask, u, v), mask.numpy() * abs(u @ v))
+
+
 def test_scaled_scores_and_thresholds_of_a_huge_graph_fit():
     a, u = spargo.asarray(sp.diags_array(np.arange(HUGE) % 3.0 + 1).tocsr()), np.ones((HUGE, 4))
     scores = spargo.jit(lambda a, u: a * spargo.exp(u @ u.T / 8))(a, u)

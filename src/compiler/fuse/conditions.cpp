@@ -36,15 +36,27 @@ OpOperand* findMask(linalg::GenericOp op, OpOperand& operand) {
   const AffineMap map = op.getMatchingIndexingMap(&operand);
   if (!map.isProjectedPermutation())
     return nullptr;
-  for (OpOperand* mask : op.getDpsInputOperands()) {
+  constexpr std::size_t kMostOptional = 6;
+  SmallVector<OpOperand*> optional = {&operand};
+  for (OpOperand* input : op.getDpsInputOperands())
+    if (input != &operand && isSparse(input->get().getType()))
+      optional.push_back(input);
+  if (optional.size() > kMostOptional)
+    return nullptr;
+  const auto isMask = [&](OpOperand* mask) {
+    const auto vanishes = [&](unsigned absentSet) {
+      return vanishesWithout(op, [&](OpOperand& one) {
+        const auto* found = llvm::find(optional, &one);
+        return &one == mask ||
+               (found != optional.end() && (absentSet >> (found - optional.begin()) & 1) != 0);
+      });
+    };
     const AffineMap own = op.getMatchingIndexingMap(mask);
-    if (isSparse(mask->get().getType()) &&
-        std::ranges::is_permutation(own.getResults(), map.getResults()) &&
-        vanishesWithout(op, [&](OpOperand& one) { return &one == mask; }) &&
-        vanishesWithout(op, [&](OpOperand& one) { return &one == mask || &one == &operand; }))
-      return mask;
-  }
-  return nullptr;
+    return std::ranges::is_permutation(own.getResults(), map.getResults()) &&
+           llvm::all_of(llvm::seq(1U << optional.size()), vanishes);
+  };
+  auto* found = std::find_if(optional.begin() + 1, optional.end(), isMask);
+  return found == optional.end() ? nullptr : *found;
 }
 
 bool otherUsersComeAfter(Operation* earlier, Operation* later) {

@@ -16,7 +16,7 @@ bool isMap(const Schedule& schedule);
 bool fitsOneKernel(const Schedule& first, const Schedule& second);
 
 /// A sparse input along the same loops as `operand`, at whose absent entries the op gives nothing
-/// whatever the operand holds. Null if there is none.
+/// whether its other operands are present or not. Null if there is none.
 mlir::OpOperand* findMask(mlir::linalg::GenericOp op, mlir::OpOperand& operand);
 
 /// Whether the earlier op's other users can take its results from the place of the later op.

@@ -192,16 +192,16 @@ bool vanishesWithout(linalg::GenericOp op, function_ref<bool(OpOperand&)> isAbse
   builder.setInsertionPointToStart(&scratch);
   SmallVector<Value> elements;
   for (OpOperand& operand : op->getOpOperands()) {
-    const bool absent =
-        isAbsent(operand) || (op.isDpsInit(&operand) && op.getNumReductionLoops() > 0);
     const Type type = op.getMatchingBlockArgument(&operand).getType();
-    elements.push_back(absent ? Value() : scratch.addArgument(type, op.getLoc()));
+    elements.push_back(isAbsent(operand) ? Value() : scratch.addArgument(type, op.getLoc()));
   }
   const auto anyIndex = [&](unsigned) -> Value {
     return scratch.addArgument(builder.getIndexType(), op.getLoc());
   };
-  return llvm::none_of(emitBody(builder, op, elements, anyIndex),
-                       [](Value result) { return result; });
+  SmallVector<Value> nothing(op.getNumDpsInits());
+  if (op.getNumReductionLoops() > 0)
+    nothing.assign(elements.begin() + op.getNumDpsInputs(), elements.end());
+  return emitBody(builder, op, elements, anyIndex) == nothing;
 }
 
 Value emitRegion(OpBuilder& builder, Region& region, ArrayRef<Value> arguments) {

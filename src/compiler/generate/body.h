@@ -18,7 +18,8 @@ llvm::SmallVector<mlir::Value> emitBody(mlir::OpBuilder& builder, mlir::linalg::
                                         llvm::ArrayRef<mlir::Value> arguments,
                                         llvm::function_ref<mlir::Value(unsigned)> loopIndex);
 
-/// Whether all that the body yields is absent if these operands are, and any running values.
+/// Whether the body leaves its running values as they are, and yields nothing else, if these
+/// operands are absent.
 bool vanishesWithout(mlir::linalg::GenericOp op,
                      llvm::function_ref<bool(mlir::OpOperand&)> isAbsent);
 

@@ -41,7 +41,8 @@ bool hasBroadcastTerm(linalg::GenericOp op) {
   return llvm::none_of(op.getBody()->getOps<sparse_tensor::UnaryOp>(), fillsGaps) &&
          !llvm::all_of(llvm::seq(op.getNumLoops()), [&](unsigned loop) {
            return vanishesWithout(op, [&](OpOperand& operand) {
-             return op.getMatchingIndexingMap(&operand).isFunctionOfDim(loop);
+             return op.getMatchingIndexingMap(&operand).isFunctionOfDim(loop) ||
+                    (op.isDpsInit(&operand) && op.getNumReductionLoops() > 0);
            });
          });
 }

@@ -5,11 +5,13 @@
 
 #include "runtime/abi/execution.h"
 #include "runtime/abi/types.h"
+#include "runtime/fill.h"
 #include "runtime/generated/launch.h"
 #include "runtime/ops/attention.h"
 #include "runtime/ops/convert.h"
 #include "runtime/ops/csr_view.h"
 #include "runtime/ops/merge.h"
+#include "runtime/ops/structure/forms.h"
 
 using namespace spargo;
 
@@ -40,10 +42,15 @@ SpargoHandle* spargoMergePatterns(SpargoExecution* execution, SpargoHandle* left
   const PatternRef second = rowsOf(right, kSpargoTransposeRight);
   const MergeKind kind =
       (flags & kSpargoIntersect) != 0 ? MergeKind::Intersection : MergeKind::Union;
-  const Tensor merged(
-      abi::elementOf(*type),
-      first == second ? first : mergePatterns(context, first, second, kind).pattern);
-  return execution->box(convert(context, merged, abi::formatOf(*type)));
+  const PatternRef merged =
+      first == second ? first : mergePatterns(context, first, second, kind).pattern;
+  const ElementType element = abi::elementOf(*type);
+  const Format format = abi::formatOf(*type);
+  // A structured pattern is made of the nonzeros. No other depends on the values.
+  BufferRef values = structure::isStructured(format)
+                         ? onesTensor(element, {merged->entries()}, Format::dense()).values()
+                         : nullptr;
+  return execution->box(convert(context, {element, merged, std::move(values)}, format));
 }
 
 SpargoHandle* spargoAttention(SpargoExecution* execution, SpargoHandle* mask, SpargoHandle* a,

@@ -47,7 +47,7 @@ TEST(FromEntries, SortsAndAddsDuplicates) {
 
 void expectLongListSorted(const Shape& shape, const Format& format, bool byLastDimension) {
   using Position = std::vector<std::int64_t>;
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(shape.front());
   std::vector<Position> positions(40'000);
   for (Position& position : positions)
     for (const std::int64_t size : shape)

@@ -63,9 +63,13 @@ __global__ void softmaxOfRows(const int* positions, int rows, T* values) {
 
 template <typename T>
 void launchSoftmax(Context& context, const CsrOperand& scores) {
-  launch(context, softmaxOfRows<T>, gridOver(scores.rows * kShortRowLanes, kThreads),
-         address<const int>(scores.positions), static_cast<int>(scores.rows),
-         address<T>(scores.values));
+  // The runtime's launcher has its own copy of the CUDA runtime, which does not know this kernel.
+  const auto blocks =
+      static_cast<unsigned>(gridOver(scores.rows * kShortRowLanes, kThreads).blocks);
+  softmaxOfRows<T><<<blocks, kThreads, 0, streamOf(context)>>>(address<const int>(scores.positions),
+                                                               static_cast<int>(scores.rows),
+                                                               address<T>(scores.values));
+  check(cudaGetLastError(), "launching the softmax");
 }
 
 }  // namespace

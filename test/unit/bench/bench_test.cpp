@@ -95,6 +95,14 @@ TEST_P(Bench, TheCheckFindsOneWrongElementAndANan) {
   EXPECT_EQ(errorOf({1, NAN, 2, 4}), INFINITY);
 }
 
+TEST_P(Bench, TimesAttentionBesideThreeStepsOnAGpu) {
+  const Outcome outcome =
+      runBench({"rmat-7-4", "--products", "attention", "--device", GetParam(), "--json"});
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_EQ(outcome.output.find("\"vendor\": null") == std::string::npos, onGpu())
+      << outcome.errors;
+}
+
 TEST_P(Bench, TimesAndChecksEachProduct) {
   const Outcome outcome =
       runBench({"rmat-7-4", "--products", "spmv,spmv-transposed,spmm,sddmm,spgemm", "--widths", "5",

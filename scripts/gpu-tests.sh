@@ -86,9 +86,11 @@ beyond_the_sanitizer() {
   [[ $sanitizer ]] || return
   # These count free memory, start a process that the tool hangs in, or spend minutes in cuSPARSE.
   printf '%s:' '*FreeMemory*' '*HoldsNoMoreAfter*' '*VeryFirstCall*' '*WhenAskedForTheVendor*'
-  # These repeat other tests' kernels thousands of times, or over billions of products.
+  # These repeat other tests' kernels thousands of times, or over billions of products. In the last,
+  # the tool reports races within kernels that cuSPARSELt's search tries.
   [[ $sanitizer != racecheck ]] ||
-    printf '%s:' '*Faults.*' '*SupportTable.*' '*31Products*' '*31Entries*' '*HalfFullMatrix*' '*Bench.*'
+    printf '%s:' '*Faults.*' '*SupportTable.*' '*31Products*' '*31Entries*' '*HalfFullMatrix*' '*Bench.*' \
+      '*AfterTheSearch*'
 }
 
 step_unit() {

@@ -1,4 +1,5 @@
 #include "compiler/generate/names.h"
+#include "compiler/launch/all_reduce.h"
 #include "compiler/passes.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 
@@ -61,15 +62,20 @@ struct PrepareGpu : impl::PrepareGpuBase<PrepareGpu> {
     });
 
     RewritePatternSet patterns(&getContext());
-    populateGpuAllReducePatterns(patterns);
     populateGpuGlobalIdPatterns(patterns);
     populateGpuShufflePatterns(patterns);
     populateGpuLowerSubgroupReduceToShufflePatterns(patterns, kWarpSize, /*shuffleBitwidth=*/64);
     populateGpuLowerClusteredSubgroupReduceToShufflePatterns(patterns, kWarpSize, 64);
     const FrozenRewritePatternSet frozen(std::move(patterns));
-    for (auto kernels : getOperation().getOps<gpu::GPUModuleOp>())
-      if (kernels.getName() != kDeviceCodeName && failed(applyPatternsGreedily(kernels, frozen)))
+    for (auto kernels : getOperation().getOps<gpu::GPUModuleOp>()) {
+      if (kernels.getName() == kDeviceCodeName)
+        continue;
+      for (auto kernel : kernels.getOps<gpu::GPUFuncOp>())
+        if (failed(lowerAllReduces(kernel)))
+          return signalPassFailure();
+      if (failed(applyPatternsGreedily(kernels, frozen)))
         return signalPassFailure();
+    }
   }
 };
 

@@ -58,13 +58,16 @@ def write_matrix(path: Path, entries: int, order: str) -> None:
     scipy.io.mmwrite(path, matrix, symmetry="general")
 
 
-def least_cost(command: list[str], runs: int) -> Cost:
-    costs = []
-    for _ in range(runs):
-        output = subprocess.check_output([sys.executable, "-S", "-c", TIMER, *command], text=True)
-        own, whole = (line.split() for line in output.splitlines())
-        costs.append(map(float, own[1:] + whole[2:] if own[0] == "took" else whole))
-    return Cost(*map(min, zip(*costs, strict=True)))
+def cost_of(command: list[str]) -> list[float]:
+    output = subprocess.check_output([sys.executable, "-S", "-c", TIMER, *command], text=True)
+    own, whole = (line.split() for line in output.splitlines())
+    return [float(word) for word in (own[1:] + whole[2:] if own[0] == "took" else whole)]
+
+
+def least_costs(readers: dict[str, list[str]], runs: int) -> dict[str, Cost]:
+    """The readers take turns, so that a slow spell of the machine falls on all."""
+    costs = [[cost_of(command) for command in readers.values()] for _ in range(runs)]
+    return {name: Cost(*least) for name, least in zip(readers, np.min(costs, axis=0), strict=True)}
 
 
 def main() -> None:
@@ -82,14 +85,14 @@ def main() -> None:
             "mmread, to CSR": [sys.executable, "-c", MMREAD.format(".tocsr()"), str(matrix)],
         }
         write_matrix(matrix, 1, ORDERS[0])
-        bases = {name: least_cost(command, options.runs) for name, command in readers.items()}
+        bases = least_costs(readers, options.runs)
         print(f"SciPy {scipy.__version__}\n\n| Order | Entries | Reader | s | CPU s | MiB |")
         print("|---|---|---|---|---|---|")
         for order in ORDERS:
             for entries in (options.entries // 10, options.entries):
                 write_matrix(matrix, entries, order)
-                for name, command in readers.items():
-                    cost = least_cost(command, options.runs).above(bases[name])
+                for name, least in least_costs(readers, options.runs).items():
+                    cost = least.above(bases[name])
                     print(f"| {order} | {entries:,} | {name} | {cost} |", flush=True)
 
 

@@ -95,12 +95,11 @@ void requireReplaceable(const fs::path& header) {
 
 std::string link(const std::string& object, const std::string& definitions,
                  const std::string& prefix, const fs::path& name) {
-  const std::vector<std::string> compiler = compilerCommand();
-  const std::string& wanted = compiler.front();
-  const auto driver = llvm::sys::findProgramByName(wanted);
+  std::vector<std::string> words = compilerCommand();
+  const auto driver = llvm::sys::findProgramByName(words.front());
   if (!driver)
-    fail(ErrorKind::Unavailable, "linking a library needs a C compiler, but there is no '", wanted,
-         "'; install one or set CC");
+    fail(ErrorKind::Unavailable, "linking a library needs a C compiler, but there is no '",
+         words.front(), "'; install one or set CC");
 
   const ScratchFolder folder;
   const std::string linked = folder.add("library.so", ""), log = folder.add("log", "");
@@ -108,7 +107,6 @@ std::string link(const std::string& object, const std::string& definitions,
   const std::string source = folder.add("interface.c", definitions);
   const std::string code = folder.add("program.o", object);
   const std::string exports = folder.add("exports", "{ global: " + prefix + "_*; local: *; };");
-  std::vector<std::string> words = compiler;
   words.front() = *driver;
   words.insert(words.end(), {"-shared", "-fPIC", "-O1", "-o", linked, source, code,
                              runtime.string(), "-lm", "-Xlinker", "--version-script=" + exports,

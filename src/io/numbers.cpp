@@ -91,4 +91,9 @@ std::string formatValue(ElementType type, const std::byte* value) {
   return {text.data(), valueWriter(type)(text.data(), value)};
 }
 
+bool overflowed(Complex<double> exact, Complex<double> rounded) {
+  return std::isinf(rounded.re) != std::isinf(exact.re) ||
+         std::isinf(rounded.im) != std::isinf(exact.im);
+}
+
 }  // namespace spargo::io

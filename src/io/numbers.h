@@ -32,4 +32,7 @@ using ValueWriter = char* (*)(char* text, const std::byte* value);
 ValueWriter valueWriter(ElementType type);
 std::string formatValue(ElementType type, const std::byte* value);
 
+/// Whether rounding to a narrower type made an infinity of a finite part.
+bool overflowed(Complex<double> exact, Complex<double> rounded);
+
 }  // namespace spargo::io

@@ -44,9 +44,7 @@ bool narrow(const WideValue& wide, std::byte* to) {
     return wide.isWhole && value == wide.integer;
   } else {
     value = numericCast<T>(wide.number);
-    const auto rounded = numericCast<Complex<double>>(value);
-    return std::isinf(rounded.re) == std::isinf(wide.number.re) &&
-           std::isinf(rounded.im) == std::isinf(wide.number.im);
+    return !overflowed(wide.number, numericCast<Complex<double>>(value));
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
 #include <regex>
 
 #include "io/numbers.h"
@@ -39,10 +38,8 @@ T parseValue(const std::string& text) {
         io::parseNumber<double>(text.substr(0, comma)),
         comma == std::string::npos ? 0 : io::parseNumber<double>(text.substr(comma + 1))};
     const T value = numericCast<T>(given);
-    const auto rounded = numericCast<Complex<double>>(value);
-    require(std::isinf(rounded.re) == std::isinf(given.re) &&
-                std::isinf(rounded.im) == std::isinf(given.im),
-            text, " does not fit in ", kTypeOf<T>);
+    require(!io::overflowed(given, numericCast<Complex<double>>(value)), text, " does not fit in ",
+            kTypeOf<T>);
     return value;
   }
 }

@@ -44,9 +44,8 @@ bool isUsedOnlyBy(Operation* producer, Operation* consumer) {
 bool readsAtStoredEntries(const Schedule& producer, linalg::GenericOp consumer,
                           OpOperand& operand) {
   linalg::GenericOp from = producer.op;
-  OpOperand* mask = findMask(consumer, operand);
-  if (!mask || isSparse(operand.get().getType()) ||
-      consumer.getMatchingIndexingMap(mask) != consumer.getMatchingIndexingMap(&operand))
+  OpOperand* mask = isSparse(operand.get().getType()) ? nullptr : findMask(consumer, operand);
+  if (!mask || consumer.getMatchingIndexingMap(mask) != consumer.getMatchingIndexingMap(&operand))
     return false;
   const AffineMap result = from.getIndexingMapMatchingResult(cast<OpResult>(operand.get()));
   return llvm::all_of(producer.sources, [&](const Source& source) {

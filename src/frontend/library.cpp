@@ -11,6 +11,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
 #include "support/error.h"
 
 namespace spargo::frontend {
@@ -44,10 +45,15 @@ private:
   fs::path path_;
 };
 
+/// Where ".so" starts, or the name's length.
+std::size_t suffixStart(const std::string& name) {
+  return std::min(name.size(), name.rfind(".so"));
+}
+
 /// "k" for "out/libk.so" and for "libk.so.1".
 std::string libraryName(const fs::path& path) {
   std::string name = path.filename().string();
-  name.erase(std::min(name.size(), name.rfind(".so")));
+  name.erase(suffixStart(name));
   if (name.starts_with("lib") && name.size() > 3)
     name.erase(0, 3);
   require(!name.empty() && !llvm::isDigit(name.front()), path.string(),
@@ -120,6 +126,11 @@ std::string link(const std::string& object, const std::string& definitions,
 }
 
 }  // namespace
+
+bool namesLibrary(const fs::path& path) {
+  const std::string name = path.filename().string();
+  return llvm::Regex(R"(^\.so(\.[0-9]{1,9}){0,3}$)").match(name.substr(suffixStart(name)));
+}
 
 void writeLibrary(const Source& source, CompileOptions options, const std::string& cpu,
                   const fs::path& path) {

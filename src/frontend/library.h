@@ -8,6 +8,9 @@
 
 namespace spargo::frontend {
 
+/// Whether the file is named like `libk.so` or `libk.so.1.2`.
+SPARGO_COMPILER_API bool namesLibrary(const std::filesystem::path& path);
+
 /// Writes `libNAME.so` and, beside it, `NAME.h`. Each public function F, or the entry that the
 /// options name, becomes NAME_F. Host code is for `cpu`, as LLVM names it, or "native". The
 /// system's C compiler links it. After a failure old files are as they were.

@@ -1,5 +1,6 @@
 #include "frontend/old_spelling.h"
 
+#include "frontend/tokens.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "mlir/IR/Diagnostics.h"
@@ -15,16 +16,9 @@ constexpr StringLiteral kOpening = "#sparse_tensor.encoding<";
 /// The text with spaces in place of its comments.
 std::string withoutComments(StringRef text) {
   std::string code = text.str();
-  bool inString = false;
-  for (size_t at = 0; at < code.size(); ++at) {
-    if (inString && code[at] == '\\')
-      ++at;
-    else if (code[at] == '"' || code[at] == '\n')
-      inString = code[at] == '"' && !inString;
-    else if (!inString && code.compare(at, 2, "//") == 0)
-      for (; at < code.size() && code[at] != '\n'; ++at)
-        code[at] = ' ';
-  }
+  std::ranges::replace_if(code, [](char letter) { return letter != '\n'; }, ' ');
+  forEachToken(text,
+               [&](StringRef token) { llvm::copy(token, &code[token.data() - text.data()]); });
   return code;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/format.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "support/error.h"
@@ -69,6 +70,10 @@ Format Format::twoOfFour() {
            {LevelKind::Structured, 1, LevelPart::InBlock, 4, 2}},
           8,
           1};
+}
+
+bool Format::isStructured() const {
+  return std::ranges::count(levels, LevelKind::Structured, &Level::kind) > 0;
 }
 
 Shape Format::levelSizes(const Shape& shape) const {

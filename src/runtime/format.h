@@ -64,6 +64,7 @@ struct Format {
   static Format twoOfFour();
 
   bool isDense() const { return levels.empty(); }
+  bool isStructured() const;
   /// The size of each level. A shape that the format cannot hold is an error.
   Shape levelSizes(const Shape& shape) const;
 

@@ -4,12 +4,12 @@ import harness  # isort: skip
 
 import numpy as np
 import scipy.sparse as sp
-from generics import LEVELS, lopsided, random_sparse
+from generics import LEVELS, lopsided, random_sparse, sparse
 
 RANDOM = np.random.default_rng(5)
 CHECKS = []
 PRELUDE = f"""
-!s = tensor<?x?xf64, #sparse_tensor.encoding<{{map = {LEVELS["csr"]}}}>>
+!s = {sparse("?x?xf64", LEVELS["csr"])}
 !m = tensor<?x?xf64>
 !v = tensor<?xf64>
 !t = tensor<f64>

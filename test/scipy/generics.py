@@ -28,6 +28,16 @@ ELEMENTS = {
 }
 
 
+def tensor_type(elements, encoding=""):
+    """`elements` is like "3x?xf64". Without an encoding the tensor is dense."""
+    suffix = f", #sparse_tensor.encoding<{{{encoding}}}>" if encoding else ""
+    return f"tensor<{elements}{suffix}>"
+
+
+def sparse(elements, levels, widths=""):
+    return tensor_type(elements, f"map = {levels}{widths}")
+
+
 @dataclass
 class Operand:
     """`index` is like "i, j". The body knows the elements as %a, %b, ... in the operands' order."""
@@ -40,9 +50,8 @@ class Operand:
         return ELEMENTS[self.value.dtype.name]
 
     def type(self, dense=False):
-        encoding = f", #sparse_tensor.encoding<{{map = {LEVELS.get(self.format)}}}>"
-        sizes = "?x" * self.value.ndim
-        return f"tensor<{sizes}{self.element()}{encoding if self.format and not dense else ''}>"
+        encoding = f"map = {LEVELS[self.format]}" if self.format and not dense else ""
+        return tensor_type("?x" * self.value.ndim + self.element(), encoding)
 
 
 def generic(loops, ins, outs, body):

@@ -6,13 +6,9 @@ from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
-from generics import LEVELS
+from generics import LEVELS, sparse
 
 RANDOM = np.random.default_rng(11)
-
-
-def sparse(sizes, levels, widths=""):
-    return f"tensor<{sizes}, #sparse_tensor.encoding<{{map = {levels}{widths}}}>>"
 
 
 def function(parameters, results, body):

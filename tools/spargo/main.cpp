@@ -112,8 +112,7 @@ public:
       const std::string file = output_.filename().string();
       require(!emit->empty() || !(file.ends_with(".o") || file.ends_with(".a")), "cannot make ",
               file, ": name a shared library, as in libk.so, or give --emit for text");
-      if (emit->empty() && std::regex_match(file.substr(std::min(file.size(), file.rfind(".so"))),
-                                            std::regex(R"(\.so(\.[0-9]{1,9}){0,3})")))
+      if (emit->empty() && frontend::namesLibrary(output_))
         frontend::writeLibrary(source(), options_, cpu_, output_);
       else
         compile(source(), options_, stage_, output_);

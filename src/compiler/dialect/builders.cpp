@@ -65,18 +65,27 @@ LogicalResult castAcrossFormats(tensor::CastOp op, PatternRewriter& rewriter) {
   return success();
 }
 
-Value createElementwise(OpBuilder& builder, Location location, Value left, Value right,
-                        ElementOp combine) {
-  const auto type = cast<RankedTensorType>(left.getType());
+Value createMap(OpBuilder& builder, Location location, ValueRange operands, Type element,
+                ElementOp compute) {
+  const RankedTensorType type = cast<RankedTensorType>(operands.front().getType()).clone(element);
   return linalg::GenericOp::create(
-             builder, location, type, ValueRange{left, right},
-             createEmptyLike(builder, location, left, type),
-             SmallVector<AffineMap>(3, builder.getMultiDimIdentityMap(type.getRank())),
+             builder, location, type, operands,
+             createEmptyLike(builder, location, operands.front(), type),
+             SmallVector<AffineMap>(operands.size() + 1,
+                                    builder.getMultiDimIdentityMap(type.getRank())),
              SmallVector<utils::IteratorType>(type.getRank(), utils::IteratorType::parallel),
              [&](OpBuilder& body, Location, ValueRange items) {
-               linalg::YieldOp::create(body, location, combine(body, location, items[0], items[1]));
+               linalg::YieldOp::create(body, location, compute(body, location, items.drop_back()));
              })
       .getResult(0);
+}
+
+Value createElementwise(OpBuilder& builder, Location location, Value left, Value right,
+                        PairOp combine) {
+  return createMap(builder, location, {left, right}, getElementTypeOrSelf(left),
+                   [&](OpBuilder& body, Location, ValueRange items) {
+                     return combine(body, location, items[0], items[1]);
+                   });
 }
 
 Value createChoice(OpBuilder& builder, Location location, Value condition,

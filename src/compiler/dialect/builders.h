@@ -32,12 +32,20 @@ mlir::Value createConversion(mlir::OpBuilder& builder, mlir::Location location, 
 /// A rewrite pattern: a tensor.cast that changes the encoding becomes a spargo.convert.
 mlir::LogicalResult castAcrossFormats(mlir::tensor::CastOp op, mlir::PatternRewriter& rewriter);
 
-using ElementOp = llvm::function_ref<mlir::Value(mlir::OpBuilder&, mlir::Location, mlir::Value left,
-                                                 mlir::Value right)>;
+using ElementOp =
+    llvm::function_ref<mlir::Value(mlir::OpBuilder&, mlir::Location, mlir::ValueRange)>;
 
-/// A linalg.generic that combines two tensors element by element into one of the left one's type.
+/// A linalg.generic that makes each element of a tensor like the first operand, but of `element`,
+/// from the operands' elements at its place.
+mlir::Value createMap(mlir::OpBuilder& builder, mlir::Location location, mlir::ValueRange operands,
+                      mlir::Type element, ElementOp compute);
+
+using PairOp = llvm::function_ref<mlir::Value(mlir::OpBuilder&, mlir::Location, mlir::Value left,
+                                              mlir::Value right)>;
+
+/// The map that combines two tensors into one of the left one's type.
 mlir::Value createElementwise(mlir::OpBuilder& builder, mlir::Location location, mlir::Value left,
-                              mlir::Value right, ElementOp combine);
+                              mlir::Value right, PairOp combine);
 
 /// An scf.if between a value that `whenTrue` builds and one that exists.
 mlir::Value createChoice(mlir::OpBuilder& builder, mlir::Location location, mlir::Value condition,

@@ -1,3 +1,4 @@
+#include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
 #include "compiler/fuse/fusions.h"
@@ -14,21 +15,17 @@ Value castNumber(OpBuilder& builder, Location location, Value number, Type type)
 
 /// As a fill or a map, which neighbouring kernels can take in.
 Value castElements(OpBuilder& builder, Location location, Value tensor, Type element) {
-  const RankedTensorType type = cast<RankedTensorType>(tensor.getType()).clone(element);
-  const Value empty = createEmptyLike(builder, location, tensor, type);
-  if (auto fill = tensor.getDefiningOp<linalg::FillOp>())
+  if (auto fill = tensor.getDefiningOp<linalg::FillOp>()) {
+    const Value empty = createEmptyLike(builder, location, tensor,
+                                        cast<RankedTensorType>(tensor.getType()).clone(element));
     return linalg::FillOp::create(builder, location,
                                   castNumber(builder, location, fill.value(), element), empty)
         .getResult(0);
-  return linalg::GenericOp::create(
-             builder, location, type, tensor, empty,
-             SmallVector<AffineMap>(2, builder.getMultiDimIdentityMap(type.getRank())),
-             SmallVector<utils::IteratorType>(type.getRank(), utils::IteratorType::parallel),
-             [&](OpBuilder& body, Location, ValueRange items) {
-               linalg::YieldOp::create(body, location,
-                                       castNumber(body, location, items[0], element));
-             })
-      .getResult(0);
+  }
+  return createMap(builder, location, tensor, element,
+                   [&](OpBuilder& body, Location, ValueRange items) {
+                     return castNumber(body, location, items[0], element);
+                   });
 }
 
 void widenSum(linalg::GenericOp op, unsigned number, const Combiner& sum) {

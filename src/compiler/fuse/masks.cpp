@@ -8,17 +8,8 @@ using namespace mlir;
 namespace spargo::compiler {
 namespace {
 
-/// The dense product that nothing but this operand reads, or null.
-GemmOp productBehind(OpOperand& operand) {
-  auto product = withoutCasts(operand.get()).getDefiningOp<GemmOp>();
-  const bool fits = product && product->hasOneUse() && operand.get().hasOneUse() &&
-                    product->getBlock() == operand.getOwner()->getBlock() &&
-                    cast<ProductOp>(*product).overwritesOut();
-  return fits ? product : GemmOp();
-}
-
 void sampleUnderMask(linalg::GenericOp op, OpOperand& operand) {
-  GemmOp full = productBehind(operand);
+  auto full = dyn_cast_if_present<GemmOp>(unsharedProduct(operand.get()).getOperation());
   OpOperand* mask = full ? findMask(op, operand) : nullptr;
   const std::optional<Schedule> before = mask ? kernelSchedule(op) : std::nullopt;
   if (!before)

@@ -216,19 +216,14 @@ LogicalResult maskProduct(linalg::GenericOp op, PatternRewriter& rewriter) {
     return failure();
   const Indexed out = Indexed::of(op, op.getDpsInitOperand(0));
   SmallVector<Indexed> factors = indexedFactors(*term);
-  const auto productOf = [&](const Indexed& factor) -> ProductOp {
-    Operation* made = withoutCasts(factor.tensor).getDefiningOp();
-    const bool fits = isa_and_present<GemmOp, SpgemmOp>(made) && made->hasOneUse() &&
-                      factor.tensor.hasOneUse() && made->getBlock() == op->getBlock() &&
-                      !factor.conjugated && sameLoops(factor, out) &&
-                      factor.type().getElementType() == out.type().getElementType();
-    return fits && cast<ProductOp>(made).overwritesOut() ? cast<ProductOp>(made) : ProductOp();
-  };
-  auto* found = llvm::find_if(factors, productOf);
+  auto* found = llvm::find_if(factors, [&](const Indexed& factor) {
+    return unsharedProduct(factor.tensor) && !factor.conjugated && sameLoops(factor, out) &&
+           factor.type().getElementType() == out.type().getElementType();
+  });
   if (found == factors.end())
     return failure();
   const Indexed full = *found;
-  ProductOp product = productOf(full);
+  ProductOp product = unsharedProduct(full.tensor);
   factors.erase(found);
   std::optional<Mask> mask;
   if (!takeMask(*term, out, factors, mask) || !mask || !factors.empty())

@@ -45,6 +45,14 @@ Indexed Indexed::of(linalg::GenericOp op, OpOperand* operand, bool conjugated) {
   return indexed;
 }
 
+ProductOp unsharedProduct(Value tensor) {
+  Operation* made = withoutCasts(tensor).getDefiningOp();
+  const bool fits = isa_and_present<GemmOp, SpgemmOp>(made) && made->hasOneUse() &&
+                    tensor.hasOneUse() && made->getBlock() == tensor.user_begin()->getBlock() &&
+                    cast<ProductOp>(made).overwritesOut();
+  return fits ? cast<ProductOp>(made) : ProductOp();
+}
+
 StringRef whyNoProduct(bool leftSparse, bool rightSparse, bool outSparse, bool vector) {
   if (vector && (rightSparse || outSparse))
     return "one of its vectors is sparse";

@@ -24,6 +24,10 @@ struct Indexed {
 /// The factors of a product whose result is indexed like `result`, with `sum` as their shared loop.
 std::pair<Indexed, Indexed> factorsOf(ProductOp product, const Indexed& result, unsigned sum);
 
+/// The matrix product that made `tensor` in the block of its only user, from no earlier value. Null
+/// unless it is a GemmOp or a SpgemmOp.
+ProductOp unsharedProduct(mlir::Value tensor);
+
 /// Why no op computes out += left * right for tensors stored like this. Empty if one does.
 llvm::StringRef whyNoProduct(bool leftSparse, bool rightSparse, bool outSparse, bool vector);
 

@@ -39,10 +39,6 @@ bool vanishes(const Node& node, llvm::function_ref<bool(const Node&)> bounds) {
   return count > 0 && count + llvm::count_if(node.operands, isZero) == std::ssize(node.operands);
 }
 
-bool isStructured(const Format& format) {
-  return format.levels.back().kind == LevelKind::Structured;
-}
-
 Format usualFormat(std::size_t rank, std::int32_t indexBytes) {
   return rank == 2 ? Format::csr(indexBytes) : Format::coo(rank, indexBytes);
 }
@@ -81,7 +77,7 @@ Format chooseFormat(const Step& step, const FormatOf& formatOf) {
     return access->word.text == first.word.text &&
            namesOf(access->indices) == namesOf(first.indices);
   });
-  if (alone && namesOf(first.indices) == step.indices && (!reduces || !isStructured(format)))
+  if (alone && namesOf(first.indices) == step.indices && (!reduces || !format.isStructured()))
     return format;
   if (alone && format == Format::csr(format.coordinateBytes))
     return Format::csc(format.coordinateBytes);

@@ -11,7 +11,6 @@
 #include "runtime/ops/convert.h"
 #include "runtime/ops/csr_view.h"
 #include "runtime/ops/merge.h"
-#include "runtime/ops/structure/forms.h"
 
 using namespace spargo;
 
@@ -47,7 +46,7 @@ SpargoHandle* spargoMergePatterns(SpargoExecution* execution, SpargoHandle* left
   const ElementType element = abi::elementOf(*type);
   const Format format = abi::formatOf(*type);
   // A structured pattern is made of the nonzeros. No other depends on the values.
-  BufferRef values = structure::isStructured(format)
+  BufferRef values = format.isStructured()
                          ? onesTensor(element, {merged->entries()}, Format::dense()).values()
                          : nullptr;
   return execution->box(convert(context, {element, merged, std::move(values)}, format));

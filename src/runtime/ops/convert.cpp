@@ -74,7 +74,7 @@ Tensor transpose(Context& context, const Tensor& tensor, std::span<const std::in
   if (!format.isDense()) {
     format.levelSizes(shape);  // Refuses a format that does not suit the shape.
     // A structured pattern follows from the values, so it cannot be kept.
-    if (!isStructured(format) || sharesLevels(pattern, permutation, format))
+    if (!format.isStructured() || sharesLevels(pattern, permutation, format))
       return toForm(ops, tensor, permutation, format);
   }
   Entries entries = entriesOf(ops, pattern);

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+from generics import tensor_type
+
 
 @dataclass(frozen=True)
 class Element:
@@ -63,8 +65,7 @@ class Type:
         if self.shape is None:
             return str(self.element)
         sizes = "".join(f"{n if s else '?'}x" for n, s in zip(self.shape, self.static, strict=True))
-        encoding = f", #sparse_tensor.encoding<{{{self.encoding}}}>" if self.encoding else ""
-        return f"tensor<{sizes}{self.element}{encoding}>"
+        return tensor_type(f"{sizes}{self.element}", self.encoding)
 
     def dense(self):
         return replace(self, encoding="")

@@ -54,11 +54,7 @@ public:
           VendorSpgemm choice, DevicePtr positions)
       : context_(context),
         handle_(context),
-        result_{.rows = a.rows,
-                .columns = b.columns,
-                .wideIndices = a.wideIndices,
-                .positions = positions,
-                .type = a.type},
+        result_(productOperand(a, b, positions, 0, {})),
         a_(describeSparse(a)),
         b_(describeSparse(b)),
         c_(describeSparse(result_)),
@@ -125,7 +121,7 @@ private:
   /// Never null, which would make the step a query for the size again.
   DeviceMemory workspace(std::size_t bytes) {
     DeviceMemory memory = context_.allocate(std::max<std::size_t>(bytes, 1));
-    // cuSPARSE 12.6 scans one item more than it has written, and drops that item.
+    // With cuSPARSE 12.6, initcheck sees its scan read an item of this that it has not written.
     markDefined(context_, memory.get(), memory.bytes());
     return memory;
   }

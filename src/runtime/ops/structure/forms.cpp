@@ -109,11 +109,6 @@ Shape rowMajorStrides(const Shape& sizes) {
 
 }  // namespace
 
-bool isStructured(const Format& format) {
-  return std::ranges::any_of(
-      format.levels, [](const Level& level) { return level.kind == LevelKind::Structured; });
-}
-
 bool sharesLevels(const Pattern& pattern, Permutation permutation, const Format& format) {
   return std::ranges::equal(
       pattern.format().levels, format.levels, [&](const Level& own, const Level& wanted) {
@@ -141,7 +136,7 @@ Tensor arrange(const IndexOps& ops, const Entries& entries, bool mayRepeat, Elem
   if (format.isDense())
     return scatter(ops, entries, mayRepeat, type, values, shape);
   const DistinctEntries distinct = inLevelOrder(ops, entries, shape, format);
-  if (!isStructured(format))
+  if (!format.isStructured())
     return buildTensor(ops, distinct, type, values, shape, format);
 
   const std::int64_t count = distinct.runs.count;

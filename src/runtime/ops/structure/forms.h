@@ -44,6 +44,4 @@ Tensor arrange(const IndexOps& ops, const Entries& entries, bool mayRepeat, Elem
 Tensor fromDense(const IndexOps& ops, const Tensor& dense, Permutation permutation,
                  const Format& format);
 
-bool isStructured(const Format& format);
-
 }  // namespace spargo::structure

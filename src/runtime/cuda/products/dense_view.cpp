@@ -22,17 +22,18 @@ DenseView::DenseView(const DenseOperand& matrix)
       rowStride(matrix.rowStride()),
       columnStride(matrix.columnStride()) {}
 
-bool DenseView::isVectorized() const {
+bool DenseView::isVectorized(std::size_t vectorBytes) const {
   const std::size_t rowBytes = rowStride * sizeOf(type);
-  return columnStride == 1 && values.isAligned(kVectorBytes) && rowBytes % kVectorBytes == 0;
+  return columnStride == 1 && values.isAligned(vectorBytes) && rowBytes % vectorBytes == 0;
 }
 
-Vectorized::Vectorized(Context& context, const DenseView& matrix, Contents contents)
+Vectorized::Vectorized(Context& context, const DenseView& matrix, Contents contents,
+                       std::size_t vectorBytes)
     : original_(matrix), view_(matrix) {
-  if (matrix.isVectorized())
+  if (matrix.isVectorized(vectorBytes))
     return;
   const std::size_t size = sizeOf(matrix.type);
-  view_.rowStride = ceilDiv(matrix.columns * size, kVectorBytes) * kVectorBytes / size;
+  view_.rowStride = ceilDiv(matrix.columns * size, vectorBytes) * vectorBytes / size;
   view_.columnStride = 1;
   copy_ = context.allocate(view_.rows * view_.rowStride * size);
   view_.values = copy_.get();

@@ -17,7 +17,7 @@ struct DenseView {
   explicit DenseView(const DenseOperand& matrix);
 
   /// Whether each row is a whole number of aligned vectors, padding included.
-  bool isVectorized() const;
+  bool isVectorized(std::size_t vectorBytes = kVectorBytes) const;
 
   DevicePtr values;
   ElementType type;
@@ -32,7 +32,9 @@ public:
     ZeroPadded,  ///< Copied, and the padding is zero.
   };
 
-  Vectorized(Context& context, const DenseView& matrix, Contents contents);
+  /// Vectors of one element give plain rows, without padding.
+  Vectorized(Context& context, const DenseView& matrix, Contents contents,
+             std::size_t vectorBytes = kVectorBytes);
 
   const DenseView& view() const { return view_; }
   void copyBack(Context& context) const;

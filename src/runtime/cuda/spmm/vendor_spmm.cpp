@@ -1,6 +1,11 @@
 #include "runtime/cuda/spmm/vendor_spmm.h"
 
+#include <optional>
+
 #include "runtime/cuda/cuda_device.h"
+#include "runtime/cuda/products/dense_view.h"
+#include "runtime/cuda/products/planning.h"
+#include "runtime/cuda/products/rules.h"
 
 namespace spargo::cuda {
 namespace {
@@ -19,6 +24,22 @@ std::string obstacleTo(const Context& context, const CsrOperand& a, const DenseO
     return "cuSPARSE's results do not repeat bit for bit";
   return vendorObstacle(a, a.type, {b.values, c.values});
 }
+
+/// The dense operands in row-major order.
+struct ByRows {
+  ByRows(Context& context, const DenseOperand& factor, const DenseOperand& out, bool readsOut)
+      : b(context, DenseView(factor), Vectorized::Contents::ZeroPadded, sizeOf(factor.type)),
+        c(context, DenseView(out),
+          readsOut ? Vectorized::Contents::ZeroPadded : Vectorized::Contents::Undefined,
+          sizeOf(out.type)) {}
+
+  static DenseOperand operandOf(const Vectorized& matrix) {
+    const DenseView& view = matrix.view();
+    return {view.rows, view.columns, /*columnMajor=*/false, view.values, view.type};
+  }
+
+  Vectorized b, c;
+};
 
 }  // namespace
 
@@ -46,18 +67,29 @@ void VendorSpmm::run(cusparseHandle_t handle, const VendorScalars& scalars) cons
                   address<void>(workspace_));
 }
 
+void VendorSpmm::runKept(Context& context, const CsrOperand& a, const DenseOperand& b,
+                         const DenseOperand& c, const ProductCall& call) {
+  const auto plan = a.plans->obtain<VendorSpmm>(
+      variantOf(b, c), [&] { return VendorSpmm(context, a, b, c, CUSPARSE_SPMM_CSR_ALG2); });
+  SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
+                  address<void>(a.coordinates), address<void>(a.values));
+  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(b.values));
+  SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->c_.get(), address<void>(c.values));
+  plan->run(CusparseHandle(context), VendorScalars(a.type, call));
+}
+
 bool VendorSpmm::tryRun(Context& context, const CsrOperand& a, const DenseOperand& b,
                         const DenseOperand& c, const ProductCall& call) {
   return tryVendor(context, "spmm", obstacleTo(context, a, b, c), [&] {
-    const auto plan = a.plans->obtain<VendorSpmm>(variantOf(b, c), [&] {
-      // ALG1 is made for column-major operands, but in CUDA 13.0 it is wrong beside an Inf or NaN.
-      return VendorSpmm(context, a, b, c, CUSPARSE_SPMM_CSR_ALG2);
-    });
-    SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
-                    address<void>(a.coordinates), address<void>(a.values));
-    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(b.values));
-    SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->c_.get(), address<void>(c.values));
-    plan->run(CusparseHandle(context), VendorScalars(a.type, call));
+    // ALG2 is slow on column-major operands. ALG1 is made for them, but in CUDA 13.0 it is wrong
+    // beside an Inf or NaN.
+    std::optional<ByRows> copies;
+    if ((b.columnMajor || c.columnMajor) && denseCopyPays(a, c.columns, /*columnMajor=*/true))
+      ifMemoryAllows([&] { copies.emplace(context, b, c, !call.beta.isZero()); });
+    if (!copies)
+      return runKept(context, a, b, c, call);
+    runKept(context, a, ByRows::operandOf(copies->b), ByRows::operandOf(copies->c), call);
+    copies->c.copyBack(context);
   });
 }
 

@@ -17,6 +17,9 @@ public:
                      const DenseOperand& c, const ProductCall& call);
 
 private:
+  static void runKept(Context& context, const CsrOperand& a, const DenseOperand& b,
+                      const DenseOperand& c, const ProductCall& call);
+
   /// cuSPARSE wants both dense operands in one order, so b may enter as its transpose.
   cusparseOperation_t operationOnB_;
   cusparseSpMMAlg_t algorithm_;

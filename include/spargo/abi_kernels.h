@@ -19,7 +19,10 @@ extern "C" {
 enum {
   kSpargoMaxKernelTensors = 24,
   kSpargoBlockThreads = 256,
-  kSpargoPartialBytes = 16,  ///< Room for one partial result of any type.
+  kSpargoWarpLanes = 32,
+  kSpargoItemsInFlight = 4,   ///< For a lane. With fewer it would wait on the memory's latency.
+  kSpargoIterationBits = 62,  ///< A larger count of points or items is given as -1.
+  kSpargoPartialBytes = 16,   ///< Room for one partial result of any type.
 };
 
 typedef struct {

@@ -4,8 +4,10 @@
 
 #include "compiler/dialect/dialect.h"
 #include "compiler/dialect/size_checks.h"
+#include "compiler/explain.h"
 #include "compiler/pipeline.h"
 #include "compiler/registry.h"
+#include "frontend/attribute_checks.h"
 #include "frontend/limits.h"
 #include "frontend/old_spelling.h"
 #include "mlir/IR/Verifier.h"
@@ -69,7 +71,8 @@ Compilation::Compilation(const Source& source, CompileOptions options)
   if (errors_.empty())
     module_ =
         parseSourceString<ModuleOp>(text, {&context_, /*verifyAfterParse=*/false}, source.name);
-  if (!module_ || failed(verify(module())) || failed(checkInlinedSizes(module())))
+  if (!module_ || failed(checkDivisors(module())) || failed(verify(module())) ||
+      failed(checkInlinedSizes(module())))
     failWithDiagnostics();
 }
 
@@ -95,7 +98,9 @@ void Compilation::runStages(StringRef last) {
   compiler::initializeBackEnds();
   PassManager passes(&context_, ModuleOp::getOperationName());
   compiler::buildPipeline(passes, options_, last);
-  if (failed(passes.run(module())))
+  // `explain` needs no data, and is of use on a program whose weights were left out.
+  if ((last != compiler::kPlacingStage && failed(checkResources(module()))) ||
+      failed(passes.run(module())))
     failWithDiagnostics();
   if (!options_.offersMgpu && usesMgpu())
     fail(ErrorKind::Unsupported, source_.name,

@@ -346,6 +346,53 @@ def several_sparse_operands():
     )
 
 
+def unions_that_drive():
+    m, n = random_sparse(RANDOM, 60, 45, 0.2), random_sparse(RANDOM, 60, 45, 0.2)
+    distance = yields("arith.subf %a, %b", "arith.mulf %0, %0", "arith.addf %c, %1")
+    counted = yields("arith.subf %a, %b", "math.exp %0", "arith.addf %c, %1")
+    for name, body, terms in [
+        ("distance", distance, (m - n) ** 2),
+        ("exp", counted, np.exp(m - n)),
+    ]:
+        for index, axis in [("", None), ("i", 1), ("j", 0)]:
+            ins = [Operand("i, j", m, "csc"), Operand("j, i", n.T.copy(), "coo")]
+            seed = dense(*terms.sum(axis).shape)
+            outs = [Operand(index, seed)]
+            check(f"{name} of two into ({index})", "ij", ins, outs, body, seed + terms.sum(axis))
+    # A visit to every place would take hours.
+    a, b = sp.eye_array(1_000_000, format="csr"), sp.eye_array(1_000_000, k=1, format="csr")
+    ins, expected = [Operand("i, j", a, "csr"), Operand("i, j", b, "csr")], a.nnz + b.nnz
+    check("distance of huge matrices", "ij", ins, [Operand("", np.array(0.0))], distance, expected)
+
+
+def exact_bodies():
+    whole, x = RANDOM.integers(0, 9, (5, 300), np.int32), RANDOM.uniform(0, 9, 99_999).astype("f4")
+    body = yields("arith.subi %b, %a overflow<nuw>", type_="i32")
+    seeds = np.full(5, 9000, np.int32)
+    ins = [Operand("i, j", whole)]
+    check("unsigned difference", "ij", ins, [Operand("i", seeds)], body, seeds - whole.sum(1))
+    digits = np.arange(1, 7).reshape(1, 3, 2)
+    body = "%ten = arith.constant 10 : i64\n" + yields(
+        "arith.muli %b, %ten", "arith.addi %0, %a", type_="i64"
+    )
+    outs = [Operand("i", np.zeros(1, int))]
+    check("serial order", "ijk", [Operand("i, k, j", digits)], outs, body, [135246])
+    body = "%0 = math.sqrt %a : f32\n%1 = arith.bitcast %0 : f32 to i32\nlinalg.yield %1 : i32"
+    bits = np.sqrt(x).view(np.int32)
+    check("rounded roots", "i", [Operand("i", x)], [Operand("i", bits * 0)], body, bits)
+    body = """%positive = arith.cmpf ogt, %b, %c : f64
+      %0 = scf.if %positive -> f64 {
+        %product = arith.mulf %a, %b : f64
+        scf.yield %product : f64
+      } else {
+        scf.yield %b : f64
+      }
+      linalg.yield %0 : f64"""
+    ins = [Operand("i, j", np.eye(3), "csr"), Operand("j", np.array([2, np.inf, -3]))]
+    expected = [[2, 0, -3], [0, np.inf, -3], [0, 0, -3]]
+    check("absent in a branch", "ij", ins, [Operand("i, j", np.zeros((3, 3)))], body, expected)
+
+
 def wide_indices():
     columns = np.array([0, 5, 2**31 + 7, 5, 2**33])
     m = sp.csr_array((np.arange(1.0, 6), ([0, 0, 0, 2, 2], columns)), shape=(3, 2**33 + 1))
@@ -400,6 +447,8 @@ def collect(_):
     one_sparse_operand()
     one_long_row()
     several_sparse_operands()
+    unions_that_drive()
+    exact_bodies()
     wide_indices()
     higher_order()
     return CHECKS

@@ -1,8 +1,8 @@
 #include "compiler/dialect/size_checks.h"
 
 #include "compiler/dialect/dialect.h"
+#include "compiler/dialect/index_check.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "mlir/Dialect/Affine/Utils.h"
 
 using namespace mlir;
 
@@ -42,26 +42,6 @@ std::string describeStaticMismatch(linalg::LinalgOp op) {
   return {};
 }
 
-/// An index such as i + j is at its extremes in the first and the last iteration.
-void checkCompoundIndex(OpBuilder& builder, Location location, AffineExpr index, Value size,
-                        ArrayRef<Extent> loops) {
-  const OpBuilder::InsertionGuard guard(builder);
-  const Value zero = arith::ConstantIndexOp::create(builder, location, 0);
-  const Value one = arith::ConstantIndexOp::create(builder, location, 1);
-  Value shortest = one;
-  SmallVector<Value> last;
-  for (const Extent& loop : loops) {
-    shortest = arith::MinSIOp::create(builder, location, shortest, loop.size);
-    last.push_back(arith::SubIOp::create(builder, location, loop.size, one));
-  }
-  const Value runs =
-      arith::CmpIOp::create(builder, location, arith::CmpIPredicate::sgt, shortest, zero);
-  builder.setInsertionPointToStart(scf::IfOp::create(builder, location, runs).thenBlock());
-  for (const SmallVector<Value>& corner : {SmallVector<Value>(loops.size(), zero), last})
-    CheckIndexOp::create(builder, location,
-                         affine::expandAffineExpr(builder, location, index, corner, {}), size);
-}
-
 }  // namespace
 
 void buildSizeChecks(OpBuilder& builder, linalg::LinalgOp op) {
@@ -81,7 +61,8 @@ void buildSizeChecks(OpBuilder& builder, linalg::LinalgOp op) {
     }
   }
   for (const auto& [index, size] : compound)
-    checkCompoundIndex(builder, op.getLoc(), index, size, loops);
+    buildIndexCheck(builder, op.getLoc(), index, size,
+                    llvm::map_to_vector(loops, [](const Extent& loop) { return loop.size; }));
 }
 
 void nameBothOperands(ModuleOp module, Diagnostic& error) {

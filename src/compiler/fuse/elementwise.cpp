@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "compiler/dialect/dialect.h"
+#include "compiler/fuse/absence.h"
 #include "compiler/fuse/conditions.h"
 #include "compiler/fuse/fusions.h"
 #include "compiler/generate/presence.h"
@@ -74,6 +75,18 @@ bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& o
   return visitedOnce && !consumer.reduces && !consumer.driver && otherUsersComeAfter(from, into);
 }
 
+/// Whether a dense function of sparse operands, such as `A != 0`, can go unstored. The consumer
+/// must meet no absent entries of its own, which a constant zero could fold with.
+bool canStreamDense(const Schedule& producer, const Schedule& consumer, OpOperand& operand) {
+  linalg::GenericOp from = producer.op, into = consumer.op;
+  const int sparse = std::popcount(sparseSources(producer));
+  return sparse > 0 && isMap(producer) && from->getBlock() == into->getBlock() &&
+         from.getNumResults() == 1 && isUsedOnlyBy(from, into) &&
+         into.getMatchingIndexingMap(&operand).isPermutation() &&
+         !isSparse(operand.get().getType()) && !isSparse(into.getType(0)) && !yieldsAbsence(into) &&
+         sparse + std::popcount(sparseSources(consumer)) <= kMostSparseSources;
+}
+
 struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
   using OpRewritePattern::OpRewritePattern;
 
@@ -85,9 +98,15 @@ struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
       if (!consumer)
         consumer = kernelSchedule(op);
       const std::optional<Schedule> producer = kernelSchedule(operand->get().getDefiningOp());
-      if (consumer && producer && fitsOneKernel(*producer, *consumer) &&
-          paysToFuse(*producer, *consumer, *operand))
+      if (!consumer || !producer || !fitsOneKernel(*producer, *consumer))
+        continue;
+      if (paysToFuse(*producer, *consumer, *operand))
         return fuse(rewriter, *operand);
+      if (canStreamDense(*producer, *consumer, *operand)) {
+        yieldZeroIfAbsent(rewriter, producer->op);
+        rewriter.setInsertionPoint(op);
+        return fuse(rewriter, *operand);
+      }
     }
     return rewriter.notifyMatchFailure(op, "no input comes from a map that is worth fusing");
   }

@@ -49,6 +49,8 @@ public:
     for (Operation& op : block.without_terminator()) {
       if (const std::optional<Value> result = shortcut(&op))
         values_[op.getResult(0)] = *result;
+      else if (auto choice = dyn_cast<scf::IfOp>(op); choice && choice.getNumResults() > 0)
+        emitChoice(choice);
       else
         emitCopy(op);
     }
@@ -91,8 +93,10 @@ private:
       return Value();
     if (isa<math::FmaOp>(op) && !(in[0] && in[1]))
       return in[2];
-    if (keepsZero(op) &&
-        llvm::all_of(in, [](Value value) { return !value || isConstantZero(value); }))
+    const auto isZero = [](Value value) { return !value || isConstantZero(value); };
+    if (keepsZero(op) && llvm::all_of(in, isZero))
+      return Value();
+    if (isa<arith::SelectOp>(op) && isZero(in[1]) && isZero(in[2]))
       return Value();
     return std::nullopt;
   }
@@ -113,6 +117,36 @@ private:
     if (in[1])
       return binary.getRightIdentity() ? in[1] : emitOrAbsent(binary.getRightRegion(), in[1]);
     return {};
+  }
+
+  /// Entries are absent within the arms too, and become zeros only where the arms differ.
+  void emitChoice(scf::IfOp op) {
+    const Value condition = lookup(op.getCondition());
+    const SmallVector<Value> results =
+        condition ? emitArms(op, condition) : emit(*op.elseBlock(), {});
+    for (auto [original, result] : llvm::zip(op.getResults(), results))
+      values_[original] = result;
+  }
+
+  SmallVector<Value> emitArms(scf::IfOp op, Value condition) {
+    const OpBuilder::InsertionGuard guard(builder_);
+    auto copy = scf::IfOp::create(builder_, op.getLoc(), op.getResultTypes(), condition,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+    const auto emitArm = [&](Block& from, Block* into) {
+      builder_.setInsertionPointToStart(into);
+      const SmallVector<Value> yielded = emit(from, {});
+      SmallVector<Value> present;
+      for (auto [value, type] : llvm::zip(yielded, op.getResultTypes()))
+        present.push_back(value ? value : createZero(builder_, op.getLoc(), type));
+      scf::YieldOp::create(builder_, op.getLoc(), present);
+      return yielded;
+    };
+    const SmallVector<Value> ifTrue = emitArm(*op.thenBlock(), copy.thenBlock());
+    const SmallVector<Value> ifFalse = emitArm(*op.elseBlock(), copy.elseBlock());
+    SmallVector<Value> results;
+    for (auto [first, second, either] : llvm::zip(ifTrue, ifFalse, copy.getResults()))
+      results.push_back(first == second ? first : either);
+    return results;
   }
 
   void emitCopy(Operation& op) {
@@ -153,8 +187,20 @@ private:
   DenseMap<Value, Value> values_;
 };
 
+/// Whether the op needs a floating-point type, or a conversion, that a GPU lacks.
+bool isTooWide(Operation* op) {
+  SmallVector<Type> types(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  for (Type& type : types)
+    if (const auto pair = dyn_cast<ComplexType>(type))
+      type = pair.getElementType();
+  return llvm::any_of(types, llvm::IsaPred<FloatType>) && llvm::any_of(types, [](Type type) {
+           return type.isIntOrFloat() && type.getIntOrFloatBitWidth() > 64;
+         });
+}
+
 bool isSupported(Operation* op, Block* body) {
-  if (isa<math::IPowIOp>(op))
+  if (isa<math::IPowIOp>(op) || isTooWide(op))
     return false;  // MLIR cannot lower it for a GPU.
   if (isSemiringOp(op))
     return op->getBlock() == body;

@@ -79,6 +79,8 @@ Value Combiner::identity(OpBuilder& builder) const {
     return matchPattern(given, m_Constant()) ? builder.clone(*given.getDefiningOp())->getResult(0)
                                              : given;
   }
+  if (isSum() && isa<FloatType>(type))
+    return arith::ConstantOp::create(builder, op->getLoc(), builder.getFloatAttr(type, -0.0));
   if (isSum())
     return createZero(builder, op->getLoc(), type);
   if (isa<ComplexType>(type))
@@ -101,13 +103,19 @@ bool Combiner::isIdempotent() const { return isExtremum(chain_.front()); }
 bool Combiner::isCustom() const { return isa<sparse_tensor::ReduceOp>(chain_.front()); }
 
 void Combiner::allowReordering() const {
+  // What held for the program's running value need not hold for one that starts from the identity.
+  using enum arith::FastMathFlags;
   for (Operation* link : chain_) {
     link->walk([](arith::ArithFastMathInterface op) {
       const arith::FastMathFlagsAttr flags = op.getFastMathFlagsAttr();
-      const arith::FastMathFlags before = flags ? flags.getValue() : arith::FastMathFlags::none;
-      op->setAttr(
-          op.getFastMathAttrName(),
-          arith::FastMathFlagsAttr::get(op->getContext(), before | arith::FastMathFlags::reassoc));
+      const arith::FastMathFlags kept = bitEnumClear(flags ? flags.getValue() : none, nnan | ninf);
+      op->setAttr(op.getFastMathAttrName(),
+                  arith::FastMathFlagsAttr::get(op->getContext(), kept | reassoc));
+    });
+    link->walk([](arith::ArithIntegerOverflowFlagsInterface op) {
+      op->setAttr(op.getIntegerOverflowAttrName(),
+                  arith::IntegerOverflowFlagsAttr::get(op->getContext(),
+                                                       arith::IntegerOverflowFlags::none));
     });
   }
 }

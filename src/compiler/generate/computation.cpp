@@ -168,7 +168,7 @@ Values Computation::countAbsent(Int present, const Loops& dense, const Values& r
   // The schedule has made sure that no other element, and no loop index, has a say.
   Values arguments;
   for (auto [argument, formal] : llvm::zip(schedule_.arguments, op.getBody()->getArguments())) {
-    const bool isDense = argument.source && argument.source != schedule_.driver;
+    const bool isDense = argument.source && !schedule_.sources[*argument.source].isSparse;
     arguments.push_back(isDense ? createZero(emitter_, op.getLoc(), formal.getType())
                                 : argument.uniform);
   }

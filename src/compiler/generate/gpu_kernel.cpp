@@ -8,10 +8,7 @@ namespace spargo::compiler {
 namespace {
 
 constexpr unsigned kGlobalMemory = 1, kSharedMemory = 3;
-constexpr int kWarpLanes = 32;
-constexpr int kBlockWarps = kSpargoBlockThreads / kWarpLanes;
-/// Loads of this many items are in flight for a thread at once.
-constexpr int kItemsInFlight = 4;
+constexpr int kBlockWarps = kSpargoBlockThreads / kSpargoWarpLanes;
 
 bool overlapsLoads(const Layout& layout) { return layout.recipe.pointsPerThread > 1; }
 
@@ -132,7 +129,7 @@ private:
   /// Takes items for as long as a whole trip's are left. Returns the first that it did not take.
   Int takeBulk(Int begin, Int end, Int stride, Values& running,
                function_ref<Values(Int, const Values&)> step) {
-    const int copies = std::min(kItemsInFlight * operands_.layout.recipe.pointsPerThread, 16);
+    const int copies = std::min(kSpargoItemsInFlight * operands_.layout.recipe.pointsPerThread, 16);
     const auto hasWholeTrip = [&](Values state) {
       return less(emitter_.toInt(state.back()) + stride * (copies - 1), end);
     };
@@ -150,7 +147,7 @@ private:
   /// Several items a trip, with no branch between them, so that their loads overlap.
   Values takeItems(Int begin, Int end, Int stride, const Values& start,
                    function_ref<Values(Int, const Values&)> step) {
-    const int copies = overlapsLoads(operands_.layout) ? kItemsInFlight : 1;
+    const int copies = overlapsLoads(operands_.layout) ? kSpargoItemsInFlight : 1;
     return emitter_.loop(begin, end, stride * copies, start, [&](Int first, Values running) {
       running = step(first, running);
       for (int copy = 1; copy < copies; ++copy) {
@@ -166,7 +163,7 @@ private:
   Value valueOfPartner(Value value, Int laneMask) {
     const auto shuffle = [&](Int half) {
       const Value allLanes = i32(emitter_.constant(-1));
-      const Value wholeWarp = i32(emitter_.constant(kWarpLanes - 1));
+      const Value wholeWarp = i32(emitter_.constant(kSpargoWarpLanes - 1));
       return emitter_.toInt(intrinsic("shfl.sync.bfly.i32", emitter_.getI32Type(),
                                       {allLanes, i32(half), i32(laneMask), wholeWarp}));
     };
@@ -209,10 +206,10 @@ private:
   /// Leaves thread 0 with the block's combination.
   Values combineThreads(Values running) {
     const Int zero = emitter_.constant(0);
-    const Int warp = thread_ / kWarpLanes;
+    const Int warp = thread_ / kSpargoWarpLanes;
     const auto count = static_cast<int64_t>(running.size());
-    running = combineLanes(running, emitter_.constant(kWarpLanes));
-    emitter_.when(isZero(thread_ - warp * kWarpLanes), [&] {
+    running = combineLanes(running, emitter_.constant(kSpargoWarpLanes));
+    emitter_.when(isZero(thread_ - warp * kSpargoWarpLanes), [&] {
       for (auto [number, value] : llvm::enumerate(running))
         emitter_.store(value, sharedSlot(warp * count + 1 + number), zero);
     });

@@ -1,5 +1,6 @@
 #include "compiler/generate/launch.h"
 
+#include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/dialect/kernel_recipe.h"
 #include "compiler/generate/emitter.h"
@@ -17,13 +18,31 @@ StringRef describeShape(const Schedule& schedule, const Layout& layout) {
     return "a reduction over stored entries";
   if (schedule.reduces)
     return schedule.driver ? "a reduction at each stored entry" : "a reduction";
-  if (!schedule.mergedFrom.empty())
+  if (!schedule.mergedFrom.empty() && layout.recipe.accumulators == 0)
     return "a map over a merged pattern";
   if (layout.recipe.accumulators == layout.recipe.resultCount)
     return schedule.driver ? "a total of stored entries" : "a total";
   if (layout.recipe.accumulators > 0)
     return "a map with totals";
   return schedule.driver ? "a map over stored entries" : "a map";
+}
+
+/// The product of the sizes, or -1 if it is too large for the runtime to count with.
+Value iterationsOf(Emitter& emitter, ArrayRef<Int> sizes) {
+  if (sizes.size() < 2)
+    return sizes.empty() ? emitter.constant(1) : sizes.front();
+  const auto real = [&](Int number) -> Value {
+    return arith::SIToFPOp::create(emitter, emitter.getF64Type(), number);
+  };
+  Value exact = sizes.front(), rough = real(sizes.front());
+  for (const Int size : sizes.drop_front()) {
+    exact = arith::MulIOp::create(emitter, exact, size);
+    rough = arith::MulFOp::create(emitter, rough, real(size));
+  }
+  const Value fits =
+      arith::CmpFOp::create(emitter, arith::CmpFPredicate::OLT, rough,
+                            real(emitter.constant(int64_t{1} << kSpargoIterationBits)));
+  return emitter.select(fits, exact, emitter.constant(-1));
 }
 
 Values programWords(Emitter& emitter, const Schedule& schedule) {
@@ -33,10 +52,8 @@ Values programWords(Emitter& emitter, const Schedule& schedule) {
     sizes.push_back(
         emitter.toInt(getValueOrCreateConstantIndexOp(emitter, op.getLoc(), range.size)));
   const auto extentOf = [&](const Loops& loops) {
-    Int extent = emitter.constant(1);
-    for (const unsigned loop : loops)
-      extent = extent * sizes[loop];
-    return extent;
+    return iterationsOf(emitter,
+                        llvm::map_to_vector(loops, [&](unsigned loop) { return sizes[loop]; }));
   };
   Values words = {extentOf(schedule.pointLoops), extentOf(schedule.itemLoops)};
   llvm::append_range(words, sizes);
@@ -67,10 +84,13 @@ void createMergedDriver(Schedule& schedule) {
     return;
   ImplicitLocOpBuilder builder(schedule.op.getLoc(), schedule.op);
   Source& driver = schedule.sources[*schedule.driver];
-  const auto result = cast<RankedTensorType>(schedule.op.getResult(0).getType());
+  auto like = cast<RankedTensorType>(schedule.op.getResult(0).getType());
+  if (!isSparse(like)) {
+    const Value first = schedule.sources[schedule.mergedFrom.front().front()].tensor;
+    like = compressedType(cast<RankedTensorType>(first.getType()), {0, 1}, /*denseFirst=*/true);
+  }
   const auto merge = [&](const Source& left, const Source& right, bool intersect) -> Source {
-    const auto type =
-        RankedTensorType::get(result.getShape(), builder.getI1Type(), result.getEncoding());
+    const auto type = like.clone(builder.getI1Type());
     return {MergePatternsOp::create(builder, type, left.tensor, right.tensor, intersect,
                                     left.map != driver.map, right.map != driver.map),
             driver.map, true};

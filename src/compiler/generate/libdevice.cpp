@@ -1,6 +1,8 @@
 #include "compiler/generate/libdevice.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Transforms/IPO/Internalize.h"
 
@@ -20,6 +22,25 @@ extern "C" __attribute__((visibility("hidden"))) const char spargoLibdeviceBegin
     spargoLibdeviceEnd[];
 
 namespace spargo::compiler {
+namespace {
+
+/// The library asks whether square roots must be rounded correctly, and LLVM would answer no.
+void chooseExactRoots(llvm::Module& module) {
+  llvm::Function* reflect = module.getFunction("__nvvm_reflect");
+  if (!reflect)
+    return;
+  for (llvm::User* user : llvm::make_early_inc_range(reflect->users())) {
+    auto* call = llvm::cast<llvm::CallInst>(user);
+    llvm::StringRef question;
+    if (llvm::getConstantStringInfo(call->getArgOperand(0)->stripPointerCasts(), question) &&
+        question == "__CUDA_PREC_SQRT") {
+      call->replaceAllUsesWith(llvm::ConstantInt::get(call->getType(), 1));
+      call->eraseFromParent();
+    }
+  }
+}
+
+}  // namespace
 
 llvm::Error linkLibdevice(llvm::Module& module) {
   const auto wanted = llvm::find_if(module, [](const llvm::Function& function) {
@@ -44,6 +65,7 @@ llvm::Error linkLibdevice(llvm::Module& module) {
   if (llvm::Linker::linkModules(module, std::move(*library), llvm::Linker::LinkOnlyNeeded,
                                 hideLinked))
     return llvm::createStringError("cannot link CUDA's math library into the device code");
+  chooseExactRoots(module);
   return llvm::Error::success();
 }
 

@@ -121,9 +121,17 @@ Refusal choosePattern(Schedule& schedule) {
   return schedule.serial && looksUp ? Refusal(kNewPattern) : std::nullopt;
 }
 
-/// Whether all absent entries of the one sparse source can be accounted for from their number.
-bool canCountAbsent(const Schedule& schedule) {
-  if (!std::has_single_bit(sparseSources(schedule)) || schedule.serial)
+/// Whether the iterations at which all of these sources are absent change nothing.
+bool canSkipAbsent(const Schedule& schedule, SourceSet absent) {
+  return llvm::all_of(subsetsOf(sparseSources(schedule) & ~absent), [&](SourceSet present) {
+    return llvm::all_of(outcomesWith(schedule, present),
+                        [](Outcome outcome) { return outcome == Outcome::Unchanged; });
+  });
+}
+
+/// Whether they can be accounted for from their number.
+bool canCountAbsent(const Schedule& schedule, SourceSet absent) {
+  if (absent != sparseSources(schedule) || schedule.serial)
     return false;
   return llvm::all_of(
       llvm::zip(outcomesWith(schedule, 0), schedule.combiners), [](const auto& pair) {
@@ -133,28 +141,57 @@ bool canCountAbsent(const Schedule& schedule) {
       });
 }
 
-/// For dense results: finds a source at whose absent entries there is nothing to do. Without one,
-/// every iteration runs and looks its sparse sources up.
-void chooseDriver(Schedule& schedule) {
-  if (!llvm::all_of(llvm::seq<unsigned>(schedule.op->getNumResults()),
-                    [&](unsigned result) { return schedule.accumulates(result); }))
-    return;
+void chooseOneDriver(Schedule& schedule) {
   const auto rankOf = [&](unsigned source) { return schedule.sources[source].map.getNumResults(); };
   for (auto [number, source] : llvm::enumerate(schedule.sources)) {
     if (!source.isSparse || !source.map.isProjectedPermutation())
       continue;
-    const SourceSet others = sparseSources(schedule) & ~(SourceSet{1} << number);
-    const bool skippable = llvm::all_of(subsetsOf(others), [&](SourceSet present) {
-      return llvm::all_of(outcomesWith(schedule, present),
-                          [](Outcome outcome) { return outcome == Outcome::Unchanged; });
-    });
-    if (!skippable && !canCountAbsent(schedule))
+    const SourceSet own = SourceSet{1} << number;
+    const bool skippable = canSkipAbsent(schedule, own);
+    if (!skippable && !canCountAbsent(schedule, own))
       continue;
     if (!schedule.driver || rankOf(number) > rankOf(*schedule.driver)) {
       schedule.driver = number;
       schedule.countsAbsent = !skippable;
     }
   }
+}
+
+/// Lets the union of several matrices over the same loops drive, as for the sum of (A - B)^2.
+void chooseMergedDriver(Schedule& schedule) {
+  for (const SourceSet set : subsetsOf(sparseSources(schedule))) {
+    const auto members =
+        llvm::filter_to_vector(llvm::seq<unsigned>(schedule.sources.size()),
+                               [&](unsigned source) { return (set >> source & 1) != 0; });
+    if (members.size() < 2)
+      continue;
+    const AffineMap first = schedule.sources[members.front()].map;
+    const bool alike = llvm::all_of(members, [&](unsigned source) {
+      const AffineMap map = schedule.sources[source].map;
+      return map.getNumResults() == 2 && map.isProjectedPermutation() &&
+             sameLoops(loopsOf(map), loopsOf(first));
+    });
+    const bool skippable = alike && canSkipAbsent(schedule, set);
+    if (!skippable && !(alike && canCountAbsent(schedule, set)))
+      continue;
+    for (const unsigned source : members)
+      schedule.mergedFrom.push_back({source});
+    schedule.countsAbsent = !skippable;
+    schedule.driver = schedule.sources.size();
+    schedule.sources.push_back({nullptr, first, true});
+    return;
+  }
+}
+
+/// For dense results: finds a pattern at whose absent entries there is nothing to do. Without one,
+/// every iteration runs and looks its sparse sources up.
+void chooseDriver(Schedule& schedule) {
+  if (!llvm::all_of(llvm::seq<unsigned>(schedule.op->getNumResults()),
+                    [&](unsigned result) { return schedule.accumulates(result); }))
+    return;
+  chooseOneDriver(schedule);
+  if (!schedule.driver)
+    chooseMergedDriver(schedule);
   schedule.driverGivesItems = schedule.driver && schedule.reduces;
 }
 
@@ -162,7 +199,8 @@ void orderLoops(Schedule& schedule) {
   linalg::GenericOp op = schedule.op;
   const Loops driven = schedule.driver ? loopsOf(schedule.sources[*schedule.driver].map) : Loops();
   const Source* largest = largestDenseSource(schedule);
-  const Loops bySource = loopsEndingWith(op, largest ? largest->map : AffineMap());
+  const Loops bySource =
+      loopsEndingWith(op, largest && !schedule.serial ? largest->map : AffineMap());
   if (!schedule.reduces) {
     const bool stores = resultMap(op, 0).getNumResults() > 0;
     schedule.pointLoops = without(stores ? loopsOf(resultMap(op, 0)) : bySource, driven);

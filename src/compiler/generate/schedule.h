@@ -14,6 +14,8 @@ using Loops = llvm::SmallVector<unsigned>;
 
 /// Keeps a kernel's parameters well within the GPU's 4 KiB.
 inline constexpr std::size_t kMostKernelScalars = 64;
+/// The body is emitted once for each combination of present and absent sources.
+inline constexpr int kMostSparseSources = 4;
 
 /// A tensor as the body reads it. Operands that agree in both are one source.
 struct Source {

@@ -17,9 +17,6 @@ using namespace mlir;
 namespace spargo::compiler {
 namespace {
 
-/// The body is emitted once for each combination of present and absent sources.
-constexpr int kMostSparseSources = 4;
-
 bool isKernelNumber(Type type) {
   if (auto complexType = dyn_cast<ComplexType>(type))
     return isa<Float32Type, Float64Type>(complexType.getElementType());

@@ -1,14 +1,14 @@
 #include "compiler/launch/host_thread.h"
 
 #include "compiler/dialect/dialect.h"
+#include "compiler/dialect/division.h"
 #include "compiler/lower/abi_calls.h"
+#include "spargo/abi_kernels.h"
 
 using namespace mlir;
 
 namespace spargo::compiler {
 namespace {
-
-constexpr int64_t kWarpSize = 32;
 
 /// The numbers that a SpargoThread starts with. Each of the first four has three.
 enum Place : unsigned {
@@ -30,7 +30,7 @@ Value axisOf(AbiCalls& abi, Op op) {
   return placeOf(abi, First + static_cast<unsigned>(op.getDimension()));
 }
 
-Value warpSize(AbiCalls& abi) { return arith::ConstantIndexOp::create(abi, kWarpSize); }
+Value warpSize(AbiCalls& abi) { return arith::ConstantIndexOp::create(abi, kSpargoWarpLanes); }
 
 Value laneOf(AbiCalls& abi) {
   return arith::RemUIOp::create(abi, placeOf(abi, kLinearThread), warpSize(abi));
@@ -147,7 +147,20 @@ SmallVector<Value> buildOperands(AbiCalls& abi, gpu::GPUFuncOp kernel, Value arg
   return operands;
 }
 
+LogicalResult prepareForHost(Operation* op) {
+  if (llvm::is_contained({"gpu", "nvvm"}, op->getDialect()->getNamespace()))
+    return op->emitError() << "unsupported: '" << op->getName()
+                           << "' needs a GPU; run the program with --device cuda";
+  avoidDivisionTrap(op);
+  return success();
+}
+
 }  // namespace
+
+LogicalResult prepareHelperForHost(Operation* helper) {
+  return failure(helper->walk([](Operation* op) -> WalkResult { return prepareForHost(op); })
+                     .wasInterrupted());
+}
 
 LLVM::LLVMFuncOp buildHostThread(gpu::GPUFuncOp kernel, SymbolTable& symbols) {
   OpBuilder builder(kernel.getContext());
@@ -167,13 +180,11 @@ LLVM::LLVMFuncOp buildHostThread(gpu::GPUFuncOp kernel, SymbolTable& symbols) {
   start.getDestOperandsMutable().assign(buildOperands(abi, kernel, entry->getArgument(1), symbols));
 
   const WalkResult walked = thread.getBody().walk([&](Operation* op) -> WalkResult {
-    if (const std::optional<SmallVector<Value>> values = emulate(op)) {
-      op->replaceAllUsesWith(*values);
-      op->erase();
-    } else if (llvm::is_contained({"gpu", "nvvm"}, op->getDialect()->getNamespace())) {
-      return op->emitError() << "unsupported: '" << op->getName()
-                             << "' needs a GPU; run the program with --device cuda";
-    }
+    const std::optional<SmallVector<Value>> values = emulate(op);
+    if (!values)
+      return prepareForHost(op);
+    op->replaceAllUsesWith(*values);
+    op->erase();
     return success();
   });
   return walked.wasInterrupted() ? nullptr : thread;

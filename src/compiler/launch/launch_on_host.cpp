@@ -22,12 +22,39 @@ void forgetMemorySpaces(Operation* op) {
                                         /*replaceTypes=*/true);
 }
 
-/// Gives the outer module the functions and globals that kernels use and it lacks.
-void copyHelpers(gpu::GPUModuleOp kernels, SymbolTable& symbols) {
-  for (Operation& symbol : *kernels.getBody())
-    if (isa<memref::GlobalOp, LLVM::GlobalOp, LLVM::LLVMFuncOp>(symbol) &&
-        !symbols.lookup(SymbolTable::getSymbolName(&symbol)))
-      symbols.insert(symbol.clone());
+bool isDeclaration(Operation* symbol) {
+  if (auto global = dyn_cast<LLVM::GlobalOp>(symbol))
+    return !global.getValueOrNull() && global.getInitializerRegion().empty() &&
+           global.getLinkage() == LLVM::Linkage::External;
+  if (auto global = dyn_cast<memref::GlobalOp>(symbol))
+    return global.isExternal();
+  return cast<FunctionOpInterface>(symbol).isExternal();
+}
+
+/// Gives the outer module the functions and globals that kernels use. Each module of kernels has
+/// names of its own.
+LogicalResult copyHelpers(gpu::GPUModuleOp kernels, SymbolTable& symbols) {
+  const auto helpers = llvm::filter_to_vector(
+      llvm::make_pointer_range(*kernels.getBody()),
+      llvm::IsaPred<memref::GlobalOp, LLVM::GlobalOp, LLVM::LLVMFuncOp, func::FuncOp>);
+  const auto isTaken = [&](Operation* helper) {
+    return symbols.lookup(SymbolTable::getSymbolName(helper)) != nullptr;
+  };
+  SymbolTable own(kernels);
+  for (Operation* helper : helpers)
+    if (isTaken(helper) && !isDeclaration(helper) && failed(own.renameToUnique(helper, {&symbols})))
+      return helper->emitError("cannot give this a name that the host's code lacks");
+  for (Operation* helper : helpers) {
+    if (failed(prepareHelperForHost(helper)))
+      return failure();
+    if (auto function = dyn_cast<func::FuncOp>(helper); function && !function.isExternal()) {
+      function.setPrivate();
+      function->setAttr(kKernelHelperAttr, UnitAttr::get(function.getContext()));
+    }
+    if (!isTaken(helper))
+      symbols.insert(helper->clone());
+  }
+  return success();
 }
 
 void replaceLaunch(gpu::LaunchFuncOp launch, LLVM::LLVMFuncOp thread) {
@@ -63,7 +90,8 @@ struct LaunchOnHost : impl::LaunchOnHostBase<LaunchOnHost> {
     forgetMemorySpaces(module);
     SymbolTable symbols(module);
     for (const gpu::GPUModuleOp kernels : handWritten)
-      copyHelpers(kernels, symbols);
+      if (failed(copyHelpers(kernels, symbols)))
+        return signalPassFailure();
 
     SmallVector<gpu::LaunchFuncOp> launches;
     module.walk([&](gpu::LaunchFuncOp launch) { launches.push_back(launch); });

@@ -1,7 +1,9 @@
 #include "compiler/generate/names.h"
 #include "compiler/launch/all_reduce.h"
+#include "compiler/launch/warp_reduce.h"
 #include "compiler/passes.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
+#include "spargo/abi_kernels.h"
 
 using namespace mlir;
 
@@ -11,8 +13,6 @@ namespace spargo::compiler {
 #include "compiler/passes.h.inc"
 
 namespace {
-
-constexpr unsigned kWarpSize = 32;
 
 /// Whether MLIR's lowering takes the op only as asynchronous with exactly one dependency.
 bool needsOneDependency(gpu::AsyncOpInterface op) {
@@ -62,10 +62,12 @@ struct PrepareGpu : impl::PrepareGpuBase<PrepareGpu> {
     });
 
     RewritePatternSet patterns(&getContext());
+    patterns.add(reduceOverLiveLanes, /*benefit=*/2);
     populateGpuGlobalIdPatterns(patterns);
     populateGpuShufflePatterns(patterns);
-    populateGpuLowerSubgroupReduceToShufflePatterns(patterns, kWarpSize, /*shuffleBitwidth=*/64);
-    populateGpuLowerClusteredSubgroupReduceToShufflePatterns(patterns, kWarpSize, 64);
+    populateGpuLowerSubgroupReduceToShufflePatterns(patterns, kSpargoWarpLanes,
+                                                    /*shuffleBitwidth=*/64);
+    populateGpuLowerClusteredSubgroupReduceToShufflePatterns(patterns, kSpargoWarpLanes, 64);
     const FrozenRewritePatternSet frozen(std::move(patterns));
     for (auto kernels : getOperation().getOps<gpu::GPUModuleOp>()) {
       if (kernels.getName() == kDeviceCodeName)

@@ -10,21 +10,23 @@ namespace {
 
 /// Counts in floating point, which cannot wrap. As an unsigned number, a negative size is huge.
 void guardSize(memref::AllocOp op) {
-  if (op.getDynamicSizes().empty())
+  constexpr double kMostElements = 0x1p52;
+  double fixed = 1;
+  for (const int64_t size : op.getType().getShape())
+    fixed *= ShapedType::isStatic(size) ? static_cast<double>(size) : 1;
+  if (op.getDynamicSizes().empty() && fixed < kMostElements)
     return;
   AbiCalls abi(op);
   const auto number = [&](double value) -> Value {
     return arith::ConstantOp::create(abi, abi.getF64FloatAttr(value));
   };
-  double fixed = 1;
-  for (const int64_t size : op.getType().getShape())
-    fixed *= ShapedType::isStatic(size) ? static_cast<double>(size) : 1;
   Value elements = number(fixed);
   for (const Value size : op.getDynamicSizes())
     elements = arith::MulFOp::create(abi, elements,
                                      arith::UIToFPOp::create(abi, abi.getF64Type(), abi.toC(size)));
-  abi.require(arith::CmpFOp::create(abi, arith::CmpFPredicate::OLT, elements, number(0x1p52)),
-              "an array has a negative size, or more than 2^52 elements");
+  abi.require(
+      arith::CmpFOp::create(abi, arith::CmpFPredicate::OLT, elements, number(kMostElements)),
+      "an array has a negative size, or more than 2^52 elements");
 }
 
 }  // namespace

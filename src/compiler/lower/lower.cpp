@@ -1,4 +1,5 @@
 #include "compiler/abi_types.h"
+#include "compiler/generate/names.h"
 #include "compiler/lower/guards.h"
 #include "compiler/lower/lowerings.h"
 #include "compiler/passes.h"
@@ -92,8 +93,9 @@ void turnTensorsIntoPointers(func::FuncOp function) {
 }
 
 SmallVector<func::FuncOp> definedFunctions(ModuleOp module) {
-  return llvm::filter_to_vector(module.getOps<func::FuncOp>(),
-                                [](func::FuncOp function) { return !function.isExternal(); });
+  return llvm::filter_to_vector(module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+    return !function.isExternal() && !function->hasAttr(kKernelHelperAttr);
+  });
 }
 
 struct Lower : impl::LowerBase<Lower> {

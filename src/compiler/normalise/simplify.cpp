@@ -1,4 +1,5 @@
 #include "compiler/dialect/builders.h"
+#include "compiler/dialect/dialect.h"
 #include "compiler/passes.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
@@ -29,6 +30,17 @@ constexpr StringLiteral kUnwanted[] = {
     "EraseIdentityLinalgOp",
 };
 
+/// A map that has folded to zero, as `0 * A` of integers does, gives a sparse result no entries.
+LogicalResult dropZeroMap(linalg::GenericOp op, PatternRewriter& rewriter) {
+  if (op.getNumResults() != 1 || !isSparse(op.getType(0)) || !op.isAllParallelLoops() ||
+      !op.getIndexingMapsArray().back().isPermutation() || !llvm::hasSingleElement(*op.getBody()) ||
+      !isConstantZero(op.getBody()->front().getOperand(0)))
+    return failure();
+  rewriter.replaceOp(op, createEmptyLike(rewriter, op.getLoc(), op.getOutputs().front(),
+                                         cast<RankedTensorType>(op.getType(0))));
+  return success();
+}
+
 struct Simplify : impl::SimplifyBase<Simplify> {
   LogicalResult initialize(MLIRContext* context) override {
     RewritePatternSet all(context);
@@ -42,6 +54,7 @@ struct Simplify : impl::SimplifyBase<Simplify> {
     });
     // Some of MLIR's patterns refine a type without its encoding, and cast to that.
     all.add(castAcrossFormats);
+    all.add(dropZeroMap);
     patterns = std::move(all);
     return success();
   }

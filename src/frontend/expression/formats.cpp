@@ -16,13 +16,15 @@ std::vector<std::string> namesOf(const std::vector<Word>& indices) {
   return names;
 }
 
+using AccessTest = llvm::function_ref<bool(const Node&)>;
+
 /// Whether the node is zero wherever all the accesses that `bounds` accepts are.
-bool vanishes(const Node& node, llvm::function_ref<bool(const Node&)> bounds) {
+bool vanishes(const Node& node, AccessTest bounds, AccessTest isSparse) {
   if (node.kind == Node::Kind::Number)
     return false;
   if (node.kind == Node::Kind::Access)
     return bounds(node);
-  const auto vanishing = [&](const Node& operand) { return vanishes(operand, bounds); };
+  const auto vanishing = [&](const Node& operand) { return vanishes(operand, bounds, isSparse); };
   const auto isZero = [](const Node& operand) {
     return operand.kind == Node::Kind::Number && valueOf(operand) == 0;
   };
@@ -32,7 +34,16 @@ bool vanishes(const Node& node, llvm::function_ref<bool(const Node&)> bounds) {
   switch (findOperation(node.word.text)->zero) {
   case Zero::Never: return false;
   case Zero::IfAny: return llvm::any_of(node.operands, vanishing);
-  case Zero::IfFirst: return vanishing(node.operands.front());
+  case Zero::IfFirst:
+    // Where a divisor is absent too, the quotient is NaN.
+    return vanishing(node.operands.front()) && !vanishes(node.operands.back(), isSparse, isSparse);
+  case Zero::IfChosen: {
+    const Node &condition = node.operands[0], &ifTrue = node.operands[1],
+               &ifFalse = node.operands[2];
+    if (vanishing(condition) || vanishing(ifTrue))
+      return vanishing(ifFalse) || isZero(ifFalse);
+    return isZero(ifTrue) && vanishing(ifFalse);
+  }
   case Zero::IfAll: break;
   }
   const auto count = llvm::count_if(node.operands, vanishing);
@@ -64,9 +75,10 @@ Format chooseFormat(const Step& step, const FormatOf& formatOf) {
   const bool reduces = indicesOf(step.value).size() > rank;
   if (reduces && (rank < 2 || step.combiner != "add"))
     return Format::dense();
-  if (!vanishes(step.value, isMask)) {
+  if (!vanishes(step.value, isMask, isSparse)) {
     const bool isSparseProduct = rank == 2 && tensors.size() > 1 &&
-                                 sparse.size() == tensors.size() && vanishes(step.value, isSparse);
+                                 sparse.size() == tensors.size() &&
+                                 vanishes(step.value, isSparse, isSparse);
     return isSparseProduct ? Format::csr(indexBytes) : Format::dense();
   }
 

@@ -28,7 +28,7 @@ constexpr Operation kOperations[] = {
     {"le", 2, Truth, Never, "arith.cmpi ule,", "arith.cmpi sle,", "arith.cmpf ole,", ""},
     {"gt", 2, Truth, Never, "arith.cmpi ugt,", "arith.cmpi sgt,", "arith.cmpf ogt,", ""},
     {"ge", 2, Truth, Never, "arith.cmpi uge,", "arith.cmpi sge,", "arith.cmpf oge,", ""},
-    {"where", 3, Choice, Never, "arith.select", "arith.select", "arith.select", "arith.select"},
+    {"where", 3, Choice, IfChosen, "arith.select", "arith.select", "arith.select", "arith.select"},
     {"neg", 1, Same, IfAll, "", "arith.subi", "arith.negf", "complex.neg"},
     {"abs", 1, RealPart, IfAll, "=", "math.absi", "math.absf", "complex.abs"},
     {"real", 1, RealPart, IfAll, "=", "=", "=", "complex.re"},

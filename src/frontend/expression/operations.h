@@ -25,7 +25,7 @@ ElementType realOf(ElementType type);
 enum class Typing { Same, Inexact, RealPart, Truth, Choice, Cast };
 
 /// When the result is zero, and so need not be stored.
-enum class Zero { Never, IfAny, IfFirst, IfAll };
+enum class Zero { Never, IfAny, IfFirst, IfAll, IfChosen };
 
 struct Operation {
   std::string_view name;

@@ -12,9 +12,6 @@
 namespace spargo::generated {
 namespace {
 
-constexpr std::int64_t kWarpLanes = 32;
-/// The items that a lane has in flight at once. Fewer leave it waiting on the memory's latency.
-constexpr std::int64_t kItemsPerLane = 4;
 /// One warp folds a point's partial results, which bounds how many there should be.
 constexpr std::int64_t kMostPieces = 4096;
 /// With several waves of blocks, a last wave that is partly empty costs little.
@@ -45,7 +42,7 @@ std::int64_t threadsToFill(const Launch& launch) {
 
 /// The power of two nearest above `wanted`, within a warp.
 std::int64_t teamSize(std::int64_t wanted) {
-  return std::bit_ceil<std::uint64_t>(std::clamp<std::int64_t>(wanted, 1, kWarpLanes));
+  return std::bit_ceil<std::uint64_t>(std::clamp<std::int64_t>(wanted, 1, kSpargoWarpLanes));
 }
 
 void startTeams(const Launch& launch, std::string_view name, std::int64_t tasks,
@@ -80,15 +77,16 @@ void reduceDenseItems(const Launch& launch) {
   const std::int64_t threads = threadsToFill(launch);
   // Lanes that take different items also make up for a lack of points.
   const std::int64_t wanted =
-      launch.kernel.itemsAdjoin ? kWarpLanes : threads / kMostPieces / points;
+      launch.kernel.itemsAdjoin ? kSpargoWarpLanes : threads / kMostPieces / points;
   const std::int64_t lanes =
-      launch.kernel.serial ? 1 : teamSize(std::min(wanted, launch.items() / kItemsPerLane));
-  const std::int64_t pieces = launch.cutItems(std::min(
-      {threads / (points * lanes), launch.items() / (lanes * 4 * kItemsPerLane), kMostPieces}));
+      launch.kernel.serial ? 1 : teamSize(std::min(wanted, launch.items() / kSpargoItemsInFlight));
+  const std::int64_t pieces =
+      launch.cutItems(std::min({threads / (points * lanes),
+                                launch.items() / (lanes * 4 * kSpargoItemsInFlight), kMostPieces}));
   const DeviceMemory partials = launch.allocatePartials(pieces > 1 ? pieces * points : 0);
   startTeams(launch, "work", pieces * points, lanes);
   if (pieces > 1)
-    startTeams(launch, "fold", points, teamSize(pieces / kItemsPerLane));
+    startTeams(launch, "fold", points, teamSize(pieces / kSpargoItemsInFlight));
 }
 
 /// The split that SpMM would make of the driver's groups, taken as rows.
@@ -99,12 +97,13 @@ std::shared_ptr<const WorkTable> splitGroups(const Launch& launch) {
   if (driver.csr())
     return kernels.splitRows(context, csrOperand(context, *driver.csr()));
   const BufferRef& positions = driver.positions();
+  // The complement of a version is no pattern's id, under which the same plans may hold a split.
   return kernels.splitRows(context, {.rows = driver.groups(),
                                      .columns = driver.entries(),
                                      .entries = driver.entries(),
                                      .wideIndices = driver.wideIndices(),
                                      .positions = positions->device(context, Access::Read),
-                                     .patternId = positions->version(),
+                                     .patternId = ~positions->version(),
                                      .plans = &launch.driverPattern->plans(context)});
 }
 
@@ -112,9 +111,10 @@ void reduceEntries(const Launch& launch) {
   const EntryView& driver = *launch.driver;
   const std::int64_t points = launch.points();
   const bool serial = launch.kernel.serial;
-  const std::int64_t lanes = launch.kernel.itemsAdjoin && !serial
-                                 ? teamSize(driver.entries() / driver.groups() / kItemsPerLane)
-                                 : 1;
+  const std::int64_t lanes =
+      launch.kernel.itemsAdjoin && !serial
+          ? teamSize(driver.entries() / driver.groups() / kSpargoItemsInFlight)
+          : 1;
   const auto table = serial || driver.entries() <= kFewEntries ? nullptr : splitGroups(launch);
   if (!table || table->cutCount == 0)
     return startTeams(launch, "work", driver.groups() * points, lanes);

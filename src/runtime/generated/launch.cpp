@@ -92,9 +92,13 @@ std::vector<Tensor> launchKernel(Context& context, const SpargoKernel& kernel,
     launch.driverPattern = inputs[kernel.driver].pattern();
     launch.driver.emplace(context, launch.driverPattern,
                           std::span(kernel.groupDimensions, kernel.groupCount));
-    if (!kernel.driverGivesItems)
-      words[kSpargoPointsWord] *= launch.driver->entries();
+    if (!kernel.driverGivesItems &&
+        __builtin_mul_overflow(launch.points(), launch.driver->entries(),
+                               &words[kSpargoPointsWord]))
+      words[kSpargoPointsWord] = -1;
   }
+  require(launch.points() >= 0 && launch.items() >= 0, "the op's dense loops have over 2^",
+          int{kSpargoIterationBits}, " iterations");
 
   std::vector<Tensor> results;
   results.reserve(kernel.resultCount);

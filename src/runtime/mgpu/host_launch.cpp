@@ -11,6 +11,7 @@
 #include "runtime/cpu/address.h"
 #include "runtime/format.h"
 #include "runtime/mgpu/library.h"
+#include "spargo/abi_kernels.h"
 
 namespace spargo::mgpu {
 namespace {
@@ -18,7 +19,6 @@ namespace {
 // As on the GPUs that Spargo supports, so that a launch that fails there fails here.
 constexpr std::int64_t kMostThreads = 1024;
 constexpr std::int64_t kMostSharedBytes = 48 << 10;
-constexpr std::size_t kWarpSize = 32;
 
 constexpr std::size_t kStackBytes = 256 << 10;
 
@@ -87,7 +87,7 @@ private:
 
   bool finishShuffles() {
     for (std::size_t i = 0; i < fibers_.size(); ++i) {
-      const std::size_t source = i - i % kWarpSize + fibers_[i].source % kWarpSize;
+      const std::size_t source = i - i % kSpargoWarpLanes + fibers_[i].source % kSpargoWarpLanes;
       fibers_[i].received = fibers_[source < fibers_.size() ? source : i].offered;
     }
     return release(Fiber::State::AtShuffle);

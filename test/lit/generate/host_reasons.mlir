@@ -19,6 +19,17 @@ func.func @recurrence(%x: !v, %start: tensor<f32>) -> tensor<f32> {
   return %r : tensor<f32>
 }
 
+func.func @quadruple_precision(%x: !v) -> !v {
+  // CHECK: host_reasons.mlir:[[@LINE+1]]:{{.*}} host {{ *}}its body has a arith.extf
+  %r = linalg.map outs(%x : !v) (%old: f32) {
+    %wide = arith.extf %old : f32 to f128
+    %square = arith.mulf %wide, %wide : f128
+    %narrow = arith.truncf %square : f128 to f32
+    linalg.yield %narrow : f32
+  }
+  return %r : !v
+}
+
 func.func private @rtclock() -> f64
 
 func.func @call_in_the_body(%x: tensor<?xf64>) -> tensor<?xf64> {

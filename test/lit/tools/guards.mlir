@@ -93,6 +93,51 @@ func.func @quotient(%a: i32, %b: i32) -> i32 {
   return %r : i32
 }
 
+// RUN: %{refuses} other_quotients 0 1 | grep 'an integer is divided by zero'
+// RUN: %{refuses} other_quotients 1 0 | grep 'an integer is divided by zero'
+// RUN: %{run} other_quotients 2 3 | grep '( 2, 2 )'
+func.func @other_quotients(%a: index, %b: i32) -> index {
+  %six = arith.constant 6 : index
+  %sixes = arith.constant dense<6> : vector<2xi32>
+  %divisors = vector.broadcast %b : i32 to vector<2xi32>
+  %lanes = arith.divsi %sixes, %divisors : vector<2xi32>
+  vector.print %lanes : vector<2xi32>
+  %r = index.divs %six, %a
+  return %r : index
+}
+
+// RUN: %{refuses} vast 4 | grep 'more than 2^52 elements'
+func.func @vast(%i: index) -> f32 {
+  %array = memref.alloc() : memref<4611686018427387904xf32>
+  %r = memref.load %array[%i] : memref<4611686018427387904xf32>
+  return %r : f32
+}
+
+// The first and the last iteration are in range.
+// RUN: %{refuses} difference ones:4 zeros:4x4 | grep 'index -3 is out of range for a dimension of size 4'
+func.func @difference(%x: !v, %out: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i - j)>, affine_map<(i, j) -> (i, j)>],
+                       iterator_types = ["parallel", "parallel"]} ins(%x : !v) outs(%out : tensor<?x?xf32>) {
+  ^bb0(%item: f32, %old: f32):
+    linalg.yield %item : f32
+  } -> tensor<?x?xf32>
+  return %r : tensor<?x?xf32>
+}
+
+// RUN: %{refuses} remainder ones:4 zeros:5 | grep 'index 4 is out of range for a dimension of size 4'
+// RUN: %{run} remainder ones:7 zeros:5 | grep '5xf32 = .1, 1, 1, 1, 1'
+func.func @remainder(%x: !v, %out: !v) -> !v {
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> ((2 * i) mod 8)>, affine_map<(i) -> (i)>],
+                       iterator_types = ["parallel"]} ins(%x : !v) outs(%out : !v) {
+  ^bb0(%item: f32, %old: f32):
+    linalg.yield %item : f32
+  } -> !v
+  return %r : !v
+}
+
+// RUN: %{fails} 1 spargo eval 's = abs(a(i) - b(j))' a=zeros:4294967296:coo/64 b=zeros:4294967296:coo/64 \
+// RUN:   --device checked | grep 'loops have over 2^62 iterations'
+
 // A kernel cannot stop the run, and divides by 1.
 // RUN: %{run} quotients 6:2 0 | grep '2xi32 = .6, 6'
 func.func @quotients(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {

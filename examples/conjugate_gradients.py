@@ -24,6 +24,8 @@ def conjugate_gradients(a: spargo.Tensor, b: spargo.Tensor, tolerance: float, li
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     matrix = spargo.read(sys.argv[1]).astype("float64")
     ones = spargo.ones(matrix.shape[0])
     solution, steps = conjugate_gradients(matrix, ones, 1e-8, 10_000)

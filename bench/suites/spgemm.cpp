@@ -117,6 +117,8 @@ void runSpgemm(Session& session) {
     for (const Matrix& matrix : session.matrices(standard))
       if (matrix.rows() == matrix.columns())
         runCase(session, matrix, type);
+      else
+        session.context().remark("spgemm leaves out " + matrix.name + ", which is not square");
 }
 
 }  // namespace spargo::bench

@@ -68,7 +68,8 @@ def common_device(values: Iterable[tuple[str, object]]) -> Device | None:
         if first is None:
             first, first_name = device, name
         elif device is not None and device is not first:
-            raise ValueError(f"{name} is on {device.name}, but {first_name} is on {first.name}")
+            other = first_name.rpartition(": ")[2]
+            raise ValueError(f"{name} is on {device.name}, but {other} is on {first.name}")
     return first
 
 

@@ -145,10 +145,17 @@ def invert(x: Any) -> Tensor:
     return _apply("invert", "xor", {"x": x, "ones": -1})
 
 
-@primitive()
-def where(condition: Any, a: Any, b: Any) -> Tensor:
+_where = _named(
+    lambda condition, a, b: _apply("where", "where", {"condition": condition, "a": a, "b": b}),
+    "where",
+)
+
+
+def where(condition: object, a: object, b: object) -> Tensor:
     """As `numpy.where` with three arguments."""
-    return _apply("where", "where", {"condition": condition, "a": a, "b": b})
+    # A zero decides whether the result is sparse, so it is part of the program.
+    a, b = (Fixed(type(x), x) if type(x) in (int, float) and x == 0 else x for x in (a, b))
+    return _where(condition, a, b)
 
 
 def astype(x: object, dtype: npt.DTypeLike) -> Tensor:

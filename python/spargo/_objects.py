@@ -1,4 +1,4 @@
-"""Objects among a traced function's arguments, such as `self`, whose arrays it may use."""
+"""Objects among a traced function's arguments, such as `self`, whose members it may use."""
 
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -8,6 +8,8 @@ from typing import Any
 from ._foreign import is_array
 
 _DEEPEST = 8
+_PLAIN = (int, float, complex, str, type(None))
+_MISSING = object()
 Path = tuple[Hashable, ...]
 
 
@@ -33,9 +35,10 @@ def can_be_weak(value: object) -> bool:
 
 
 def _paths_to(arrays: list[object], root: object) -> Iterator[tuple[Path, object]]:
+    """To these arrays, and to all plain values, as a trace does not show which it has read."""
     wanted, seen = set(map(id, arrays)), set()
     level: list[tuple[Path, object]] = [((), root)]
-    for _ in range(_DEEPEST if wanted else 0):
+    for _ in range(_DEEPEST):
         below = []
         for path, value in level:
             if id(value) in seen or (members := _members(value)) is None:
@@ -44,9 +47,9 @@ def _paths_to(arrays: list[object], root: object) -> Iterator[tuple[Path, object
             for key, member in (
                 members.items() if isinstance(members, Mapping) else enumerate(members)
             ):
-                if id(member) in wanted:
+                if id(member) in wanted or isinstance(member, _PLAIN):
                     yield (*path, key), member
-                elif not isinstance(member, int | float | str):
+                else:
                     below.append(((*path, key), member))
         level = below
 
@@ -56,12 +59,16 @@ def _follow(path: Path, value: object) -> object:
         for key in path:
             value = _members(value)[key]
     except (LookupError, TypeError):
-        return None
+        return _MISSING
     return value
 
 
+def _is_same(now: object, then: object) -> bool:
+    return now is then or (type(now) is type(then) and isinstance(then, _PLAIN) and now == then)
+
+
 class Watch:
-    """Tells whether objects still hold the arrays that a trace found in them.
+    """Tells whether objects still hold the arrays and plain values that a trace found in them.
 
     It calls `forget` when one of the objects has gone.
     """
@@ -69,8 +76,8 @@ class Watch:
     def __init__(
         self, objects: list[object], used: list[object], forget: Callable[[], object]
     ) -> None:
-        self._arrays = list(_paths_to([value for value in used if is_array(value)], objects))
+        self._found = list(_paths_to([value for value in used if is_array(value)], objects))
         self._lives = [weakref.ref(one, lambda _: forget()) for one in objects if can_be_weak(one)]
 
     def holds_for(self, objects: list[object]) -> bool:
-        return all(_follow(path, objects) is array for path, array in self._arrays)
+        return all(_is_same(_follow(path, objects), value) for path, value in self._found)

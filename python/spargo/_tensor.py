@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Mapping, Sequence
 from types import EllipsisType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import numpy.typing as npt
@@ -15,6 +15,7 @@ import spargo
 
 from . import _export, _native
 from ._device import Device
+from ._errors import Blame
 from ._foreign import Loan
 from ._operators import Operators
 from ._types import DENSE, NUMBER, TensorType
@@ -109,7 +110,8 @@ class Tensor(Operators):
         return spargo.astype(self, dtype)
 
     def asformat(self, format: str) -> Tensor:
-        return spargo.asarray(self, format=format)
+        with Blame("asformat: argument 'format'"):
+            return spargo._convert.convert(self, format)
 
     def reshape(self, shape: int | Sequence[int], *more: int) -> Tensor:
         return spargo.reshape(
@@ -143,6 +145,9 @@ class Tensor(Operators):
             raise TypeError(f"a tensor takes only : and None (and ...) as indices, but got {key!r}")
         sizes = iter(self.shape)
         return self.reshape([*(1 if part is None else next(sizes) for part in parts), *sizes])
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("a tensor is not iterable; use numpy() or to_scipy()")
 
     def numpy(self) -> npt.NDArray[Any]:
         """A dense copy on the host. bfloat16 becomes float32."""

@@ -65,6 +65,12 @@ class Tracer(Tensor):
             "spargo.where, while_loop or fori_loop, or name the argument in static_argnames"
         )
 
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> NoReturn:
+        raise TypeError(
+            "within spargo.jit a tensor has no values for NumPy or SciPy to work on; use Spargo's "
+            "functions, and for a SciPy matrix write spargo.asarray(matrix) @ x"
+        )
+
     def __repr__(self) -> str:
         return f"<traced spargo.Tensor: {self._type}>"
 

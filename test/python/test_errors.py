@@ -97,7 +97,7 @@ REFUSALS = [
     (
         lambda: spargo.asarray(A, "cpu") @ spargo.asarray(X, "checked"),
         ValueError,
-        "argument 'b' is on checked, but matmul: argument 'a' is on cpu",
+        "argument 'b' is on checked, but argument 'a' is on cpu",
     ),
     (
         lambda: spargo.compile((ROOT / "test/programs/gpu/gpu_launch.mlir").read_text()),

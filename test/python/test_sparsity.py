@@ -68,6 +68,54 @@ def test_scaled_scores_and_thresholds_of_a_huge_graph_fit():
     expect(large.diagonal(), np.where(np.arange(HUGE) % 3, a.diagonal().numpy(), 0))
 
 
+REDUCED = {
+    "degrees": lambda a, b: (a != 0).sum(axis=1),
+    "a count": lambda a, b: (a > 0).sum(),
+    "exponentials": lambda a, b: np.exp(a).sum(axis=0),
+    "shifted": lambda a, b: (a + 1).max(axis=1),
+    "used twice": lambda a, b: ((shifted := a + 1) * shifted).sum(axis=1),
+    "of two": lambda a, b: ((a > 0) | (b < 0)).sum(axis=1),
+    "a threshold": lambda a, b: spargo.where(a > 0.5, a, 0).sum(axis=1),
+    "its complement": lambda a, b: spargo.where(a > 0.5, 0.0, a).sum(axis=1),
+}
+
+
+@pytest.mark.parametrize("name", REDUCED)
+def test_a_dense_function_of_sparse_matrices_is_not_stored_for_a_reduction(rng, name):
+    traced, a, b = spargo.jit(REDUCED[name]), sparse(rng), sparse(rng)
+    expect(traced(a, b), REDUCED[name](a.toarray(), b.toarray()), ulps=8)
+    huge = spargo.asarray(sp.eye_array(HUGE, format="csr"))
+    assert traced(huge, huge).size in (1, HUGE)
+
+
+def test_zeros_of_a_dense_function_meet_infinities_in_a_fused_sum():
+    matrix = sp.csr_array(np.array([[1.0, 2.0], [0.0, 3.0]]))
+    sums = spargo.jit(lambda a, x: (x * (a > 0)).sum(axis=1))(matrix, np.full((2, 2), np.inf))
+    expect(sums, np.array([np.inf, np.nan]))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float64", "complex64"])
+def test_a_choice_between_zeros_is_sparse(rng, dtype):
+    a, b = (spargo.asarray(sparse(rng), dtype=dtype) for _ in range(2))
+    x, chooses = dense(rng, a.shape, dtype), dense(rng, a.shape) > 0
+    for operands in [(chooses, a, 0), (chooses, 0, b), (chooses, a, b), (a, x, 0), (a, x, b)]:
+        chosen = spargo.where(*operands)
+        assert chosen.format == "csr" and chosen.nnz <= a.nnz + b.nnz
+        expect(chosen, np.where(*(o.numpy() if hasattr(o, "numpy") else o for o in operands)))
+
+
+def test_what_folds_to_zero_has_no_entries():
+    a = spargo.asarray(sp.eye_array(HUGE, format="csr", dtype=np.int32))
+    results = spargo.jit(lambda a: [0 * a, a - a])(a)
+    assert {(result.format, result.nnz) for result in results} == {("csr", 0)}
+
+
+def test_a_quotient_of_sparse_matrices_is_dense():
+    a = spargo.asarray(sp.eye_array(2, format="csr"))
+    assert (a / a).format == "dense"
+    expect(a / a, np.array([[1, np.nan], [np.nan, 1]]))
+
+
 def test_a_dense_function_of_a_sparse_matrix_keeps_its_zeros(rng):
     matrix = sparse(rng)
     stored, x = matrix.toarray(), np.full(matrix.shape, np.inf)

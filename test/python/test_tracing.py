@@ -35,6 +35,29 @@ def test_is_traced_again_only_for_a_replaced_array(rng, as_method):
     expect(apply(x), second @ x)
 
 
+def test_is_traced_again_for_a_changed_number_or_none():
+    class Model:
+        def __init__(self):
+            self.rate, self.bias = 2.0, None
+
+        @spargo.jit
+        def apply(self, x):
+            return x * (self.rate + 1) + (0 if self.bias is None else self.bias)
+
+    model, x = Model(), np.ones(2)
+    expect(model.apply(x), 3 * x)
+    model.rate = 5.0
+    expect(model.apply(x), 6 * x)
+    model.bias = x
+    expect(model.apply(x), 7 * x)
+
+
+def test_says_what_to_do_with_a_scipy_matrix_on_the_left(rng):
+    matrix = sparse(rng)
+    with pytest.raises(TypeError, match=r"write spargo.asarray\(matrix\) @ x"):
+        spargo.jit(lambda x: matrix @ x)(dense(rng, 8))
+
+
 def test_lets_an_object_and_its_tensors_go(rng):
     layer = Layer(spargo.asarray(sparse(rng)))
     layer.apply(dense(rng, 8))

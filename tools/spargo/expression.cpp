@@ -1,6 +1,7 @@
 #include "expression.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <optional>
 
 #include "fillings.h"
@@ -21,10 +22,14 @@ struct Argument {
 
 /// Takes ":FORMAT" off the end of a value.
 std::optional<Format> takeFormat(std::string& value, std::size_t rank) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
   for (std::size_t colon = value.find(':'); colon != std::string::npos;
        colon = value.find(':', colon + 1)) {
     const std::string name = value.substr(colon + 1);
-    if (isFormatName(name)) {
+    const bool followsFile = fs::is_regular_file(value.substr(0, colon), ignored) &&
+                             !fs::exists(value, ignored) && !parseFilling(value);
+    if (isFormatName(name) || followsFile) {
       value.erase(colon);
       return parseFormat(name, rank);
     }
@@ -97,7 +102,8 @@ BoundExpression bindExpression(const std::string& text, const std::vector<std::s
       added.number = {elementFor(filling->content, files)};
   }
   const std::string name = "expression";
-  BoundExpression bound{{"<expression>", translate(statement, operands, name, "").function}};
+  BoundExpression bound{
+      {"<expression>", translate(statement, operands, name, R"("<expression>":1:1)").function}};
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Operand& operand = operands[i];
     try {

@@ -1,10 +1,12 @@
 // Reads the command line of `spargo` (docs/cli.md).
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
+#include <functional>
 #include <iostream>
-#include <map>
 #include <regex>
+#include <span>
 #include <string_view>
 
 #include "bench/bench.h"
@@ -28,13 +30,36 @@ void addChoice(CLI::App& command, const std::string& name, Choice& choice,
       ->check(CLI::IsMember(kWordsFor<Choice>));
 }
 
-CLI::Validator matching(const std::string& pattern, const std::string& expected) {
+CLI::Validator expecting(const std::string& expected,
+                         const std::function<bool(const std::string&)>& accepts) {
   return {[=](const std::string& given) {
-            return std::regex_match(given, std::regex(pattern))
-                       ? ""
-                       : "expected " + expected + ", but got '" + given + "'";
+            return accepts(given) ? "" : "expected " + expected + ", but got '" + given + "'";
           },
           ""};
+}
+
+CLI::Validator matching(const std::string& pattern, const std::string& expected) {
+  return expecting(expected, [=](const std::string& given) {
+    return std::regex_match(given, std::regex(pattern));
+  });
+}
+
+/// Leads the words after `--`. CLI11 would leave the subcommand there, once it has an argument.
+constexpr char kLiteralMark = '\0';
+
+std::string withoutMark(const std::string& word) {
+  return word.substr(word.starts_with(kLiteralMark));
+}
+
+/// Last first, as CLI11 takes them.
+std::vector<std::string> wordsToParse(std::span<char*> given) {
+  std::vector<std::string> words(given.begin(), given.end());
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes != words.end() && (words.front() == "run" || words.front() == "eval"))
+    for (auto word = words.erase(dashes); word != words.end(); ++word)
+      word->insert(word->begin(), kLiteralMark);
+  std::ranges::reverse(words);
+  return words;
 }
 
 void addRunOptions(CLI::App& command, RunSettings& settings) {
@@ -58,7 +83,10 @@ void addRunOptions(CLI::App& command, RunSettings& settings) {
   command
       .add_option("--spgemm-chunk-fraction", options.spgemmChunkFraction,
                   "The share of the products that alg3 holds at once")
-      ->check(matching(R"(0?\.0*[1-9][0-9]*|1(\.0*)?)", "a fraction above 0 and at most 1"));
+      ->check(expecting("a fraction above 0 and at most 1", [](const std::string& given) {
+        float fraction = 0;
+        return CLI::detail::lexical_cast(given, fraction) && fraction > 0 && fraction <= 1;
+      }));
   command.add_option("--seed", settings.seed, "Seed of `random` arguments")
       ->check(matching("[0-9]{1,19}", "a whole number"));
   command.add_flag("--profile", settings.profile, "Print the time of each op on standard error");
@@ -73,17 +101,23 @@ public:
     app_.set_version_flag("--version", "spargo " SPARGO_VERSION);
 
     CLI::App& running = addProgramCommand("run", "Compile a program and run it");
-    running.add_option("arguments", settings_.arguments,
-                       "One a parameter: a file, a number, or ones, zeros or random, with a shape "
-                       "if need be (ones:100x32)");
+    running
+        .add_option("arguments", settings_.arguments,
+                    "One a parameter: a file, a number, or ones, zeros or random, with a shape "
+                    "if need be (ones:100x32)")
+        ->transform(withoutMark);
     addRunOptions(running, settings_);
     running.callback([this] { run(source(), options_, settings_); });
 
     CLI::App& evaluating = *app_.add_subcommand("eval", "Run an index expression");
-    evaluating.add_option("expression", expression_, "As in 'y(i) = A(i,j) * x(j)'")->required();
-    evaluating.add_option("operands", settings_.arguments,
-                          "NAME=VALUE, with a value as in run, and a format if need be "
-                          "(A=a.mtx:csc)");
+    evaluating.add_option("expression", expression_, "As in 'y(i) = A(i,j) * x(j)'")
+        ->required()
+        ->transform(withoutMark);
+    evaluating
+        .add_option("operands", settings_.arguments,
+                    "NAME=VALUE, with a value as in run, and a format if need be "
+                    "(A=a.mtx:csc)")
+        ->transform(withoutMark);
     addRunOptions(evaluating, settings_);
     evaluating.callback([this] { eval(expression_, settings_); });
 
@@ -129,7 +163,7 @@ public:
       return bench::run(argc - 1, argv + 1);
     }
     try {
-      app_.parse(argc, argv);
+      app_.parse(wordsToParse(std::span(argv, argc).subspan(1)));
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kBadUsage;
     }
@@ -139,7 +173,9 @@ public:
 private:
   CLI::App& addProgramCommand(const std::string& name, const std::string& help) {
     CLI::App& command = *app_.add_subcommand(name, help);
-    command.add_option("program", program_, "An .mlir file, or - for standard input")->required();
+    command.add_option("program", program_, "An .mlir file, or - for standard input")
+        ->required()
+        ->transform(withoutMark);
     command.add_option("--entry", options_.entry, "The function to compile")->type_name("NAME");
     return command;
   }

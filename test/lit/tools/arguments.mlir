@@ -33,6 +33,7 @@ func.func @axpy(%alpha: f32, %a: !s, %x: !v, %y: !v) -> !v {
 // RUN: %{fails} 1 %{run} numbers 0 1e40 0 | FileCheck %s --check-prefix=HUGE
 // HUGE: 1e40 does not fit in complex<f32>
 // RUN: %{run} numbers -- ONES -inf,-.5 TRUE | FileCheck %s --check-prefix=SPELT
+// RUN: %{run} numbers ONES -- -inf,-.5 TRUE | FileCheck %s --check-prefix=SPELT
 // SPELT: complex<f32> = (-inf, -0.5)
 func.func @numbers(%a: i8, %b: complex<f32>, %c: i1) -> (i8, complex<f32>, i1) {
   return %a, %b, %c : i8, complex<f32>, i1

@@ -45,8 +45,11 @@ struct Cursor {
       value = static_cast<T>(digits);
       isPlain = next - start <= std::numeric_limits<T>::digits10;
     } else {
-      next = fast_float::from_chars(start, end, value).ptr;
-      isPlain = !std::isinf(value);
+      // Signs are often random, and the library would branch on them.
+      const bool negative = *start == '-';
+      next = fast_float::from_chars(start + negative, end, value).ptr;
+      isPlain = (isDigit(start[negative]) || start[negative] == '.') && !std::isinf(value);
+      value *= static_cast<T>(1 - 2 * int{negative});
     }
     if (isPlain && endsWord(*next)) [[likely]]
       return value;
@@ -145,25 +148,19 @@ std::vector<std::string_view> splitIntoChunks(std::string_view block) {
   return chunks;
 }
 
+/// Array 0 is the values, and the coordinates follow.
 template <typename Number>
-void appendChunks(TensorData& data, std::span<const ChunkParser<Number>> chunks) {
-  const auto appendArray = [&](std::size_t array) {
-    for (const ChunkParser<Number>& chunk : chunks) {
-      if (array < data.coordinates.size()) {
-        const Indices& indices = chunk.coordinates[array];
-        data.coordinates[array].insert(data.coordinates[array].end(), indices.begin(),
-                                       indices.end());
-      } else {
-        const auto bytes = std::as_bytes(std::span(chunk.numbers));
-        data.values.insert(data.values.end(), bytes.begin(), bytes.end());
-      }
+void appendArray(TensorData& data, std::size_t array, std::span<const ChunkParser<Number>> chunks) {
+  for (const ChunkParser<Number>& chunk : chunks) {
+    if (array == 0) {
+      const auto bytes = std::as_bytes(std::span(chunk.numbers));
+      data.values.insert(data.values.end(), bytes.begin(), bytes.end());
+    } else {
+      Indices& all = data.coordinates[array - 1];
+      const Indices& indices = chunk.coordinates[array - 1];
+      all.insert(all.end(), indices.begin(), indices.end());
     }
-  };
-  const std::int64_t grain = chunks.size() > 1 ? 1 : kMaxRank + 1;
-  parallelFor(std::ssize(data.coordinates) + 1, grain, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t array = begin; array < end; ++array)
-      appendArray(array);
-  });
+  }
 }
 
 template <typename Number>
@@ -173,20 +170,32 @@ void parseAll(LineReader& text, const EntryLayout& layout, Entries& result) {
   std::int64_t lines = headerLine;
   std::int64_t entries = 0;
   std::size_t bytes = 0;
-  std::vector<ChunkParser<Number>> parsers;
-  for (std::string block = text.nextBlock(blockBytes); !block.empty();) {
+  // While one block is parsed, the next is fetched and the entries of the last are appended.
+  std::vector<ChunkParser<Number>> parsers, otherParsers;
+  std::span<const ChunkParser<Number>> parsed;
+  for (std::string block = text.nextBlock(blockBytes); !block.empty() || !parsed.empty();) {
     const std::vector<std::string_view> chunks = splitIntoChunks(block);
+    parsers.swap(otherParsers);
     while (parsers.size() < chunks.size())
       parsers.emplace_back(layout);
-    // The first task also fetches the next block, so that decompression overlaps with parsing.
+    const std::int64_t arrays = parsed.empty() ? 0 : layout.rank + 1;
     std::string following;
-    parallelTasks(std::ssize(chunks), [&](std::int64_t index, int) {
-      if (index == 0)
+    const auto run = [&](std::int64_t task, int) {
+      if (task == 0)
         following = text.nextBlock(blockBytes);
-      parsers[index].parse(chunks[index]);
-    });
+      if (task < arrays)
+        appendArray(result.data, task, parsed);
+      else
+        parsers[task - arrays].parse(chunks[task - arrays]);
+    };
+    // A small file starts no threads.
+    if (bytes + block.size() > kChunkBytes)
+      parallelTasks(std::ssize(chunks) + arrays, run);
+    else
+      for (std::int64_t task = 0; task < std::ssize(chunks) + arrays; ++task)
+        run(task, 0);
 
-    const auto parsed = std::span(parsers).first(chunks.size());
+    parsed = std::span(parsers).first(chunks.size());
     for (const ChunkParser<Number>& chunk : parsed) {
       result.lines.append(chunk.entryLines, entries, lines);
       entries += chunk.entries;
@@ -198,7 +207,6 @@ void parseAll(LineReader& text, const EntryLayout& layout, Entries& result) {
       if (chunk.failure)
         throw LineError(lines, *chunk.failure);
     }
-    appendChunks<Number>(result.data, parsed);
     bytes += block.size();
     if (bytes > kMaxFillerBytes + kMaxBytesPerEntry * entries)
       throw LineError(lines, concat("over ", kMaxFillerBytes >> 20, " MiB of comments and blanks"));

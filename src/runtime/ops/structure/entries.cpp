@@ -20,6 +20,8 @@ DistinctEntries sortAndMerge(const IndexOps& ops, std::vector<Indices> keys, con
                              const Indices& sources) {
   const std::int64_t count = sources.count;
   Indices order = Indices::iota(count);
+  if (!ops.findFirst(count, ops.compare(keys, Compare::Less | Compare::Equal)))
+    return {std::move(keys), sources, order};
   if (const std::size_t leading = keysToSort(ops, keys, count); leading > 0) {
     for (std::size_t key = leading - 1; key > 0; --key)
       order = ops.sort(ops.gather(keys[key], order), sizes[key], order).payload;

@@ -59,6 +59,13 @@ TEST(MatrixMarket, TakesEverySpellingOfANumber) {
   EXPECT_EQ(real("2.0 1e1 1\n2.000e+00 +10 3\n"), "2x10 f64: (1,9)=3");
 }
 
+TEST(MatrixMarket, TakesOneSignBeforeDigits) {
+  EXPECT_EQ(matrix("array real general", "3 1\n-.5\n-0\n-2e1\n"), "3x1 f64: -0.5 -0 -20");
+  for (const std::string word : {"-", "-.", "--1", "+-1"})
+    EXPECT_EQ(matrix("array real general", "1 1\n" + word),
+              "a.mtx:3: '" + word + "' is not a number");
+}
+
 TEST(MatrixMarket, ConvertsValuesOnlyWithoutLoss) {
   EXPECT_EQ(real("1 1 1\n1 1 7.038531e-26\n", F32), "1x1 f32: (0,0)=7.038531e-26");
   EXPECT_EQ(real("1 1 1\n1 1 9007199254740993\n", I64), "1x1 i64: (0,0)=9007199254740993");

@@ -151,10 +151,14 @@ _where = _named(
 )
 
 
+def _is_plain_zero(value: Any) -> bool:
+    return type(value) in (int, float) and value == 0 and math.copysign(1, value) > 0
+
+
 def where(condition: object, a: object, b: object) -> Tensor:
     """As `numpy.where` with three arguments."""
     # A zero decides whether the result is sparse, so it is part of the program.
-    a, b = (Fixed(type(x), x) if type(x) in (int, float) and x == 0 else x for x in (a, b))
+    a, b = (Fixed(type(x), x) if _is_plain_zero(x) else x for x in (a, b))
     return _where(condition, a, b)
 
 

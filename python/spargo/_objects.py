@@ -3,12 +3,16 @@
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from types import FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ._foreign import is_array
 
 _DEEPEST = 8
-_PLAIN = (int, float, complex, str, type(None))
+_LONGEST_WATCHED = 64
+"""Longer lists and dicts are data rather than settings, and would slow every call."""
+_PLAIN = (int, float, complex, str, type(None), np.generic)
 _MISSING = object()
 Path = tuple[Hashable, ...]
 
@@ -34,37 +38,57 @@ def can_be_weak(value: object) -> bool:
     return kind.__eq__ is object.__eq__ and kind.__weakrefoffset__ != 0 and may_hold_arrays(value)
 
 
-def _paths_to(arrays: list[object], root: object) -> Iterator[tuple[Path, object]]:
-    """To these arrays, and to all plain values, as a trace does not show which it has read."""
-    wanted, seen = set(map(id, arrays)), set()
-    level: list[tuple[Path, object]] = [((), root)]
-    for _ in range(_DEEPEST):
-        below = []
-        for path, value in level:
-            if id(value) in seen or (members := _members(value)) is None:
-                continue
-            seen.add(id(value))
-            for key, member in (
-                members.items() if isinstance(members, Mapping) else enumerate(members)
-            ):
-                if id(member) in wanted or isinstance(member, _PLAIN):
-                    yield (*path, key), member
-                else:
-                    below.append(((*path, key), member))
-        level = below
+class _Snapshot(NamedTuple):
+    """What one object or container held."""
+
+    path: Path
+    size: int | None
+    """None if it is watched for its arrays alone."""
+    values: list[tuple[Hashable, object]]
+
+    def holds_for(self, root: object) -> bool:
+        for key in self.path:
+            root = _member(_members(root), key)
+        members = _members(root)
+        if members is None or self.size not in (None, len(members)):
+            return False
+        return all(_is_same(_member(members, key), value) for key, value in self.values)
 
 
-def _follow(path: Path, value: object) -> object:
-    try:
-        for key in path:
-            value = _members(value)[key]
-    except (LookupError, TypeError):
-        return _MISSING
-    return value
+def _member(members: Any, key: Hashable) -> object:
+    if isinstance(members, Mapping):
+        return members.get(key, _MISSING)
+    return members[key] if isinstance(key, int) and key < len(members or ()) else _MISSING
 
 
 def _is_same(now: object, then: object) -> bool:
     return now is then or (type(now) is type(then) and isinstance(then, _PLAIN) and now == then)
+
+
+def _snapshots(arrays: list[object], root: object) -> Iterator[_Snapshot]:
+    """Of these arrays, and of plain values too, as a trace does not show which it has read."""
+    wanted, seen = set(map(id, arrays)), set()
+    level: list[tuple[Path, object, bool]] = [((), root, True)]
+    for _ in range(_DEEPEST):
+        below = []
+        for path, value, within_small in level:
+            if id(value) in seen or (members := _members(value)) is None:
+                continue
+            seen.add(id(value))
+            small = within_small and (members is not value or len(members) <= _LONGEST_WATCHED)
+            if not small and not wanted:
+                continue
+            values = []
+            for key, member in (
+                members.items() if isinstance(members, Mapping) else enumerate(members)
+            ):
+                if id(member) in wanted or (small and isinstance(member, _PLAIN)):
+                    values.append((key, member))
+                elif not isinstance(member, _PLAIN):
+                    below.append(((*path, key), member, small))
+            if small or values:
+                yield _Snapshot(path, len(members) if small else None, values)
+        level = below
 
 
 class Watch:
@@ -76,8 +100,8 @@ class Watch:
     def __init__(
         self, objects: list[object], used: list[object], forget: Callable[[], object]
     ) -> None:
-        self._found = list(_paths_to([value for value in used if is_array(value)], objects))
+        self._found = list(_snapshots([value for value in used if is_array(value)], objects))
         self._lives = [weakref.ref(one, lambda _: forget()) for one in objects if can_be_weak(one)]
 
     def holds_for(self, objects: list[object]) -> bool:
-        return all(_is_same(_follow(path, objects), value) for path, value in self._found)
+        return all(snapshot.holds_for(objects) for snapshot in self._found)

@@ -4,10 +4,8 @@
 
 #include "compiler/dialect/dialect.h"
 #include "compiler/dialect/size_checks.h"
-#include "compiler/explain.h"
 #include "compiler/pipeline.h"
 #include "compiler/registry.h"
-#include "frontend/attribute_checks.h"
 #include "frontend/limits.h"
 #include "frontend/old_spelling.h"
 #include "mlir/IR/Verifier.h"
@@ -98,9 +96,7 @@ void Compilation::runStages(StringRef last) {
   compiler::initializeBackEnds();
   PassManager passes(&context_, ModuleOp::getOperationName());
   compiler::buildPipeline(passes, options_, last);
-  // `explain` needs no data, and is of use on a program whose weights were left out.
-  if ((last != compiler::kPlacingStage && failed(checkResources(module()))) ||
-      failed(passes.run(module())))
+  if (failed(passes.run(module())))
     failWithDiagnostics();
   if (!options_.offersMgpu && usesMgpu())
     fail(ErrorKind::Unsupported, source_.name,

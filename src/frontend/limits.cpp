@@ -3,6 +3,7 @@
 #include "frontend/tokens.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "mlir/Analysis/CallGraph.h"
+#include "mlir/IR/IntegerSet.h"
 #include "support/error.h"
 
 using namespace mlir;
@@ -60,6 +61,21 @@ private:
   DenseMap<StringRef, int> aliasDepths_;
 };
 
+LogicalResult checkDivisors(ArrayRef<AffineExpr> expressions, Location location) {
+  bool valid = true;
+  for (const AffineExpr expression : expressions)
+    expression.walk([&](AffineExpr part) {
+      using enum AffineExprKind;
+      if (!llvm::is_contained({Mod, FloorDiv, CeilDiv}, part.getKind()))
+        return;
+      const auto divisor = dyn_cast<AffineConstantExpr>(cast<AffineBinaryOpExpr>(part).getRHS());
+      valid &= !divisor || divisor.getValue() > 0;
+    });
+  return valid
+             ? success()
+             : emitError(location, "the right side of mod, floordiv and ceildiv must be positive");
+}
+
 }  // namespace
 
 void checkNesting(const Source& source) {
@@ -68,10 +84,23 @@ void checkNesting(const Source& source) {
   forEachToken(source.text, [&](StringRef token) {
     if (nesting.read(token, std::exchange(previous, token)) > kDeepestNesting)
       fail(ErrorKind::InvalidInput, source.name, ":",
-           std::count(source.text.data(), token.data(), '\n') + 1,
+           std::count(StringRef(source.text).begin(), token.begin(), '\n') + 1,
            ": error: brackets, aliases and operators are nested more than ", kDeepestNesting,
            " deep");
   });
+}
+
+LogicalResult checkDivisors(ModuleOp module) {
+  const WalkResult walked = module.walk([](Operation* op) {
+    return op->getAttrDictionary().walk(
+        [&](AffineMapAttr map) -> WalkResult {
+          return checkDivisors(map.getValue().getResults(), op->getLoc());
+        },
+        [&](IntegerSetAttr set) -> WalkResult {
+          return checkDivisors(set.getValue().getConstraints(), op->getLoc());
+        });
+  });
+  return failure(walked.wasInterrupted());
 }
 
 LogicalResult checkInlinedSizes(ModuleOp module) {

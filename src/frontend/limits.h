@@ -12,4 +12,7 @@ void checkNesting(const Source& source);
 /// Emits an error if inlining would make a function too large.
 mlir::LogicalResult checkInlinedSizes(mlir::ModuleOp module);
 
+/// Checks that no affine map or set divides by zero or less, on which MLIR would crash.
+mlir::LogicalResult checkDivisors(mlir::ModuleOp module);
+
 }  // namespace spargo::frontend

@@ -104,6 +104,12 @@ def test_a_choice_between_zeros_is_sparse(rng, dtype):
         expect(chosen, np.where(*(o.numpy() if hasattr(o, "numpy") else o for o in operands)))
 
 
+def test_counts_more_absent_entries_than_a_double_can():
+    rows, columns = 1_000_001, 20_000_000_001
+    a = spargo.asarray(sp.csr_array(([1.0, 2.0], ([0, 1], [0, 1])), (rows, columns)))
+    assert int(spargo.jit(lambda a: (a == 0).sum())(a)) == rows * columns - 2
+
+
 def test_what_folds_to_zero_has_no_entries():
     a = spargo.asarray(sp.eye_array(HUGE, format="csr", dtype=np.int32))
     results = spargo.jit(lambda a: [0 * a, a - a])(a)

@@ -1,5 +1,6 @@
 """What a trace depends on, and when it is made again."""
 
+import collections
 import dataclasses
 import gc
 import weakref
@@ -12,7 +13,7 @@ from samples import dense, expect, sparse
 
 class Layer:
     def __init__(self, weights):
-        self.parts, self.traces, self.history = {"weights": [weights]}, 0, []
+        self.parts, self.traces, self.history = {"weights": [weights]}, 0, [0] * 100
 
     def product(self, x):
         self.traces += 1
@@ -50,6 +51,21 @@ def test_is_traced_again_for_a_changed_number_or_none():
     expect(model.apply(x), 6 * x)
     model.bias = x
     expect(model.apply(x), 7 * x)
+    model.rate = np.int64(2)
+    expect(model.apply(x), 4 * x)
+    model.rate = np.int64(3)
+    expect(model.apply(x), 5 * x)
+
+
+def test_is_traced_again_for_a_longer_list_and_changes_nothing():
+    model = Layer(None)
+    model.scales, model.seen = [2.0], collections.defaultdict(list, first=[1])
+    scaled = spargo.jit(lambda model, x: x * sum(model.scales))
+    expect(scaled(model, np.ones(2)), np.full(2, 2.0))
+    model.seen.clear()
+    model.scales.append(3.0)
+    expect(scaled(model, np.ones(2)), np.full(2, 5.0))
+    assert not model.seen
 
 
 def test_says_what_to_do_with_a_scipy_matrix_on_the_left(rng):

@@ -52,10 +52,15 @@ std::string withoutMark(const std::string& word) {
 }
 
 /// Last first, as CLI11 takes them.
-std::vector<std::string> wordsToParse(std::span<char*> given) {
+std::vector<std::string> wordsToParse(const CLI::App& app, std::span<char*> given) {
   std::vector<std::string> words(given.begin(), given.end());
   const auto dashes = std::ranges::find(words, "--");
-  if (dashes != words.end() && (words.front() == "run" || words.front() == "eval"))
+  const auto isValueOfOption = [&] {
+    const CLI::Option* before = app.get_subcommand(words.front())->get_option_no_throw(dashes[-1]);
+    return before && before->nonpositional() && before->get_expected_min() > 0;
+  };
+  if (dashes != words.end() && (words.front() == "run" || words.front() == "eval") &&
+      !isValueOfOption())
     for (auto word = words.erase(dashes); word != words.end(); ++word)
       word->insert(word->begin(), kLiteralMark);
   std::ranges::reverse(words);
@@ -163,7 +168,7 @@ public:
       return bench::run(argc - 1, argv + 1);
     }
     try {
-      app_.parse(wordsToParse(std::span(argv, argc).subspan(1)));
+      app_.parse(wordsToParse(app_, std::span(argv, argc).subspan(1)));
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kBadUsage;
     }

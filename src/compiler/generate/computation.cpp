@@ -14,7 +14,21 @@ Type elementOf(const Schedule& schedule, unsigned result) {
   return getElementTypeOrSelf(schedule.op->getResult(result));
 }
 
-Value multiplyByCount(Emitter& emitter, Value value, Value count) {
+/// A huge tensor's count may not fit an integer, so it is kept both rounded and wrapped.
+struct Count {
+  Count(Emitter& emitter, Int number)
+      : rounded(arith::SIToFPOp::create(emitter, emitter.getF64Type(), number)), wrapped(number) {}
+
+  template <typename RealOp, typename IntegerOp>
+  void update(Emitter& emitter, Int number) {
+    rounded = RealOp::create(emitter, rounded, Count(emitter, number).rounded);
+    wrapped = IntegerOp::create(emitter, wrapped, number);
+  }
+
+  Value rounded, wrapped;
+};
+
+Value multiplyByCount(Emitter& emitter, Value value, const Count& count) {
   const Type type = value.getType();
   if (isa<ComplexType>(type)) {
     const Value re = multiplyByCount(emitter, complex::ReOp::create(emitter, value), count);
@@ -23,12 +37,13 @@ Value multiplyByCount(Emitter& emitter, Value value, Value count) {
   }
   if (isa<FloatType>(type)) {
     if (type.isF64())
-      return arith::MulFOp::create(emitter, value, count);
-    const Value wide = arith::ExtFOp::create(emitter, count.getType(), value);
-    return arith::TruncFOp::create(emitter, type, arith::MulFOp::create(emitter, wide, count));
+      return arith::MulFOp::create(emitter, value, count.rounded);
+    const Value wide = arith::ExtFOp::create(emitter, emitter.getF64Type(), value);
+    return arith::TruncFOp::create(emitter, type,
+                                   arith::MulFOp::create(emitter, wide, count.rounded));
   }
-  const Int whole = emitter.toInt(arith::FPToSIOp::create(emitter, emitter.getI64Type(), count));
-  return emitter.fromWords(type, emitter.toInt(value) * whole);
+  const Value product = arith::MulIOp::create(emitter, emitter.toInt(value), count.wrapped);
+  return emitter.fromWords(type, emitter.toInt(product));
 }
 
 }  // namespace
@@ -151,19 +166,15 @@ Values Computation::seeds(const Place& place) const {
 /// Takes in the driver's absent entries, each of which stands for every iteration of `dense`.
 Values Computation::countAbsent(Int present, const Loops& dense, const Values& running) const {
   linalg::GenericOp op = schedule_.op;
-  // The product of a huge tensor's sizes may not fit an integer.
-  const auto real = [&](Int number) -> Value {
-    return arith::SIToFPOp::create(emitter_, emitter_.getF64Type(), number);
-  };
-  Value absent = real(emitter_.constant(1));
+  Count absent(emitter_, emitter_.constant(1));
   for (const unsigned loop : loopsOf(schedule_.sources[*schedule_.driver].map))
     if (!llvm::is_contained(schedule_.groupLoops, loop))
-      absent = arith::MulFOp::create(emitter_, absent, real(operands_.size(loop)));
-  absent = arith::SubFOp::create(emitter_, absent, real(present));
+      absent.update<arith::MulFOp, arith::MulIOp>(emitter_, operands_.size(loop));
+  absent.update<arith::SubFOp, arith::SubIOp>(emitter_, present);
   for (const unsigned loop : dense)
-    absent = arith::MulFOp::create(emitter_, absent, real(operands_.size(loop)));
-  const Value any = arith::CmpFOp::create(emitter_, arith::CmpFPredicate::OGT, absent,
-                                          real(emitter_.constant(0)));
+    absent.update<arith::MulFOp, arith::MulIOp>(emitter_, operands_.size(loop));
+  const Value any = arith::CmpFOp::create(emitter_, arith::CmpFPredicate::OGT, absent.rounded,
+                                          createZero(emitter_, op.getLoc(), emitter_.getF64Type()));
 
   // The schedule has made sure that no other element, and no loop index, has a say.
   Values arguments;

@@ -190,7 +190,7 @@ void chooseDriver(Schedule& schedule) {
                     [&](unsigned result) { return schedule.accumulates(result); }))
     return;
   chooseOneDriver(schedule);
-  if (!schedule.driver)
+  if (!schedule.driver && !schedule.serial)
     chooseMergedDriver(schedule);
   schedule.driverGivesItems = schedule.driver && schedule.reduces;
 }

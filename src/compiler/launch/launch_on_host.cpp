@@ -31,9 +31,20 @@ bool isDeclaration(Operation* symbol) {
   return cast<FunctionOpInterface>(symbol).isExternal();
 }
 
+/// They might use what only a GPU has.
+void eraseUncalledFunctions(gpu::GPUModuleOp kernels) {
+  for (bool erased = true; std::exchange(erased, false);)
+    for (func::FuncOp function : llvm::make_early_inc_range(kernels.getOps<func::FuncOp>()))
+      if (function.symbolKnownUseEmpty(kernels)) {
+        function.erase();
+        erased = true;
+      }
+}
+
 /// Gives the outer module the functions and globals that kernels use. Each module of kernels has
 /// names of its own.
 LogicalResult copyHelpers(gpu::GPUModuleOp kernels, SymbolTable& symbols) {
+  eraseUncalledFunctions(kernels);
   const auto helpers = llvm::filter_to_vector(
       llvm::make_pointer_range(*kernels.getBody()),
       llvm::IsaPred<memref::GlobalOp, LLVM::GlobalOp, LLVM::LLVMFuncOp, func::FuncOp>);

@@ -2,6 +2,7 @@
 #include "compiler/generate/names.h"
 #include "compiler/lower/guards.h"
 #include "compiler/lower/lowerings.h"
+#include "compiler/lower/resources.h"
 #include "compiler/passes.h"
 
 using namespace mlir;
@@ -109,7 +110,7 @@ struct Lower : impl::LowerBase<Lower> {
     addProductLowerings(lowerings);
 
     const SmallVector<func::FuncOp> functions = definedFunctions(getOperation());
-    if (failed(passExecution(getOperation(), functions)))
+    if (failed(checkResources(getOperation())) || failed(passExecution(getOperation(), functions)))
       return signalPassFailure();
     for (func::FuncOp function : functions) {
       addGuards(function);

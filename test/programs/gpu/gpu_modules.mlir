@@ -16,6 +16,10 @@ module attributes {gpu.container_module} {
     }
   }
   gpu.module @second {
+    func.func @uncalled() -> index {
+      %thread = gpu.thread_id x
+      return %thread : index
+    }
     memref.global "private" constant @tens : memref<i32> = dense<20>
     func.func @units() -> i32 {
       %units = arith.constant 2 : i32

@@ -1,7 +1,5 @@
 #include "runtime/cuda/spmm/vendor_spmm.h"
 
-#include <optional>
-
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/products/dense_view.h"
 #include "runtime/cuda/products/planning.h"
@@ -83,13 +81,16 @@ bool VendorSpmm::tryRun(Context& context, const CsrOperand& a, const DenseOperan
   return tryVendor(context, "spmm", obstacleTo(context, a, b, c), [&] {
     // ALG2 is slow on column-major operands. ALG1 is made for them, but in CUDA 13.0 it is wrong
     // beside an Inf or NaN.
-    std::optional<ByRows> copies;
+    bool done = false;
     if ((b.columnMajor || c.columnMajor) && denseCopyPays(a, c.columns, /*columnMajor=*/true))
-      ifMemoryAllows([&] { copies.emplace(context, b, c, !call.beta.isZero()); });
-    if (!copies)
-      return runKept(context, a, b, c, call);
-    runKept(context, a, ByRows::operandOf(copies->b), ByRows::operandOf(copies->c), call);
-    copies->c.copyBack(context);
+      ifMemoryAllows([&] {
+        const ByRows copies(context, b, c, !call.beta.isZero());
+        runKept(context, a, ByRows::operandOf(copies.b), ByRows::operandOf(copies.c), call);
+        copies.c.copyBack(context);
+        done = true;
+      });
+    if (!done)
+      runKept(context, a, b, c, call);
   });
 }
 

@@ -1,0 +1,41 @@
+#include "compiler/lower/resources.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+
+namespace spargo::compiler {
+namespace {
+
+uint64_t bytesOf(Type element) {
+  if (const auto pair = dyn_cast<ComplexType>(element))
+    return 2 * bytesOf(pair.getElementType());
+  return element.isIntOrFloat() ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8) : 8;
+}
+
+LogicalResult check(DenseResourceElementsAttr constant, Location location) {
+  const AsmResourceBlob* blob = constant.getRawHandle().getBlob();
+  const StringRef name = constant.getRawHandle().getKey();
+  if (!blob)
+    return emitError(location) << "the resource '" << name << "' has no data in this file";
+  uint64_t needed = bytesOf(constant.getElementType());
+  for (const uint64_t size : constant.getType().getShape())
+    needed = llvm::SaturatingMultiply(needed, size);
+  if (blob->getData().size() != needed)
+    return emitError(location) << "the resource '" << name << "' has " << blob->getData().size()
+                               << " bytes, but " << constant.getType() << " needs " << needed;
+  return success();
+}
+
+}  // namespace
+
+LogicalResult checkResources(ModuleOp module) {
+  const WalkResult walked = module.walk([](Operation* op) {
+    return op->getAttrDictionary().walk([&](DenseResourceElementsAttr constant) -> WalkResult {
+      return check(constant, op->getLoc());
+    });
+  });
+  return failure(walked.wasInterrupted());
+}
+
+}  // namespace spargo::compiler

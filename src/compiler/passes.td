@@ -26,8 +26,8 @@ def Desugar : SpargoPass<"desugar"> {
   let summary = "Rewrites ops that later stages do not know in terms of those they do";
   let description = [{
     Hints for bufferization go, since tensors are values here. `sparse_tensor.foreach` becomes a
-    loop over `spargo.entries`, a slice of a sparse tensor becomes a copy, and a choice between
-    tensors becomes `scf.if`.
+    loop over `spargo.entries`, `scf.forall` becomes `scf.for`, a slice of a sparse tensor becomes a
+    copy, and a choice between tensors becomes `scf.if`.
   }];
 }
 

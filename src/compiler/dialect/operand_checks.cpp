@@ -56,6 +56,17 @@ void buildInsertedSizeChecks(OpBuilder& builder, tensor::InsertSliceOp op) {
   }
 }
 
+/// A result's type may state a size that follows from the operands only at run time.
+void buildResultCheck(OpBuilder& builder, Operation* op, int64_t dimension, Value size) {
+  const auto type = cast<ShapedType>(op->getResult(0).getType());
+  if (!type.isDynamicDim(dimension))
+    CheckSizeOp::create(
+        builder, op->getLoc(),
+        arith::ConstantIndexOp::create(builder, op->getLoc(), type.getDimSize(dimension)),
+        llvm::formatv("dimension {0} of the result", dimension).str(), size,
+        "what the operands give");
+}
+
 void buildConcatenationChecks(OpBuilder& builder, Operation* op, int64_t joined) {
   for (const int64_t dimension :
        llvm::seq(cast<ShapedType>(op->getResult(0).getType()).getRank())) {
@@ -65,8 +76,14 @@ void buildConcatenationChecks(OpBuilder& builder, Operation* op, int64_t joined)
     const auto name = [&](unsigned input) {
       return llvm::formatv("dimension {0} of input {1}", dimension, input + 1).str();
     };
-    for (unsigned input = 1; input < op->getNumOperands() && dimension != joined; ++input)
-      CheckSizeOp::create(builder, op->getLoc(), size(0), name(0), size(input), name(input));
+    Value whole = size(0);
+    for (unsigned input = 1; input < op->getNumOperands(); ++input) {
+      if (dimension == joined)
+        whole = createSum(builder, op->getLoc(), whole, size(input));
+      else
+        CheckSizeOp::create(builder, op->getLoc(), whole, name(0), size(input), name(input));
+    }
+    buildResultCheck(builder, op, dimension, whole);
   }
 }
 
@@ -83,8 +100,10 @@ void buildReshapeCheck(OpBuilder& builder, tensor::ReshapeOp op) {
   ArithBuilder arithmetic(builder, location);
   const Value before = elementCount(builder, location, op.getSource());
   Value after = arith::ConstantIndexOp::create(builder, location, 1);
-  for (const Value size : sizesFromShapeOperand(builder, op))
+  for (const auto [dimension, size] : llvm::enumerate(sizesFromShapeOperand(builder, op))) {
+    buildResultCheck(builder, op, static_cast<int64_t>(dimension), size);
     after = arithmetic.mul(after, size);
+  }
   CheckSizeOp::create(builder, location, before, "the source's element count", after,
                       "that of the shape");
 }
@@ -107,13 +126,47 @@ void buildPaddingChecks(OpBuilder& builder, tensor::PadOp op) {
   const Location location = op.getLoc();
   Value least = arith::ConstantIndexOp::create(builder, location, 0);
   const Value zero = least;
-  for (const auto& side : {op.getMixedLowPad(), op.getMixedHighPad()})
-    for (const Value padding : getValueOrCreateConstantIndexOp(builder, location, side))
+  for (const int64_t dimension : llvm::seq(op.getType().getRank())) {
+    Value size = tensor::DimOp::create(builder, location, op.getSource(), dimension);
+    for (const auto& side : {op.getMixedLowPad(), op.getMixedHighPad()}) {
+      const Value padding = getValueOrCreateConstantIndexOp(builder, location, side[dimension]);
       least = arith::MinSIOp::create(builder, location, least, padding);
+      size = createSum(builder, location, size, padding);
+    }
+    buildResultCheck(builder, op, dimension, size);
+  }
   cf::AssertOp::create(
       builder, location,
       arith::CmpIOp::create(builder, location, arith::CmpIPredicate::eq, least, zero),
       "a padding is negative; use tensor.extract_slice to cut a tensor");
+}
+
+/// The enabled lanes of a gather or a scatter count elements on from the place of its offsets.
+template <typename Op>
+void buildLaneChecks(OpBuilder& outer, Op op) {
+  if (!isTensor(op.getBase().getType()))
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), outer);
+  Value first = arith::ConstantIndexOp::create(builder, 0);
+  for (const auto [dimension, offset] : llvm::enumerate(op.getOffsets())) {
+    const Value size = tensor::DimOp::create(builder, op.getBase(), dimension);
+    first = arith::AddIOp::create(builder, arith::MulIOp::create(builder, first, size), offset);
+  }
+  const Value count = elementCount(builder, op.getLoc(), op.getBase());
+  const int64_t lanes = op.getIndexVectorType().getNumElements();
+  const auto flattened = [&](Value vector) {
+    const auto flat = VectorType::get(lanes, getElementTypeOrSelf(vector));
+    return builder.createOrFold<vector::ShapeCastOp>(flat, vector);
+  };
+  const Value indices = flattened(op.getIndices()), mask = flattened(op.getMask());
+  for (const int64_t lane : llvm::seq(lanes)) {
+    const OpBuilder::InsertionGuard guard(builder);
+    const Value enabled = vector::ExtractOp::create(builder, mask, lane);
+    builder.setInsertionPointToStart(scf::IfOp::create(builder, enabled).thenBlock());
+    const Value index = getValueOrCreateCastToIndexLike(
+        builder, op.getLoc(), first.getType(), vector::ExtractOp::create(builder, indices, lane));
+    CheckIndexOp::create(builder, arith::AddIOp::create(builder, first, index), count);
+  }
 }
 
 /// The lengths of a sparse tensor's arrays, in the order in which sparse_tensor.disassemble has
@@ -173,6 +226,8 @@ void buildOwnChecks(OpBuilder& builder, Operation* op) {
       })
       .Case([&](tensor::ReshapeOp reshape) { buildReshapeCheck(builder, reshape); })
       .Case([&](tensor::ExpandShapeOp expansion) { buildExpansionChecks(builder, expansion); })
+      .Case<vector::GatherOp, vector::ScatterOp>(
+          [&](auto lanes) { buildLaneChecks(builder, lanes); })
       .Case([&](tensor::PadOp pad) { buildPaddingChecks(builder, pad); })
       .Case([&](sparse_tensor::DisassembleOp parts) { buildRoomChecks(builder, parts); });
 }

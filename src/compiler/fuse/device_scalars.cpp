@@ -17,8 +17,10 @@ namespace {
 /// Longer arithmetic is left to the host, as every thread would repeat it.
 constexpr std::size_t kLongestArithmetic = 64;
 
+/// But for a division that may be by zero, which a kernel could not report.
 bool isScalarArithmetic(Operation* op) {
-  return isa_and_nonnull<arith::ArithDialect, math::MathDialect, complex::ComplexDialect>(
+  return isPure(op) &&
+         isa_and_nonnull<arith::ArithDialect, math::MathDialect, complex::ComplexDialect>(
              op->getDialect()) &&
          llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>) &&
          llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>);

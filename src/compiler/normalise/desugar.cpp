@@ -1,6 +1,9 @@
 #include "compiler/dialect/builders.h"
+#include "compiler/normalise/loops.h"
 #include "compiler/normalise/move_entries.h"
 #include "compiler/passes.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 
 using namespace mlir;
 
@@ -108,32 +111,17 @@ LogicalResult selectToIf(arith::SelectOp op, PatternRewriter& rewriter) {
   return success();
 }
 
-LogicalResult foreachToLoop(sparse_tensor::ForeachOp op, PatternRewriter& rewriter) {
-  const Location location = op.getLoc();
-  const auto type = cast<RankedTensorType>(op.getTensor().getType());
-  SmallVector<Type> vectors(type.getRank(),
-                            RankedTensorType::get(ShapedType::kDynamic, rewriter.getIndexType()));
-  vectors.push_back(RankedTensorType::get(ShapedType::kDynamic, type.getElementType()));
-  auto entries = EntriesOp::create(rewriter, location, vectors, op.getTensor());
-
-  const Value zero = arith::ConstantIndexOp::create(rewriter, location, 0);
-  const Value one = arith::ConstantIndexOp::create(rewriter, location, 1);
-  const Value count = tensor::DimOp::create(rewriter, location, entries.getVectors().back(), zero);
-  SmallVector<Value> arguments;
-  auto loop = scf::ForOp::create(
-      rewriter, location, zero, count, one, op.getInitArgs(),
-      [&](OpBuilder& body, Location, Value entry, ValueRange carried) {
-        for (const Value vector : entries.getVectors())
-          arguments.push_back(tensor::ExtractOp::create(body, location, vector, entry));
-        llvm::append_range(arguments, carried);
-      });
-
-  Operation* yield = op.getBody()->getTerminator();
-  rewriter.mergeBlocks(op.getBody(), loop.getBody(), arguments);
-  rewriter.setInsertionPoint(yield);
-  rewriter.replaceOpWithNewOp<scf::YieldOp>(yield, yield->getOperands());
-  rewriter.replaceOp(op, loop.getResults());
+LogicalResult bitcastToElementwise(tensor::BitcastOp op, PatternRewriter& rewriter) {
+  rewriter.replaceOpWithNewOp<arith::BitcastOp>(op, op.getType(), op.getSource());
   return success();
+}
+
+LogicalResult decomposePack(linalg::PackOp op, PatternRewriter& rewriter) {
+  return linalg::lowerPack(rewriter, op);
+}
+
+LogicalResult decomposeUnpack(linalg::UnPackOp op, PatternRewriter& rewriter) {
+  return linalg::lowerUnPack(rewriter, op);
 }
 
 LogicalResult decomposeSoftmax(linalg::SoftmaxOp op, PatternRewriter& rewriter) {
@@ -154,8 +142,17 @@ void forgetSlices(ModuleOp module) {
                                         /*replaceTypes=*/true);
 }
 
+WalkResult refuseUnsupported(Operation* op) {
+  if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op);
+      softmax && !isa<FloatType>(getElementTypeOrSelf(softmax.getInput())))
+    return op->emitError("a softmax needs elements of a real floating-point type");
+  return WalkResult::advance();
+}
+
 struct Desugar : impl::DesugarBase<Desugar> {
   void runOnOperation() override {
+    if (getOperation().walk(refuseUnsupported).wasInterrupted())
+      return signalPassFailure();
     forgetSlices(getOperation());
     RewritePatternSet patterns(&getContext());
     patterns.add(splatToFill)
@@ -164,8 +161,10 @@ struct Desugar : impl::DesugarBase<Desugar> {
         .add(materialiseToSource)
         .add(loadToSource);
     patterns.add(denyRuntimeLibrary).add(reorderToConvert).add(convertToSpargo);
-    patterns.add(castAcrossFormats).add(selectToIf).add(foreachToLoop);
-    patterns.add(decomposeSoftmax).add(concatenateToDense);
+    patterns.add(castAcrossFormats).add(selectToIf).add(bitcastToElementwise);
+    addLoopPatterns(patterns);
+    vector::populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
+    patterns.add(decomposePack).add(decomposeUnpack).add(decomposeSoftmax).add(concatenateToDense);
     addEntryMovingPatterns(patterns);
     patterns.add(readDenseForm<tensor::ExtractOp>).add(readDenseForm<tensor::ExtractSliceOp>);
     patterns.add(readDenseForm<vector::TransferReadOp>).add(readDenseForm<tensor::ExpandShapeOp>);

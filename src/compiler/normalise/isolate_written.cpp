@@ -29,7 +29,14 @@ SmallVector<OpOperand*> usesOf(Value value) {
 void snapshotAtEachUse(Value tensor) {
   for (OpOperand* use : usesOf(tensor)) {
     Operation* user = use->getOwner();
-    OpBuilder builder(user);
+    // The body of an op that will be a kernel can hold no snapshot.
+    Operation* anchor = user;
+    for (Operation* outer = user; outer->getParentRegion() != tensor.getParentRegion();) {
+      outer = outer->getParentOp();
+      if (isa<linalg::LinalgOp, tensor::GenerateOp, tensor::PadOp>(outer))
+        anchor = outer;
+    }
+    OpBuilder builder(anchor);
     if (isa<tensor::CastOp>(user))
       snapshotAtEachUse(user->getResult(0));
     else if (!givesView(user) && !isa<bufferization::DeallocTensorOp, tensor::DimOp>(user))
@@ -37,8 +44,21 @@ void snapshotAtEachUse(Value tensor) {
   }
 }
 
+/// MLIR would merge two buffers of equal tensors, or give back the memref that a tensor came from.
+void isolateBuffer(bufferization::ToBufferOp op) {
+  const Value tensor = withoutCasts(op.getTensor());
+  const bool written = !op.getReadOnly() && usageOf(op->getResult(0)).written;
+  if (!isa<RankedTensorType>(tensor.getType()) ||
+      !(written || tensor.getDefiningOp<bufferization::ToTensorOp>()))
+    return;
+  OpBuilder builder(op);
+  op.getTensorMutable().set(builder.createOrFold<tensor::CastOp>(
+      op.getLoc(), op.getTensor().getType(), snapshot(builder, op.getLoc(), tensor)));
+}
+
 struct IsolateWritten : impl::IsolateWrittenBase<IsolateWritten> {
   void runOnOperation() override {
+    getOperation().walk(isolateBuffer);
     SetVector<Value> written;
     getOperation().walk([&](Operation* op) {
       if (givesView(op) && usageOf(op->getResult(0)).written)

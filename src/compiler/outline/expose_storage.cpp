@@ -90,6 +90,10 @@ public:
   void expose(bufferization::MaterializeInDestinationOp op) {
     if (!isRankedAndDense(op.getSource().getType()))
       return;
+    for (const int64_t dimension : llvm::seq(op.getSource().getType().getRank()))
+      CheckSizeOp::create(builder_, sizeOf(op.getSource(), dimension),
+                          "dimension " + std::to_string(dimension) + " of the source",
+                          sizeOf(op.getDest(), dimension), "that of the destination");
     memref::CopyOp::create(builder_, viewForRead(op.getSource()), op.getDest());
     op.erase();
   }

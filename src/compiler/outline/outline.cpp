@@ -36,7 +36,7 @@ bool needsHostKernel(Operation* op) {
   };
   return (isa<linalg::LinalgDialect, tensor::TensorDialect, sparse_tensor::SparseTensorDialect>(
               op->getDialect()) ||
-          isa<scf::ForallOp, vector::GatherOp, vector::ScatterOp>(op)) &&
+          isa<vector::GatherOp, vector::ScatterOp>(op)) &&
          !hasOnly(std::not_fn(isTensor)) &&
          hasOnly(std::not_fn(llvm::IsaPred<UnrankedTensorType>)) && !isServedDirectly(op) &&
          !isInternalToSparsifier(op);
@@ -44,7 +44,7 @@ bool needsHostKernel(Operation* op) {
 
 /// MLIR would read such an op's sparse arrays as if they were dense.
 bool hasNoSparseLoops(Operation* op) {
-  return !isa<linalg::GenericOp, scf::ForallOp>(op) &&
+  return !isa<linalg::GenericOp>(op) &&
          !isa<sparse_tensor::SparseTensorDialect>(op->getDialect()) &&
          (llvm::any_of(op->getOperandTypes(), isSparse) ||
           llvm::any_of(op->getResultTypes(), isSparse));

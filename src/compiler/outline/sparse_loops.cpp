@@ -203,7 +203,9 @@ LogicalResult prepareForSparsifier(linalg::GenericOp op, SparsifierTrial accepts
     const bool indexed = readsLoopIndices(op);
     if (indexed)
       putOutputLoopsFirst(op);
-    const auto works = [&] { return (!indexed || keepsLoopOrder(op)) && accepts(op); };
+    const auto works = [&] {
+      return (!indexed || keepsLoopOrder(op)) && !mayRestartReduction(op) && accepts(op);
+    };
     convertOperands(op, plainType);
     if (works())
       return success();

@@ -47,6 +47,46 @@ bool hasBroadcastTerm(linalg::GenericOp op) {
          });
 }
 
+/// Whether the index is a sum of multiples of loops that are not yet in `used`.
+bool isSumOfNewLoops(AffineExpr index, DenseSet<AffineExpr>& used) {
+  const auto binary = dyn_cast<AffineBinaryOpExpr>(index);
+  if (!binary)
+    return isa<AffineDimExpr>(index) && used.insert(index).second;
+  if (index.getKind() == AffineExprKind::Add)
+    return isSumOfNewLoops(binary.getLHS(), used) && isSumOfNewLoops(binary.getRHS(), used);
+  const auto factor = dyn_cast<AffineConstantExpr>(binary.getRHS());
+  return index.getKind() == AffineExprKind::Mul && factor && factor.getValue() > 0 &&
+         isSumOfNewLoops(binary.getLHS(), used);
+}
+
+/// Beside plain loop indices, the sparsifier takes only those of a convolution.
+bool hasKnownIndices(linalg::GenericOp op) {
+  const SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  if (llvm::all_of(maps, [](AffineMap map) { return map.isProjectedPermutation(); }))
+    return true;
+  const auto isWindow = [](AffineMap map) {
+    DenseSet<AffineExpr> used;
+    return llvm::all_of(map.getResults(), [&](AffineExpr index) {
+      return index.getKind() != AffineExprKind::Mul && isSumOfNewLoops(index, used);
+    });
+  };
+  const auto isFactor = [&](OpOperand* input) {
+    return !op.payloadUsesValueFromOperand(input) ||
+           vanishesWithout(op, [&](OpOperand& operand) { return &operand == input; });
+  };
+  return maps.back().isProjectedPermutation() && op.getNumReductionLoops() > 0 &&
+         llvm::all_of(maps, isWindow) && llvm::all_of(op.getDpsInputOperands(), isFactor);
+}
+
+/// An op that gives nothing for stored entries leaves the sparsifier without a value to go on with.
+bool usesMissingValue(Operation& op) {
+  auto unary = dyn_cast<sparse_tensor::UnaryOp>(op);
+  auto binary = dyn_cast<sparse_tensor::BinaryOp>(op);
+  return ((unary && unary.getPresentRegion().empty()) ||
+          (binary && binary.getOverlapRegion().empty())) &&
+         !llvm::all_of(op.getUsers(), llvm::IsaPred<linalg::YieldOp>);
+}
+
 }  // namespace
 
 bool speaksOfStoredEntries(linalg::GenericOp op) {
@@ -67,12 +107,26 @@ Operation* skippingCombiner(linalg::GenericOp op) {
 }
 
 bool isSafeToSparsify(linalg::GenericOp op) {
-  if (op.getNumResults() != 1 || hasBroadcastTerm(op) ||
+  if (op.getNumResults() != 1 || !hasKnownIndices(op) || hasBroadcastTerm(op) ||
+      llvm::any_of(*op.getBody(), usesMissingValue) ||
       (isSparse(op.getType(0)) && !llvm::all_of(*op.getBody(), isKnownToSparsifier)))
     return false;
   // It takes a comparison of two absent entries for false.
   return speaksOfStoredEntries(op) || (!bodyHas<arith::CmpFOp, arith::CmpIOp>(op) &&
                                        (op.getNumReductionLoops() == 0 || skippingCombiner(op)));
+}
+
+bool mayRestartReduction(linalg::GenericOp op) {
+  if (op.getNumReductionLoops() < 2 || !bodyHas<sparse_tensor::ReduceOp>(op))
+    return false;
+  const AffineMap output = op.getIndexingMapsArray().back();
+  const auto isKept = [&](AffineExpr index) { return output.getResultPosition(index).has_value(); };
+  return llvm::any_of(op.getDpsInputOperands(), [&](OpOperand* input) {
+    AffineMap map = op.getMatchingIndexingMap(input);
+    if (const auto encoding = sparse_tensor::getSparseTensorEncoding(input->get().getType()))
+      map = encoding.getDimToLvl().compose(map);
+    return !std::ranges::is_partitioned(map.getResults(), isKept);
+  });
 }
 
 bool readsLoopIndices(linalg::GenericOp op) {

@@ -14,6 +14,10 @@ mlir::Operation* skippingCombiner(mlir::linalg::GenericOp op);
 /// Whether the sparsifier's loops, if it can make any, compute what the op says.
 bool isSafeToSparsify(mlir::linalg::GenericOp op);
 
+/// Whether a custom reduction's loops may come to lie on both sides of one of the output's. The
+/// sparsifier would then start each slice from the identity, and keep the last.
+bool mayRestartReduction(mlir::linalg::GenericOp op);
+
 bool readsLoopIndices(mlir::linalg::GenericOp op);
 
 /// Whether the sparsifier is sure to keep the order of the op's loops. When it changes that, it

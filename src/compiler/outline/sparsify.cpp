@@ -61,6 +61,7 @@ struct Sparsify : impl::SparsifyBase<Sparsify> {
   LogicalResult sparsify(func::FuncOp kernel, OpPassManager& passes) {
     const std::string name = kernel.getName().str();
     const Location location = kernel.getLoc();
+    const OperationName outlined = kernel.front().getTerminator()->getPrevNode()->getName();
     auto builder = OpBuilder::atBlockEnd(getOperation().getBody());
     const OwningOpRef<ModuleOp> alone = ModuleOp::create(builder, location);
     Block& body = *alone.get().getBody();
@@ -69,7 +70,8 @@ struct Sparsify : impl::SparsifyBase<Sparsify> {
     const SmallVector<Operation*> declarations = declareUsedSymbols(getOperation(), kernel);
 
     if (failed(runPipeline(passes, *alone)) || hasTensors(*alone))
-      return emitError(location, "unsupported: MLIR's sparsifier cannot turn this op into loops");
+      return emitError(location) << "unsupported: MLIR cannot turn this '" << outlined
+                                 << "' into loops";
 
     // Helpers such as the sparsifier's sorts have the same names in every kernel.
     SymbolTable symbols(*alone);

@@ -59,6 +59,47 @@ func.func @padding(%x: !v, %n: index, %fill: f32) -> !v {
   return %r : !v
 }
 
+// RUN: %{run} stated ones:3 2 | grep -F 'result 2: 5xf32 = [0, 0, 1, 1, 1]'
+// RUN: %{refuses} stated ones:4 2 | grep 'dimension 0 of the result is 6, but what the operands give is 8'
+// RUN: %{refuses} stated ones:3 1 | grep 'dimension 0 of the result is 5, but what the operands give is 4'
+// RUN: %{refuses} stated_shape ones:6 3:2 | grep 'dimension 0 of the result is 2, but what the operands give is 3'
+func.func @stated(%x: !v, %n: index) -> (tensor<6xf32>, tensor<5xf32>) {
+  %zero = arith.constant 0.0 : f32
+  %twice = tensor.concat dim(0) %x, %x : (!v, !v) -> tensor<6xf32>
+  %padded = tensor.pad %x low[%n] high[0] {
+  ^bb0(%i: index):
+    tensor.yield %zero : f32
+  } : !v to tensor<5xf32>
+  return %twice, %padded : tensor<6xf32>, tensor<5xf32>
+}
+
+func.func @stated_shape(%x: !v, %shape: tensor<2xi32>) -> tensor<2x3xf32> {
+  %r = tensor.reshape %x(%shape) : (!v, tensor<2xi32>) -> tensor<2x3xf32>
+  return %r : tensor<2x3xf32>
+}
+
+// RUN: %{run} lanes ones:4 1 | grep '( 1, 0 )'
+// RUN: %{refuses} lanes ones:4 2 | grep 'index 9 is out of range for a dimension of size 4'
+func.func @lanes(%x: !v, %count: index) {
+  %c0 = arith.constant 0 : index
+  %places = arith.constant dense<[3, 9]> : vector<2xi32>
+  %zeros = arith.constant dense<0.0> : vector<2xf32>
+  %mask = vector.create_mask %count : vector<2xi1>
+  %r = vector.gather %x[%c0] [%places], %mask, %zeros : !v, vector<2xi32>, vector<2xi1>, vector<2xf32> into vector<2xf32>
+  vector.print %r : vector<2xf32>
+  return
+}
+
+// RUN: %{refuses} destination ones:9 | grep 'dimension 0 of the source is 9, but that of the destination is 2'
+func.func @destination(%x: !v) -> f32 {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %array = memref.alloca(%c2) : memref<?xf32>
+  bufferization.materialize_in_destination %x in writable %array : (!v, memref<?xf32>) -> ()
+  %r = memref.load %array[%c0] : memref<?xf32>
+  return %r : f32
+}
+
 // RUN: %{refuses} generation ones:2 3 1 | grep 'index 2 is out of range for a dimension of size 2'
 // RUN: %{refuses} generation ones:2 4294967296 4294967296 | grep 'more than 2^52 elements'
 // RUN: %{refuses} generation ones:2 -1 -1 | grep 'an array has a negative size'
@@ -137,6 +178,16 @@ func.func @remainder(%x: !v, %out: !v) -> !v {
 
 // RUN: %{fails} 1 spargo eval 's = abs(a(i) - b(j))' a=zeros:4294967296:coo/64 b=zeros:4294967296:coo/64 \
 // RUN:   --device checked | grep 'loops have over 2^62 iterations'
+
+// RUN: %{refuses} over_total zeros:4 0 | grep 'an integer is divided by zero'
+func.func @over_total(%x: tensor<?xi32>, %start: tensor<i32>) -> tensor<?xi32> {
+  %sum = linalg.reduce { arith.addi } ins(%x : tensor<?xi32>) outs(%start : tensor<i32>) dimensions = [0]
+  %total = tensor.extract %sum[] : tensor<i32>
+  %hundred = arith.constant 100 : i32
+  %share = arith.divsi %hundred, %total : i32
+  %r = linalg.fill ins(%share : i32) outs(%x : tensor<?xi32>) -> tensor<?xi32>
+  return %r : tensor<?xi32>
+}
 
 // A kernel cannot stop the run, and divides by 1.
 // RUN: %{run} quotients 6:2 0 | grep '2xi32 = .6, 6'

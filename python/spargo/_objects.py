@@ -75,7 +75,8 @@ def _snapshots(arrays: list[object], root: object) -> Iterator[_Snapshot]:
             if id(value) in seen or (members := _members(value)) is None:
                 continue
             seen.add(id(value))
-            small = within_small and (members is not value or len(members) <= _LONGEST_WATCHED)
+            is_long = isinstance(value, dict | tuple | list) and len(value) > _LONGEST_WATCHED
+            small = within_small and not is_long
             if not small and not wanted:
                 continue
             values = []

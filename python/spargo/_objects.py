@@ -1,7 +1,7 @@
 """Objects among a traced function's arguments, such as `self`, whose members it may use."""
 
 import weakref
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from ._foreign import is_array
 _DEEPEST = 8
 _LONGEST_WATCHED = 64
 """Longer lists and dicts are data rather than settings, and would slow every call."""
-_PLAIN = (int, float, complex, str, type(None), np.generic)
+_PLAIN = (int, float, complex, str, type(None), np.number, np.bool_)
 _MISSING = object()
 Path = tuple[Hashable, ...]
 
@@ -42,15 +42,14 @@ class _Snapshot(NamedTuple):
     """What one object or container held."""
 
     path: Path
-    size: int | None
-    """None if it is watched for its arrays alone."""
+    size: int
     values: list[tuple[Hashable, object]]
 
     def holds_for(self, root: object) -> bool:
         for key in self.path:
             root = _member(_members(root), key)
         members = _members(root)
-        if members is None or self.size not in (None, len(members)):
+        if members is None or len(members) != self.size:
             return False
         return all(_is_same(_member(members, key), value) for key, value in self.values)
 
@@ -65,30 +64,57 @@ def _is_same(now: object, then: object) -> bool:
     return now is then or (type(now) is type(then) and isinstance(then, _PLAIN) and now == then)
 
 
+def _items(value: object) -> Iterable[tuple[Hashable, object]]:
+    members = _members(value) or ()
+    return members.items() if isinstance(members, Mapping) else enumerate(members)
+
+
+def _is_long(value: object) -> bool:
+    return isinstance(value, dict | tuple | list) and len(value) > _LONGEST_WATCHED
+
+
+def _holders_of(arrays: set[int], root: object) -> set[int]:
+    """The objects and containers through which any of the arrays is reached. All go by their id."""
+    parents: dict[int, list[int]] = {id(root): []}
+    level = [root]
+    for _ in range(_DEEPEST if arrays else 0):
+        below = []
+        for value in level:
+            for _, member in _items(value):
+                if id(member) in arrays or not isinstance(member, _PLAIN):
+                    if id(member) not in parents:
+                        below.append(member)
+                    parents.setdefault(id(member), []).append(id(value))
+        level = below
+    holders, found = set[int](), arrays
+    while found := {parent for one in found for parent in parents.get(one, ())} - holders:
+        holders |= found
+    return holders
+
+
 def _snapshots(arrays: list[object], root: object) -> Iterator[_Snapshot]:
     """Of these arrays, and of plain values too, as a trace does not show which it has read."""
-    wanted, seen = set(map(id, arrays)), set()
-    level: list[tuple[Path, object, bool]] = [((), root, True)]
+    wanted = set(map(id, arrays))
+    holders, seen = _holders_of(wanted, root), {id(root)}
+    level: list[tuple[Path, object]] = [((), root)]
     for _ in range(_DEEPEST):
         below = []
-        for path, value, within_small in level:
-            if id(value) in seen or (members := _members(value)) is None:
-                continue
-            seen.add(id(value))
-            is_long = isinstance(value, dict | tuple | list) and len(value) > _LONGEST_WATCHED
-            small = within_small and not is_long
-            if not small and not wanted:
-                continue
-            values = []
-            for key, member in (
-                members.items() if isinstance(members, Mapping) else enumerate(members)
-            ):
-                if id(member) in wanted or (small and isinstance(member, _PLAIN)):
+        for path, value in level:
+            values, is_long = [], _is_long(value)
+            for key, member in _items(value):
+                is_used = id(member) in wanted or id(member) in holders
+                if is_long and not is_used:
+                    continue
+                if id(member) in wanted or isinstance(member, _PLAIN):
                     values.append((key, member))
-                elif not isinstance(member, _PLAIN):
-                    below.append(((*path, key), member, small))
-            if small or values:
-                yield _Snapshot(path, len(members) if small else None, values)
+                elif not may_hold_arrays(member):
+                    continue
+                elif id(member) in seen or (_is_long(member) and not is_used):
+                    values.append((key, member))
+                else:
+                    seen.add(id(member))
+                    below.append(((*path, key), member))
+            yield _Snapshot(path, len(_members(value)), values)
         level = below
 
 

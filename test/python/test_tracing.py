@@ -68,6 +68,21 @@ def test_is_traced_again_for_a_longer_list_and_changes_nothing():
     assert not model.seen
 
 
+def test_watches_the_layers_of_a_long_list():
+    def chain(model, x):
+        for layer in model.history:
+            x = layer.parts["weights"][0] * x + layer.traces
+        return x
+
+    model, traced, x = Layer(None), spargo.jit(chain), np.ones(2)
+    model.history = [Layer(np.ones(2)) for _ in range(65)]
+    expect(traced(model, x), x)
+    model.history[3].traces = 1
+    expect(traced(model, x), 2 * x)
+    model.history.append(Layer(3 * x))
+    expect(traced(model, x), 6 * x)
+
+
 def test_says_what_to_do_with_a_scipy_matrix_on_the_left(rng):
     matrix = sparse(rng)
     with pytest.raises(TypeError, match=r"write spargo.asarray\(matrix\) @ x"):

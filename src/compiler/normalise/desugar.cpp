@@ -112,6 +112,11 @@ LogicalResult selectToIf(arith::SelectOp op, PatternRewriter& rewriter) {
 }
 
 LogicalResult bitcastToElementwise(tensor::BitcastOp op, PatternRewriter& rewriter) {
+  auto from = dyn_cast<RankedTensorType>(op.getSource().getType());
+  const Type element = op.getType().getElementType();
+  if (!from || isSparse(from) || op.getType() != from.clone(element) ||
+      !element.isSignlessIntOrFloat() || !from.getElementType().isSignlessIntOrFloat())
+    return failure();
   rewriter.replaceOpWithNewOp<arith::BitcastOp>(op, op.getType(), op.getSource());
   return success();
 }
@@ -142,10 +147,23 @@ void forgetSlices(ModuleOp module) {
                                         /*replaceTypes=*/true);
 }
 
+/// MLIR takes two reads of one path for the same, though the file may be written between them.
+void tellReadsApart(ModuleOp module) {
+  int64_t reads = 0;
+  module.walk([&](sparse_tensor::NewOp op) {
+    op->setAttr("spargo.read", Builder(op).getI64IntegerAttr(reads++));
+  });
+}
+
 WalkResult refuseUnsupported(Operation* op) {
   if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op);
       softmax && !isa<FloatType>(getElementTypeOrSelf(softmax.getInput())))
     return op->emitError("a softmax needs elements of a real floating-point type");
+  if (auto loop = dyn_cast<sparse_tensor::ForeachOp>(op);
+      loop && loop.getOrder() && !loop.getOrder()->isPermutation())
+    return op->emitError("unsupported: the order of a foreach must be a permutation");
+  if (isa<sparse_tensor::ToSliceOffsetOp, sparse_tensor::ToSliceStrideOp>(op))
+    return op->emitError("unsupported: a slice is a copy, and knows no offset or stride");
   return WalkResult::advance();
 }
 
@@ -154,6 +172,7 @@ struct Desugar : impl::DesugarBase<Desugar> {
     if (getOperation().walk(refuseUnsupported).wasInterrupted())
       return signalPassFailure();
     forgetSlices(getOperation());
+    tellReadsApart(getOperation());
     RewritePatternSet patterns(&getContext());
     patterns.add(splatToFill)
         .add(allocToEmpty)

@@ -22,6 +22,11 @@ Value snapshot(OpBuilder& builder, Location location, Value tensor) {
                            RetainOp::create(builder, location, tensor));
 }
 
+/// Such a body can hold no snapshot.
+bool hasKernelBody(Operation* op) {
+  return isa<linalg::LinalgOp, tensor::GenerateOp, tensor::PadOp>(op);
+}
+
 SmallVector<OpOperand*> usesOf(Value value) {
   return llvm::to_vector(llvm::make_pointer_range(value.getUses()));
 }
@@ -29,11 +34,10 @@ SmallVector<OpOperand*> usesOf(Value value) {
 void snapshotAtEachUse(Value tensor) {
   for (OpOperand* use : usesOf(tensor)) {
     Operation* user = use->getOwner();
-    // The body of an op that will be a kernel can hold no snapshot.
     Operation* anchor = user;
     for (Operation* outer = user; outer->getParentRegion() != tensor.getParentRegion();) {
       outer = outer->getParentOp();
-      if (isa<linalg::LinalgOp, tensor::GenerateOp, tensor::PadOp>(outer))
+      if (hasKernelBody(outer))
         anchor = outer;
     }
     OpBuilder builder(anchor);
@@ -46,6 +50,9 @@ void snapshotAtEachUse(Value tensor) {
 
 /// MLIR would merge two buffers of equal tensors, or give back the memref that a tensor came from.
 void isolateBuffer(bufferization::ToBufferOp op) {
+  for (Operation* outer = op; outer; outer = outer->getParentOp())
+    if (hasKernelBody(outer))
+      return;
   const Value tensor = withoutCasts(op.getTensor());
   const bool written = !op.getReadOnly() && usageOf(op->getResult(0)).written;
   if (!isa<RankedTensorType>(tensor.getType()) ||

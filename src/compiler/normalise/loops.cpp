@@ -1,5 +1,6 @@
 #include "compiler/normalise/loops.h"
 
+#include "compiler/dialect/builders.h"
 #include "compiler/dialect/dialect.h"
 
 using namespace mlir;
@@ -7,32 +8,45 @@ using namespace mlir;
 namespace spargo::compiler {
 namespace {
 
-LogicalResult foreachToLoop(sparse_tensor::ForeachOp op, PatternRewriter& rewriter) {
+/// The coordinates in each dimension and then the values, in the order in which the op visits them.
+SmallVector<Value> listEntries(sparse_tensor::ForeachOp op, PatternRewriter& rewriter) {
   const Location location = op.getLoc();
-  const auto type = cast<RankedTensorType>(op.getTensor().getType());
+  Value source = op.getTensor();
+  const auto type = cast<RankedTensorType>(source.getType());
   SmallVector<Type> vectors(type.getRank(),
                             RankedTensorType::get(ShapedType::kDynamic, rewriter.getIndexType()));
   vectors.push_back(RankedTensorType::get(ShapedType::kDynamic, type.getElementType()));
-  // Only a dense tensor can have an order of its own, which is the storage order of its transpose.
-  const AffineMap order = op.getOrder().value_or(rewriter.getMultiDimIdentityMap(type.getRank()));
-  Value source = op.getTensor();
-  if (!order.isIdentity()) {
-    const auto permutation = llvm::map_to_vector(
-        llvm::seq(order.getNumResults()),
-        [&](unsigned place) { return static_cast<int32_t>(order.getDimPosition(place)); });
-    source = TransposeOp::create(rewriter, location,
-                                 type.clone(applyPermutationMap(order, type.getShape())), source,
-                                 permutation);
-  }
-  auto entries = EntriesOp::create(rewriter, location, vectors, source);
-  const SmallVector<Value> listed = entries.getVectors();
+  const auto entriesOf = [&](Value tensor) -> SmallVector<Value> {
+    return EntriesOp::create(rewriter, location, vectors, tensor).getVectors();
+  };
+  // Only a tensor without an encoding can be given an order.
+  const AffineMap map = op.getOrder().value_or(rewriter.getMultiDimIdentityMap(type.getRank()));
+  const auto order = llvm::map_to_vector(llvm::seq(map.getNumResults()),
+                                         [&](unsigned place) { return map.getDimPosition(place); });
+  if (SparseElementsAttr literal;
+      !isSparse(type) && !order.empty() && matchPattern(source, m_Constant(&literal)))
+    return entriesOf(sparse_tensor::ConvertOp::create(rewriter, location,
+                                                      compressedType(type, order, false), source));
+  if (map.isIdentity())
+    return entriesOf(source);
+
+  source =
+      TransposeOp::create(rewriter, location, type.clone(applyPermutationMap(map, type.getShape())),
+                          source, llvm::to_vector_of<int32_t>(order));
+  const SmallVector<Value> listed = entriesOf(source);
   SmallVector<Value> byDimension = listed;
-  for (const unsigned place : llvm::seq(order.getNumResults()))
-    byDimension[order.getDimPosition(place)] = listed[place];
+  for (const auto [place, dimension] : llvm::enumerate(order))
+    byDimension[dimension] = listed[place];
+  return byDimension;
+}
+
+LogicalResult foreachToLoop(sparse_tensor::ForeachOp op, PatternRewriter& rewriter) {
+  const Location location = op.getLoc();
+  const SmallVector<Value> byDimension = listEntries(op, rewriter);
 
   const Value zero = arith::ConstantIndexOp::create(rewriter, location, 0);
   const Value one = arith::ConstantIndexOp::create(rewriter, location, 1);
-  const Value count = tensor::DimOp::create(rewriter, location, entries.getVectors().back(), zero);
+  const Value count = tensor::DimOp::create(rewriter, location, byDimension.back(), zero);
   SmallVector<Value> arguments;
   auto loop = scf::ForOp::create(
       rewriter, location, zero, count, one, op.getInitArgs(),

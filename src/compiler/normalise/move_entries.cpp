@@ -137,23 +137,53 @@ LogicalResult concatenate(Operation* op, uint64_t joined, PatternRewriter& rewri
   return mover.finish();
 }
 
-/// Keeps the row-major order of the elements.
-LogicalResult reshape(Operation* op, PatternRewriter& rewriter,
+/// How many neighbouring dimensions of the source become how many of the result.
+struct Regrouping {
+  std::size_t from, to;
+};
+
+/// Counts in floating point, which cannot wrap.
+void requireCountable(Mover& mover, ArrayRef<Value> sizes) {
+  const auto number = [&](double value) -> Value {
+    return arith::ConstantOp::create(mover, mover.getF64FloatAttr(value));
+  };
+  Value count = number(1);
+  for (const Value size : sizes) {
+    const Value whole = arith::IndexCastOp::create(mover, mover.getI64Type(), size);
+    count = arith::MulFOp::create(mover, count,
+                                  arith::SIToFPOp::create(mover, mover.getF64Type(), whole));
+  }
+  cf::AssertOp::create(
+      mover, arith::CmpFOp::create(mover, arith::CmpFPredicate::OLT, count, number(0x1p63)),
+      "the dimensions that this reshape joins have 2^63 or more places");
+}
+
+/// Keeps the row-major order of the elements within each group.
+LogicalResult reshape(Operation* op, PatternRewriter& rewriter, ArrayRef<Regrouping> groups,
                       function_ref<Values(Mover&)> resultSizes) {
   if (!Mover::serves(op))
     return failure();
   Mover mover(op, rewriter);
   const Values from = mover.sizesOf(op->getOperand(0)), to = resultSizes(mover);
+  for (ArrayRef<Value> rest = from; const Regrouping group : groups) {
+    if (group.from > 1)
+      requireCountable(mover, rest.take_front(group.from));
+    rest = rest.drop_front(group.from);
+  }
   mover.start(to);
   mover.move(op->getOperand(0), [&](ValueRange coordinates) {
     ArithBuilder arithmetic = mover.arithmetic();
-    Value linear = arith::ConstantIndexOp::create(mover, 0);
-    for (const auto [coordinate, size] : llvm::zip(coordinates, from))
-      linear = arithmetic.add(arithmetic.mul(linear, size), coordinate);
     Place place{Values(to.size())};
-    for (std::size_t dimension = to.size(); dimension-- > 0;) {
-      place.indices[dimension] = arith::RemUIOp::create(mover, linear, to[dimension]);
-      linear = arith::DivUIOp::create(mover, linear, to[dimension]);
+    Regrouping done{0, 0};
+    for (const Regrouping group : groups) {
+      Value linear = arith::ConstantIndexOp::create(mover, 0);
+      for (const std::size_t dimension : llvm::seq(done.from, done.from + group.from))
+        linear = arithmetic.add(arithmetic.mul(linear, from[dimension]), coordinates[dimension]);
+      for (const std::size_t dimension : llvm::reverse(llvm::seq(done.to, done.to + group.to))) {
+        place.indices[dimension] = arith::RemUIOp::create(mover, linear, to[dimension]);
+        linear = arith::DivUIOp::create(mover, linear, to[dimension]);
+      }
+      done = {done.from + group.from, done.to + group.to};
     }
     return place;
   });
@@ -161,12 +191,18 @@ LogicalResult reshape(Operation* op, PatternRewriter& rewriter,
 }
 
 LogicalResult expand(tensor::ExpandShapeOp op, PatternRewriter& rewriter) {
-  return reshape(op, rewriter,
+  auto groups = llvm::map_to_vector(op.getReassociationIndices(),
+                                    [](const auto& parts) { return Regrouping{1, parts.size()}; });
+  if (groups.empty())
+    groups.push_back({0, static_cast<std::size_t>(op.getType().getRank())});
+  return reshape(op, rewriter, groups,
                  [&](Mover& mover) { return mover.valuesOf(op.getMixedOutputShape()); });
 }
 
 LogicalResult collapse(tensor::CollapseShapeOp op, PatternRewriter& rewriter) {
-  return reshape(op, rewriter, [&](Mover& mover) {
+  const auto groups = llvm::map_to_vector(
+      op.getReassociationIndices(), [](const auto& parts) { return Regrouping{parts.size(), 1}; });
+  return reshape(op, rewriter, groups, [&](Mover& mover) {
     const Values parts = mover.sizesOf(op.getSrc());
     return llvm::map_to_vector(op.getReassociationIndices(), [&](const auto& group) {
       Value size;
@@ -178,7 +214,10 @@ LogicalResult collapse(tensor::CollapseShapeOp op, PatternRewriter& rewriter) {
 }
 
 LogicalResult reshapeFreely(tensor::ReshapeOp op, PatternRewriter& rewriter) {
-  return reshape(op, rewriter, [&](Mover& mover) { return sizesFromShapeOperand(mover, op); });
+  if (!Mover::serves(op))
+    return failure();
+  const Regrouping all{op.getSource().getType().getShape().size(), op.getType().getShape().size()};
+  return reshape(op, rewriter, all, [&](Mover& mover) { return sizesFromShapeOperand(mover, op); });
 }
 
 }  // namespace

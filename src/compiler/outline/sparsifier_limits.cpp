@@ -59,23 +59,33 @@ bool isSumOfNewLoops(AffineExpr index, DenseSet<AffineExpr>& used) {
          isSumOfNewLoops(binary.getLHS(), used);
 }
 
-/// Beside plain loop indices, the sparsifier takes only those of a convolution.
-bool hasKnownIndices(linalg::GenericOp op) {
-  const SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  if (llvm::all_of(maps, [](AffineMap map) { return map.isProjectedPermutation(); }))
-    return true;
-  const auto isWindow = [](AffineMap map) {
-    DenseSet<AffineExpr> used;
-    return llvm::all_of(map.getResults(), [&](AffineExpr index) {
-      return index.getKind() != AffineExprKind::Mul && isSumOfNewLoops(index, used);
-    });
-  };
+bool isPlain(AffineExpr index) { return isa<AffineDimExpr, AffineConstantExpr>(index); }
+
+/// Beside loops and constants, the sparsifier takes compound indices only in a product, and those
+/// of a sparse tensor only as in a convolution.
+bool hasKnownInputIndices(linalg::GenericOp op) {
   const auto isFactor = [&](OpOperand* input) {
     return !op.payloadUsesValueFromOperand(input) ||
            vanishesWithout(op, [&](OpOperand& operand) { return &operand == input; });
   };
-  return maps.back().isProjectedPermutation() && op.getNumReductionLoops() > 0 &&
-         llvm::all_of(maps, isWindow) && llvm::all_of(op.getDpsInputOperands(), isFactor);
+  return llvm::all_of(op.getDpsInputOperands(), [&](OpOperand* input) {
+    const bool sparse = isSparse(input->get().getType());
+    DenseSet<AffineExpr> used;
+    return llvm::all_of(op.getMatchingIndexingMap(input).getResults(), [&](AffineExpr index) {
+      if (isa<AffineConstantExpr>(index))
+        return true;
+      const bool isWindow = index.getKind() == AffineExprKind::Add && op.getNumReductionLoops() > 0;
+      if (sparse && !((isPlain(index) || isWindow) && isSumOfNewLoops(index, used)))
+        return false;
+      return isPlain(index) || llvm::all_of(op.getDpsInputOperands(), isFactor);
+    });
+  });
+}
+
+/// A map's result starts from nothing, so its loops must reach all of it.
+bool hasKnownOutputIndices(linalg::GenericOp op) {
+  return op.getIndexingMapsArray().back().isProjectedPermutation() ||
+         (!isSparse(op.getType(0)) && op.getNumReductionLoops() > 0 && skippingCombiner(op));
 }
 
 /// An op that gives nothing for stored entries leaves the sparsifier without a value to go on with.
@@ -107,8 +117,8 @@ Operation* skippingCombiner(linalg::GenericOp op) {
 }
 
 bool isSafeToSparsify(linalg::GenericOp op) {
-  if (op.getNumResults() != 1 || !hasKnownIndices(op) || hasBroadcastTerm(op) ||
-      llvm::any_of(*op.getBody(), usesMissingValue) ||
+  if (op.getNumResults() != 1 || !hasKnownInputIndices(op) || !hasKnownOutputIndices(op) ||
+      hasBroadcastTerm(op) || llvm::any_of(*op.getBody(), usesMissingValue) ||
       (isSparse(op.getType(0)) && !llvm::all_of(*op.getBody(), isKnownToSparsifier)))
     return false;
   // It takes a comparison of two absent entries for false.

@@ -142,3 +142,56 @@ func.func @by_columns() {
   }
   return
 }
+
+// RUN: %{run} literal | tr '\n' ' ' | grep '^5 1 $'
+func.func @literal() {
+  %a = arith.constant sparse<[[0, 6], [1, 0]], [1, 5]> : tensor<1000000x1000000xi32>
+  sparse_tensor.foreach in %a {order = affine_map<(i, j) -> (j, i)>} : tensor<1000000x1000000xi32> do {
+  ^bb0(%i: index, %j: index, %item: i32):
+    vector.print %item : i32
+  }
+  return
+}
+
+// A dense copy would take 4 TB.
+// RUN: %{run} kept_dimension zeros ones | grep -F '1000000x1xf32 = [1, 1,'
+func.func @kept_dimension(%a: tensor<1000000x1000000xf32, #CSR>, %y: tensor<1000000x1xf32>)
+    -> tensor<1000000x1xf32> {
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, 0)>],
+                       iterator_types = ["parallel", "reduction"]}
+      ins(%a : tensor<1000000x1000000xf32, #CSR>) outs(%y : tensor<1000000x1xf32>) {
+  ^bb0(%item: f32, %so_far: f32):
+    %sum = arith.addf %so_far, %item : f32
+    linalg.yield %sum : f32
+  } -> tensor<1000000x1xf32>
+  return %r : tensor<1000000x1xf32>
+}
+
+// The tensor has 2^66 places.
+// RUN: %{run} collapsed 4194304 4000000 1 | grep '^4000000$'
+// RUN: %{fails} 1 %{run} collapsed 4294967296 1 1 | grep '2^63 or more places'
+#Rows = #sparse_tensor.encoding<{ map = (i, j) -> (i : compressed, j : compressed) }>
+func.func @collapsed(%n: index, %at: index, %value: f32) {
+  %none = tensor.empty(%n, %n, %n) : tensor<?x?x?xf32, #CSF>
+  %t = tensor.insert %value into %none[%at, %at, %at] : tensor<?x?x?xf32, #CSF>
+  %a = tensor.collapse_shape %t [[0], [1, 2]] : tensor<?x?x?xf32, #CSF> into tensor<?x?xf32, #Rows>
+  sparse_tensor.foreach in %a : tensor<?x?xf32, #Rows> do {
+  ^bb0(%i: index, %j: index, %item: f32):
+    vector.print %i : index
+  }
+  return
+}
+
+// RUN: export TENSOR0=%t.tns && %{run} read_twice 1 2 | FileCheck %s --check-prefix=TWICE
+// TWICE: result 1: {{.*}} = [1, 1, 1]
+// TWICE: result 2: {{.*}} = [2, 2, 2]
+func.func private @getTensorFilename(index) -> !llvm.ptr
+func.func @read_twice(%x: !sv, %y: !sv) -> (!sv, !sv) {
+  %c0 = arith.constant 0 : index
+  %path = call @getTensorFilename(%c0) : (index) -> !llvm.ptr
+  sparse_tensor.out %x, %path : !sv, !llvm.ptr
+  %first = sparse_tensor.new %path : !llvm.ptr to !sv
+  sparse_tensor.out %y, %path : !sv, !llvm.ptr
+  %second = sparse_tensor.new %path : !llvm.ptr to !sv
+  return %first, %second : !sv, !sv
+}

@@ -34,8 +34,8 @@ def Desugar : SpargoPass<"desugar"> {
 def Normalise : SpargoPass<"normalise"> {
   let summary = "Brings the many spellings of a linalg op to one";
   let description = [{
-    Named ops other than `linalg.fill` become `linalg.generic`. A tensor type that the runtime
-    cannot hold is an error.
+    Named ops other than `linalg.fill` become `linalg.generic`, and an output such as y(i, 0)
+    becomes y(i). A tensor type that the runtime cannot hold is an error.
   }];
 }
 

@@ -25,6 +25,12 @@ public:
           for (const auto [to, from] : llvm::enumerate(transpose.getPermutation()))
             join(idOf(transpose, to), idOf(transpose.getSource(), from));
         })
+        .Case([&](tensor::CollapseShapeOp reshape) {
+          learnFromGroups(reshape, reshape.getSrc(), reshape.getReassociationIndices());
+        })
+        .Case([&](tensor::ExpandShapeOp reshape) {
+          learnFromGroups(reshape.getSrc(), reshape, reshape.getReassociationIndices());
+        })
         .Case([&](tensor::DimOp dim) {
           if (const std::optional<int64_t> dimension = dim.getConstantIndex())
             join(idOf(dim, 0), idOf(dim.getSource(), *dimension));
@@ -94,6 +100,17 @@ private:
           const unsigned id = idOf(operand.get(), dimension);
           join(id, loops.try_emplace(index, id).first->second);
         }
+  }
+
+  /// A group of dimensions that are 1, but for one, has that one's size.
+  void learnFromGroups(Value joined, Value parts, ArrayRef<ReassociationIndices> groups) {
+    const auto type = cast<RankedTensorType>(parts.getType());
+    for (const auto [dimension, group] : llvm::enumerate(groups)) {
+      const auto others =
+          llvm::filter_to_vector(group, [&](int64_t part) { return type.getDimSize(part) != 1; });
+      if (others.size() == 1)
+        join(idOf(joined, dimension), idOf(parts, others.front()));
+    }
   }
 
   void learnFromProduct(ProductOp op) {

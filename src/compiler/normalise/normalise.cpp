@@ -1,4 +1,5 @@
 #include "compiler/abi_types.h"
+#include "compiler/normalise/kept_dimensions.h"
 #include "compiler/passes.h"
 
 using namespace mlir;
@@ -88,6 +89,7 @@ struct Normalise : impl::NormaliseBase<Normalise> {
       else
         generalise(rewriter, op);
     });
+    getOperation().walk(dropKeptDimensions);
   }
 };
 

@@ -82,10 +82,19 @@ bool hasKnownInputIndices(linalg::GenericOp op) {
   });
 }
 
-/// A map's result starts from nothing, so its loops must reach all of it.
+/// A map's result starts from nothing, so its loops must reach all of it. A dense sum keeps the
+/// rest.
 bool hasKnownOutputIndices(linalg::GenericOp op) {
-  return op.getIndexingMapsArray().back().isProjectedPermutation() ||
-         (!isSparse(op.getType(0)) && op.getNumReductionLoops() > 0 && skippingCombiner(op));
+  const AffineMap output = op.getIndexingMapsArray().back();
+  if (output.isProjectedPermutation())
+    return true;
+  if (isSparse(op.getType(0)) || op.getNumReductionLoops() == 0 || !skippingCombiner(op))
+    return false;
+  DenseSet<AffineExpr> used;
+  if (output.getNumResults() == 1)
+    return isSumOfNewLoops(output.getResult(0), used);
+  return llvm::all_of(output.getResults(), isPlain) &&
+         llvm::any_of(output.getResults(), llvm::IsaPred<AffineDimExpr>);
 }
 
 /// An op that gives nothing for stored entries leaves the sparsifier without a value to go on with.

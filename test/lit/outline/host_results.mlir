@@ -154,17 +154,17 @@ func.func @literal() {
 }
 
 // A dense copy would take 4 TB.
+// RUN: spargo explain %s --entry kept_dimension | grep 'device *a reduction over stored entries'
 // RUN: %{run} kept_dimension zeros ones | grep -F '1000000x1xf32 = [1, 1,'
-func.func @kept_dimension(%a: tensor<1000000x1000000xf32, #CSR>, %y: tensor<1000000x1xf32>)
-    -> tensor<1000000x1xf32> {
+func.func @kept_dimension(%a: tensor<1000000x1000000xf32, #CSR>, %y: tensor<?x1xf32>) -> tensor<?x1xf32> {
   %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, 0)>],
                        iterator_types = ["parallel", "reduction"]}
-      ins(%a : tensor<1000000x1000000xf32, #CSR>) outs(%y : tensor<1000000x1xf32>) {
+      ins(%a : tensor<1000000x1000000xf32, #CSR>) outs(%y : tensor<?x1xf32>) {
   ^bb0(%item: f32, %so_far: f32):
     %sum = arith.addf %so_far, %item : f32
     linalg.yield %sum : f32
-  } -> tensor<1000000x1xf32>
-  return %r : tensor<1000000x1xf32>
+  } -> tensor<?x1xf32>
+  return %r : tensor<?x1xf32>
 }
 
 // The tensor has 2^66 places.

@@ -31,9 +31,9 @@ Value avoidDivisionTrap(Operation* op) {
   const Type type = getElementTypeOrSelf(divisor);
   const unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
   const auto constant = [&](const APInt& value) -> Value {
-    const TypedAttr one = builder.getIntegerAttr(type, value);
+    const TypedAttr scalar = builder.getIntegerAttr(type, value);
     return arith::ConstantOp::create(
-        builder, lanes ? cast<TypedAttr>(DenseElementsAttr::get(lanes, value)) : one);
+        builder, lanes ? cast<TypedAttr>(DenseElementsAttr::get(lanes, value)) : scalar);
   };
   const auto differs = [&](Value left, Value right) -> Value {
     return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, left, right);

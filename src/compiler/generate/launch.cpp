@@ -1,6 +1,7 @@
 #include "compiler/generate/launch.h"
 
 #include "compiler/dialect/builders.h"
+#include "compiler/dialect/counting.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/dialect/kernel_recipe.h"
 #include "compiler/generate/emitter.h"
@@ -28,21 +29,14 @@ StringRef describeShape(const Schedule& schedule, const Layout& layout) {
 }
 
 /// The product of the sizes, or -1 if it is too large for the runtime to count with.
-Value iterationsOf(Emitter& emitter, ArrayRef<Int> sizes) {
+Value iterationsOf(Emitter& emitter, ValueRange sizes) {
   if (sizes.size() < 2)
     return sizes.empty() ? emitter.constant(1) : sizes.front();
-  const auto real = [&](Int number) -> Value {
-    return arith::SIToFPOp::create(emitter, emitter.getF64Type(), number);
-  };
-  Value exact = sizes.front(), rough = real(sizes.front());
-  for (const Int size : sizes.drop_front()) {
-    exact = arith::MulIOp::create(emitter, exact, size);
-    rough = arith::MulFOp::create(emitter, rough, real(size));
-  }
-  const Value fits =
-      arith::CmpFOp::create(emitter, arith::CmpFPredicate::OLT, rough,
-                            real(emitter.constant(int64_t{1} << kSpargoIterationBits)));
-  return emitter.select(fits, exact, emitter.constant(-1));
+  Value product;
+  for (const Value size : sizes)
+    product = createProduct(emitter, emitter.getLoc(), product, size);
+  return emitter.select(createFitsBits(emitter, sizes, kSpargoIterationBits), product,
+                        emitter.constant(-1));
 }
 
 Values programWords(Emitter& emitter, const Schedule& schedule) {
@@ -52,8 +46,8 @@ Values programWords(Emitter& emitter, const Schedule& schedule) {
     sizes.push_back(
         emitter.toInt(getValueOrCreateConstantIndexOp(emitter, op.getLoc(), range.size)));
   const auto extentOf = [&](const Loops& loops) {
-    return iterationsOf(emitter,
-                        llvm::map_to_vector(loops, [&](unsigned loop) { return sizes[loop]; }));
+    return iterationsOf(
+        emitter, llvm::map_to_vector(loops, [&](unsigned loop) -> Value { return sizes[loop]; }));
   };
   Values words = {extentOf(schedule.pointLoops), extentOf(schedule.itemLoops)};
   llvm::append_range(words, sizes);

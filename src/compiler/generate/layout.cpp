@@ -1,6 +1,7 @@
 #include "compiler/generate/layout.h"
 
 #include "compiler/abi_types.h"
+#include "compiler/dialect/counting.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/generate/emitter.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -13,13 +14,6 @@ namespace {
 /// A thread needs about this many bytes of an operand in flight to keep the memory busy.
 constexpr unsigned kBytesPerThread = 16;
 constexpr unsigned kMostPointsPerThread = 8;
-
-unsigned elementBytes(Type type) {
-  type = getElementTypeOrSelf(type);
-  if (auto complexType = dyn_cast<ComplexType>(type))
-    return 2 * elementBytes(complexType.getElementType());
-  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
-}
 
 int pointsPerThread(const Schedule& schedule) {
   if (llvm::count_if(schedule.sources, [](const Source& source) { return source.isSparse; }) >

@@ -171,8 +171,10 @@ void chooseMergedDriver(Schedule& schedule) {
       return map.getNumResults() == 2 && map.isProjectedPermutation() &&
              sameLoops(loopsOf(map), loopsOf(first));
     });
-    const bool skippable = alike && canSkipAbsent(schedule, set);
-    if (!skippable && !(alike && canCountAbsent(schedule, set)))
+    if (!alike)
+      continue;
+    const bool skippable = canSkipAbsent(schedule, set);
+    if (!skippable && !canCountAbsent(schedule, set))
       continue;
     for (const unsigned source : members)
       schedule.mergedFrom.push_back({source});

@@ -1,5 +1,6 @@
 #include "compiler/lower/guards.h"
 
+#include "compiler/dialect/counting.h"
 #include "compiler/dialect/division.h"
 #include "compiler/lower/abi_calls.h"
 
@@ -8,25 +9,18 @@ using namespace mlir;
 namespace spargo::compiler {
 namespace {
 
-/// Counts in floating point, which cannot wrap. As an unsigned number, a negative size is huge.
 void guardSize(memref::AllocOp op) {
-  constexpr double kMostElements = 0x1p52;
-  double fixed = 1;
+  constexpr int kSizeBits = 52;
+  uint64_t fixed = 1;
   for (const int64_t size : op.getType().getShape())
-    fixed *= ShapedType::isStatic(size) ? static_cast<double>(size) : 1;
-  if (op.getDynamicSizes().empty() && fixed < kMostElements)
+    fixed = llvm::SaturatingMultiply<uint64_t>(fixed, ShapedType::isStatic(size) ? size : 1);
+  if (op.getDynamicSizes().empty() && fixed >> kSizeBits == 0)
     return;
   AbiCalls abi(op);
-  const auto number = [&](double value) -> Value {
-    return arith::ConstantOp::create(abi, abi.getF64FloatAttr(value));
-  };
-  Value elements = number(fixed);
-  for (const Value size : op.getDynamicSizes())
-    elements = arith::MulFOp::create(abi, elements,
-                                     arith::UIToFPOp::create(abi, abi.getF64Type(), abi.toC(size)));
-  abi.require(
-      arith::CmpFOp::create(abi, arith::CmpFPredicate::OLT, elements, number(kMostElements)),
-      "an array has a negative size, or more than 2^52 elements");
+  SmallVector<Value> sizes = {abi.i64(static_cast<int64_t>(fixed))};
+  llvm::append_range(sizes, op.getDynamicSizes());
+  abi.require(createFitsBits(abi, sizes, kSizeBits),
+              "an array has a negative size, or more than 2^52 elements");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "compiler/lower/resources.h"
 
+#include "compiler/dialect/counting.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
@@ -7,18 +8,12 @@ using namespace mlir;
 namespace spargo::compiler {
 namespace {
 
-uint64_t bytesOf(Type element) {
-  if (const auto pair = dyn_cast<ComplexType>(element))
-    return 2 * bytesOf(pair.getElementType());
-  return element.isIntOrFloat() ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8) : 8;
-}
-
 LogicalResult check(DenseResourceElementsAttr constant, Location location) {
   const AsmResourceBlob* blob = constant.getRawHandle().getBlob();
   const StringRef name = constant.getRawHandle().getKey();
   if (!blob)
     return emitError(location) << "the resource '" << name << "' has no data in this file";
-  uint64_t needed = bytesOf(constant.getElementType());
+  uint64_t needed = elementBytes(constant.getType());
   for (const uint64_t size : constant.getType().getShape())
     needed = llvm::SaturatingMultiply(needed, size);
   if (blob->getData().size() != needed)

@@ -1,6 +1,7 @@
 #include "compiler/normalise/move_entries.h"
 
 #include "compiler/dialect/builders.h"
+#include "compiler/dialect/counting.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/dialect/operand_checks.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -142,22 +143,6 @@ struct Regrouping {
   std::size_t from, to;
 };
 
-/// Counts in floating point, which cannot wrap.
-void requireCountable(Mover& mover, ArrayRef<Value> sizes) {
-  const auto number = [&](double value) -> Value {
-    return arith::ConstantOp::create(mover, mover.getF64FloatAttr(value));
-  };
-  Value count = number(1);
-  for (const Value size : sizes) {
-    const Value whole = arith::IndexCastOp::create(mover, mover.getI64Type(), size);
-    count = arith::MulFOp::create(mover, count,
-                                  arith::SIToFPOp::create(mover, mover.getF64Type(), whole));
-  }
-  cf::AssertOp::create(
-      mover, arith::CmpFOp::create(mover, arith::CmpFPredicate::OLT, count, number(0x1p63)),
-      "the dimensions that this reshape joins have 2^63 or more places");
-}
-
 /// Keeps the row-major order of the elements within each group.
 LogicalResult reshape(Operation* op, PatternRewriter& rewriter, ArrayRef<Regrouping> groups,
                       function_ref<Values(Mover&)> resultSizes) {
@@ -167,7 +152,8 @@ LogicalResult reshape(Operation* op, PatternRewriter& rewriter, ArrayRef<Regroup
   const Values from = mover.sizesOf(op->getOperand(0)), to = resultSizes(mover);
   for (ArrayRef<Value> rest = from; const Regrouping group : groups) {
     if (group.from > 1)
-      requireCountable(mover, rest.take_front(group.from));
+      cf::AssertOp::create(mover, createFitsBits(mover, rest.take_front(group.from), 63),
+                           "the dimensions that this reshape joins have 2^63 or more places");
     rest = rest.drop_front(group.from);
   }
   mover.start(to);

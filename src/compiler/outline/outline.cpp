@@ -25,8 +25,7 @@ bool isServedDirectly(Operation* op) {
 /// The sparsifier makes these for itself, and they mean nothing apart from the ops around them.
 bool isInternalToSparsifier(Operation* op) {
   using namespace sparse_tensor;
-  return isa<CoIterateOp, CompressOp, ExpandOp, ExtractIterSpaceOp, ExtractValOp, IterateOp,
-             ToSliceOffsetOp, ToSliceStrideOp>(op);
+  return isa<CoIterateOp, CompressOp, ExpandOp, ExtractIterSpaceOp, ExtractValOp, IterateOp>(op);
 }
 
 bool needsHostKernel(Operation* op) {

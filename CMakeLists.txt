@@ -13,7 +13,7 @@ include(cmake/Cuda.cmake)
 include(cmake/CusparseLt.cmake)
 
 add_subdirectory(src/runtime)
-add_subdirectory(src/runtime/mgpu)
+add_subdirectory(src/stock/mgpu)
 add_subdirectory(bench)
 if(SPARGO_COMPILER)
   add_subdirectory(src/compiler)

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 #include "runtime/kernels/operands.h"
 #include "support/function_ref.h"
 

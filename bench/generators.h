@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/tensor.h"
+#include "runtime/core/tensor.h"
 #include "support/function_ref.h"
 
 namespace spargo::bench {

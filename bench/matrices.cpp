@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "bench/generators.h"
-#include "runtime/files.h"
+#include "runtime/files/files.h"
 
 namespace spargo::bench {
 

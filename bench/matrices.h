@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/tensor.h"
+#include "runtime/core/tensor.h"
 
 namespace spargo::bench {
 

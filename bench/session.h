@@ -9,7 +9,7 @@
 
 #include "bench/matrices.h"
 #include "bench/report.h"
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 namespace spargo::bench {
 

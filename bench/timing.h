@@ -1,7 +1,7 @@
 // Times on the device's own clock: events on a GPU, and the host's clock elsewhere.
 #pragma once
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 #include "support/function_ref.h"
 
 namespace spargo::bench {

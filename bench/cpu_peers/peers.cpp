@@ -8,7 +8,7 @@
 
 #include "bench/matrices.h"
 #include "bench/timing.h"
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
 
 namespace spargo::bench {
 namespace {

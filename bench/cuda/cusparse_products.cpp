@@ -1,9 +1,9 @@
 #include <memory>
 
 #include "bench/vendor.h"
-#include "runtime/cuda/sddmm/vendor_sddmm.h"
-#include "runtime/cuda/spmm/vendor_spmm.h"
-#include "runtime/cuda/spmv/vendor_spmv.h"
+#include "runtime/cuda/products/sddmm/vendor_sddmm.h"
+#include "runtime/cuda/products/spmm/vendor_spmm.h"
+#include "runtime/cuda/products/spmv/vendor_spmv.h"
 
 namespace spargo::bench {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/ops/attention.h"
+#include "runtime/ops/products/attention.h"
 
 #include <algorithm>
 #include <cmath>

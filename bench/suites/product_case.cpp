@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bench/timing.h"
-#include "runtime/ops/csr_view.h"
+#include "runtime/ops/structure/csr_view.h"
 
 namespace spargo::bench {
 namespace {

@@ -8,7 +8,7 @@
 #include "bench/random_values.h"
 #include "bench/session.h"
 #include "bench/vendor.h"
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
 
 namespace spargo::bench {
 

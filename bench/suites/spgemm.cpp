@@ -7,8 +7,8 @@
 #include "bench/suites/spgemm_check.h"
 #include "bench/timing.h"
 #include "bench/vendor.h"
-#include "runtime/ops/assemble.h"
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
+#include "runtime/ops/structure/assemble.h"
 
 namespace spargo::bench {
 namespace {

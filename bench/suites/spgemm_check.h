@@ -7,7 +7,7 @@
 
 #include "bench/matrices.h"
 #include "bench/random_values.h"
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 namespace spargo::bench {
 

@@ -8,7 +8,7 @@
 #include "bench/timing.h"
 #include "bench/vendor.h"
 #include "runtime/kernels/dense.h"
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
 #include "support/parallel.h"
 
 namespace spargo::bench {

@@ -6,7 +6,7 @@
 
 #include "bench/suites.h"
 #include "bench/timing.h"
-#include "runtime/ops/convert.h"
+#include "runtime/ops/structure/convert.h"
 
 namespace spargo::bench {
 namespace {

@@ -4,10 +4,16 @@ from . import _openmp  # noqa: F401
 
 # isort: split
 from . import _native
-from ._convert import asarray, prune_2to4, read, write
-from ._device import Stats, configure, stats, synchronize
-from ._elementwise import absolute as abs
-from ._elementwise import (
+from ._core.convert import asarray, prune_2to4
+from ._core.device import Stats, configure, stats, synchronize
+from ._core.jit import Jit, jit
+from ._core.pickles import restore_tensor
+from ._core.program import Program, compile
+from ._core.source import Explanation, Placement
+from ._core.tensor import Tensor
+from ._core.types import bfloat16
+from ._ops.elementwise import absolute as abs
+from ._ops.elementwise import (
     add,
     astype,
     bitwise_and,
@@ -42,24 +48,20 @@ from ._elementwise import (
     tanh,
     where,
 )
-from ._jit import Jit, jit
-from ._loops import fori_loop, while_loop
-from ._products import einsum, matmul, sddmm
-from ._program import Program, compile
-from ._reductions import all_ as all
-from ._reductions import any_ as any
-from ._reductions import max_ as max
-from ._reductions import (
+from ._ops.files import read, write
+from ._ops.loops import fori_loop, while_loop
+from ._ops.products import einsum, matmul, sddmm
+from ._ops.reductions import all_ as all
+from ._ops.reductions import any_ as any
+from ._ops.reductions import max_ as max
+from ._ops.reductions import (
     mean,
     norm,
     prod,
 )
-from ._reductions import min_ as min
-from ._reductions import sum_ as sum
-from ._shapes import full, full_like, ones, ones_like, reshape, transpose, zeros, zeros_like
-from ._source import Explanation, Placement
-from ._tensor import Tensor
-from ._types import bfloat16
+from ._ops.reductions import min_ as min
+from ._ops.reductions import sum_ as sum
+from ._ops.shapes import full, full_like, ones, ones_like, reshape, transpose, zeros, zeros_like
 
 __version__: str = _native.version
 __all__ = [
@@ -120,6 +122,7 @@ __all__ = [
     "read",
     "real",
     "reshape",
+    "restore_tensor",
     "sddmm",
     "sin",
     "sqrt",

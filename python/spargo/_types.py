@@ -1,93 +1,15 @@
-"""Element types and tensor types, as the C API numbers and names them."""
+"""Pickles of format version 1 name these. See `_convert.py`."""
 
-import enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-import numpy.typing as npt
-
-bfloat16: np.dtype[Any] = np.dtype([("bfloat16", np.uint16)])
-"""Stands for the type that NumPy lacks."""
+_DTYPES = "bool int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
 
 
-class Element(enum.IntEnum):
-    """In lower case, each name is the cast of an index expression."""
-
-    I1 = 0
-    I8 = 1
-    I16 = 2
-    I32 = 3
-    I64 = 4
-    F16 = 5
-    BF16 = 6
-    F32 = 7
-    F64 = 8
-    C32 = 9
-    C64 = 10
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return _DTYPES[self]
-
-    @property
-    def dtype_name(self) -> str:
-        return _NAMES[self]
-
-    @property
-    def cast(self) -> str:
-        return self.name.lower()
-
-    @property
-    def is_whole(self) -> bool:
-        return self <= Element.I64
-
-    @property
-    def is_half(self) -> bool:
-        return self in (Element.F16, Element.BF16)
-
-
-_NAMES = [
-    *["bool", "int8", "int16", "int32", "int64"],
-    *["float16", "bfloat16", "float32", "float64", "complex64", "complex128"],
-]
-_DTYPES = [bfloat16 if name == "bfloat16" else np.dtype(name) for name in _NAMES]
-_ELEMENTS = {element.dtype: element for element in Element}
-
-
-def element_of(dtype: npt.DTypeLike) -> Element:
-    if isinstance(dtype, str) and dtype == "bfloat16":
-        return Element.BF16
-    dtype = np.dtype(dtype)
-    if (element := _ELEMENTS.get(dtype)) is not None:
-        return element
-    if dtype.name == "bfloat16":  # From the package ml_dtypes.
-        return Element.BF16
-    raise TypeError(f"the dtype {dtype} is not supported")
-
-
-COPY, BORROW, BORROW_WRITABLE = range(3)
-"""SpargoSharing."""
-
-DENSE = "dense"
-NUMBER = "number"
-"""The format of a scalar that is no tensor within a program."""
-
-Span = tuple[int, int, bool]
-"""An address, a count of items and whether they are on the device."""
+def Element(number: int) -> str:
+    return _DTYPES.split()[number]
 
 
 class TensorType(NamedTuple):
-    element: Element
+    dtype: str
     shape: tuple[int, ...]
-    format: str = DENSE
-
-    @staticmethod
-    def of(fields: tuple[int, tuple[int, ...], str]) -> "TensorType":
-        return TensorType(Element(fields[0]), fields[1], fields[2])
-
-    @property
-    def is_sparse(self) -> bool:
-        return self.format not in (DENSE, NUMBER)
-
-    def __str__(self) -> str:
-        return f"{self.format} {self.element.dtype_name} of shape {self.shape}"
+    format: str

@@ -2,7 +2,7 @@
 
 #include "mlir/Dialect/SparseTensor/IR/SparseTensorType.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "runtime/format.h"
+#include "support/format.h"
 
 using namespace mlir;
 using sparse_tensor::LevelFormat;

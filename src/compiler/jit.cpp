@@ -10,8 +10,8 @@
 #include "llvm/TargetParser/X86TargetParser.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "runtime/helpers/symbols.h"
 #include "spargo/abi.h"
+#include "stock/helpers/symbols.h"
 #include "support/error.h"
 
 namespace orc = llvm::orc;

@@ -6,8 +6,8 @@
 #include "frontend/expression/spelling.h"
 #include "frontend/program.h"
 #include "runtime/api/handles.h"
-#include "runtime/format_names.h"
 #include "spargo/compiler.h"
+#include "support/format_names.h"
 
 using namespace spargo;
 using namespace spargo::api;

@@ -6,7 +6,7 @@
 #include "compiler/abi_types.h"
 #include "llvm/ADT/StringExtras.h"
 #include "runtime/abi/types.h"
-#include "runtime/format_names.h"
+#include "support/format_names.h"
 
 namespace spargo::frontend {
 namespace {

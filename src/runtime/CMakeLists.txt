@@ -5,8 +5,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
-spargo_sources(sources . ../support ../io)
-list(FILTER sources EXCLUDE REGEX "^mgpu/")
+spargo_sources(sources . ../support ../io ../stock/helpers)
 add_library(spargo_runtime SHARED ${sources})
 target_link_libraries(spargo_runtime PUBLIC $<BUILD_INTERFACE:Threads::Threads>
                       PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import spargo
 from samples import expect
-from spargo._source import compiled
+from spargo._core.source import compiled
 
 TEXT = """
 func.func @twice(%x: f64) -> f64 { %y = arith.addf %x, %x : f64  return %y : f64 }

@@ -6,7 +6,7 @@
 
 #include "fillings.h"
 #include "runtime/abi/types.h"
-#include "runtime/files.h"
+#include "runtime/files/files.h"
 
 namespace spargo::tool {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "frontend/program.h"
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 namespace spargo::tool {
 

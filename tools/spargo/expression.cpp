@@ -6,8 +6,8 @@
 
 #include "fillings.h"
 #include "frontend/expression/translate.h"
-#include "runtime/files.h"
-#include "runtime/format_names.h"
+#include "runtime/files/files.h"
+#include "support/format_names.h"
 
 namespace spargo::tool {
 namespace {

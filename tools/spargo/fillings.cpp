@@ -5,7 +5,7 @@
 #include <regex>
 
 #include "io/numbers.h"
-#include "runtime/fill.h"
+#include "runtime/ops/dense/fill.h"
 #include "spargo/abi.h"
 
 namespace spargo::tool {

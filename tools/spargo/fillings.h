@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/tensor.h"
+#include "runtime/core/tensor.h"
 
 namespace spargo::tool {
 

@@ -2,8 +2,8 @@
 #include <iostream>
 
 #include "commands.h"
-#include "runtime/device.h"
-#include "runtime/libraries.h"
+#include "runtime/core/device.h"
+#include "runtime/core/libraries.h"
 
 namespace spargo::tool {
 namespace {

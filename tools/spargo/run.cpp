@@ -10,8 +10,8 @@
 #include "expression.h"
 #include "io/numbers.h"
 #include "io/output_file.h"
-#include "runtime/files.h"
-#include "runtime/mgpu/session.h"
+#include "runtime/files/files.h"
+#include "stock/mgpu/session.h"
 #include "watchers.h"
 
 namespace spargo::tool {

@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 namespace spargo::tool {
 

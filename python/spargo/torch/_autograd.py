@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.autograd import Function
 
-from .._tensor import Tensor
+from .._core.tensor import Tensor
 from . import _launch
 from ._patterns import Pattern, same_indices, sparse_like
 

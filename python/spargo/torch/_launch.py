@@ -7,11 +7,11 @@ from typing import Any
 import torch
 
 from .. import _native
-from .._device import Device, Stream
-from .._foreign import torch_stream
-from .._source import Source, compiled
-from .._tensor import Tensor
-from .._types import BORROW, BORROW_WRITABLE, DENSE, Element, Span, TensorType, element_of
+from .._core.device import Device, Stream
+from .._core.foreign import torch_stream
+from .._core.source import Source, compiled
+from .._core.tensor import Tensor
+from .._core.types import BORROW, BORROW_WRITABLE, DENSE, Element, Span, TensorType, element_of
 
 ELEMENTS = {
     getattr(torch, name): element_of(name)

@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch.autograd import Function
 
-from .._convert import as_tensor, prune_2to4
-from .._device import open_device
-from .._tensor import Tensor
+from .._core.convert import as_tensor, prune_2to4
+from .._core.device import open_device
+from .._core.tensor import Tensor
 from . import _launch
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import torch
 
-from .._convert import adopt, asarray
-from .._tensor import Tensor
-from .._types import COPY, Element
+from .._core.convert import adopt, asarray
+from .._core.tensor import Tensor
+from .._core.types import COPY, Element
 from ._launch import ELEMENTS, plain, stream_of, values_of
 
 _MOST_REMEMBERED = 16

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch.compiler import is_compiling
 
-from .._errors import Blame
-from .._tensor import Tensor
+from .._core.errors import Blame
+from .._core.tensor import Tensor
 from . import _autograd
 from ._launch import DTYPES, ELEMENTS, check_dense, outside_the_graph
 from ._patterns import Pattern, pattern_of_tensor, pattern_of_torch

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "frontend/expression/steps.h"
-#include "runtime/format.h"
+#include "support/format.h"
 
 namespace spargo::frontend::expression {
 

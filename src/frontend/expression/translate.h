@@ -6,7 +6,7 @@
 
 #include "frontend/expression/operations.h"
 #include "frontend/expression/syntax.h"
-#include "runtime/format.h"
+#include "support/format.h"
 
 namespace spargo::frontend::expression {
 

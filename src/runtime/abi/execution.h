@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "runtime/abi/handle.h"
-#include "runtime/context.h"
-#include "runtime/tensor.h"
+#include "runtime/core/context.h"
+#include "runtime/core/tensor.h"
 #include "spargo/abi.h"
 
 /// One call of a compiled function. It owns all that the call holds, so a failure leaks nothing.

@@ -7,7 +7,7 @@
 #include "runtime/abi/execution.h"
 #include "runtime/abi/types.h"
 #include "runtime/kernels/generated.h"
-#include "runtime/ops/convert.h"
+#include "runtime/ops/structure/convert.h"
 
 namespace spargo::abi {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "runtime/abi/insertions.h"
-#include "runtime/context.h"
-#include "runtime/tensor.h"
+#include "runtime/core/context.h"
+#include "runtime/core/tensor.h"
 #include "spargo/abi.h"
 
 /// A tensor as compiled code holds it, with what host code has done to it since its last use.

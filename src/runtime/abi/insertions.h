@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/ops/assemble.h"
-#include "runtime/tensor.h"
+#include "runtime/core/tensor.h"
+#include "runtime/ops/structure/assemble.h"
 
 namespace spargo::abi {
 

@@ -5,12 +5,12 @@
 
 #include "runtime/abi/execution.h"
 #include "runtime/abi/types.h"
-#include "runtime/fill.h"
 #include "runtime/generated/launch.h"
-#include "runtime/ops/attention.h"
-#include "runtime/ops/convert.h"
-#include "runtime/ops/csr_view.h"
-#include "runtime/ops/merge.h"
+#include "runtime/ops/dense/fill.h"
+#include "runtime/ops/products/attention.h"
+#include "runtime/ops/structure/convert.h"
+#include "runtime/ops/structure/csr_view.h"
+#include "runtime/ops/structure/merge.h"
 
 using namespace spargo;
 

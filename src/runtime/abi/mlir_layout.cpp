@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/ops/assemble.h"
+#include "runtime/ops/structure/assemble.h"
 
 namespace spargo::abi {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "runtime/context.h"
-#include "runtime/tensor.h"
+#include "runtime/core/context.h"
+#include "runtime/core/tensor.h"
 
 namespace spargo::abi {
 

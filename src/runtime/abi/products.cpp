@@ -1,6 +1,6 @@
 // The "Products" part of spargo/abi.h.
 
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
 
 #include <cstring>
 #include <utility>

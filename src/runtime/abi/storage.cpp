@@ -6,7 +6,7 @@
 #include "runtime/abi/execution.h"
 #include "runtime/abi/mlir_layout.h"
 #include "runtime/abi/types.h"
-#include "runtime/ops/assemble.h"
+#include "runtime/ops/structure/assemble.h"
 
 using namespace spargo;
 

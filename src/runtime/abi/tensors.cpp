@@ -6,9 +6,9 @@
 
 #include "runtime/abi/execution.h"
 #include "runtime/abi/types.h"
-#include "runtime/files.h"
-#include "runtime/ops/assemble.h"
-#include "runtime/ops/convert.h"
+#include "runtime/files/files.h"
+#include "runtime/ops/structure/assemble.h"
+#include "runtime/ops/structure/convert.h"
 
 using namespace spargo;
 using spargo::abi::elementOf;

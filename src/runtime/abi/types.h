@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/tensor.h"
+#include "runtime/core/tensor.h"
 #include "spargo/abi.h"
 
 namespace spargo::abi {

@@ -6,8 +6,8 @@
 
 #include "runtime/abi/types.h"
 #include "runtime/api/handles.h"
-#include "runtime/format_names.h"
 #include "spargo/abi_library.h"
+#include "support/format_names.h"
 
 using namespace spargo;
 using namespace spargo::api;

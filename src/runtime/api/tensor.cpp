@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "runtime/api/handles.h"
-#include "runtime/files.h"
-#include "runtime/format_names.h"
-#include "runtime/ops/assemble.h"
-#include "runtime/ops/convert.h"
+#include "runtime/files/files.h"
+#include "runtime/ops/dense/weights24.h"
+#include "runtime/ops/structure/assemble.h"
+#include "runtime/ops/structure/convert.h"
 #include "runtime/ops/structure/level_build.h"
-#include "runtime/ops/weights24.h"
+#include "support/format_names.h"
 
 using namespace spargo;
 using namespace spargo::api;

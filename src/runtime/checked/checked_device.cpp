@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/core/faults.h"
+#include "runtime/core/host_memory.h"
 #include "runtime/cpu/address.h"
 #include "runtime/cpu/cpu_device.h"
 #include "runtime/cpu/cpu_queue.h"
-#include "runtime/faults.h"
-#include "runtime/host_memory.h"
 #include "support/error.h"
 
 namespace spargo::checked {

@@ -2,7 +2,7 @@
 // stale copy then shows without a GPU.
 #pragma once
 
-#include "runtime/device.h"
+#include "runtime/core/device.h"
 
 namespace spargo::checked {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "runtime/device.h"
+#include "runtime/core/device.h"
 
 namespace spargo::cpu {
 

@@ -1,13 +1,13 @@
 #include "runtime/cpu/cpu_device.h"
 
+#include "runtime/core/host_memory.h"
 #include "runtime/cpu/address.h"
-#include "runtime/cpu/attention.h"
 #include "runtime/cpu/cpu_queue.h"
 #include "runtime/cpu/dense/kernels.h"
+#include "runtime/cpu/products/attention.h"
 #include "runtime/cpu/products/cpu_products.h"
-#include "runtime/cpu/spgemm/kernels.h"
-#include "runtime/cpu/structure_kernels.h"
-#include "runtime/host_memory.h"
+#include "runtime/cpu/products/spgemm/kernels.h"
+#include "runtime/cpu/structure/kernels.h"
 #include "support/error.h"
 #include "support/parallel.h"
 

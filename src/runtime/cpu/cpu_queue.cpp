@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/core/host_memory.h"
 #include "runtime/cpu/address.h"
-#include "runtime/host_memory.h"
 
 namespace spargo::cpu {
 namespace {

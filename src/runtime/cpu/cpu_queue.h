@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "runtime/device.h"
+#include "runtime/core/device.h"
 
 namespace spargo::cpu {
 

@@ -3,16 +3,16 @@
 #include <limits>
 #include <map>
 
-#include "runtime/cuda/attention/attention.h"
+#include "runtime/core/faults.h"
 #include "runtime/cuda/cuda_queue.h"
 #include "runtime/cuda/dense/kernels.h"
 #include "runtime/cuda/modules.h"
 #include "runtime/cuda/pinning.h"
+#include "runtime/cuda/products/attention/attention.h"
 #include "runtime/cuda/products/cuda_products.h"
-#include "runtime/cuda/spgemm/kernels.h"
+#include "runtime/cuda/products/spgemm/kernels.h"
 #include "runtime/cuda/status.h"
-#include "runtime/cuda/structure_kernels.h"
-#include "runtime/faults.h"
+#include "runtime/cuda/structure/kernels.h"
 #include "support/error.h"
 
 namespace spargo::cuda {

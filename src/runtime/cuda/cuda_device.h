@@ -5,9 +5,9 @@
 #include <atomic>
 #include <memory>
 
-#include "runtime/context.h"
-#include "runtime/device.h"
-#include "runtime/type_map.h"
+#include "runtime/core/context.h"
+#include "runtime/core/device.h"
+#include "runtime/core/type_map.h"
 
 namespace spargo::cuda {
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 #include "runtime/kernels/operands.h"
 
 namespace spargo::cuda {

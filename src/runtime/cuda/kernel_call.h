@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <span>
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 namespace spargo::cuda {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "runtime/device.h"
+#include "runtime/core/device.h"
 
 namespace spargo::cuda {
 

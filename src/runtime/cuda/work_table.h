@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 #include "runtime/kernels/operands.h"
 #include "runtime/kernels/work_table.h"
 

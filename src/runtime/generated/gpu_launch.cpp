@@ -7,7 +7,7 @@
 #include "runtime/generated/launch.h"
 #include "runtime/generated/loaded_code.h"
 #include "runtime/kernels/generated.h"
-#include "runtime/ops/csr_view.h"
+#include "runtime/ops/structure/csr_view.h"
 
 namespace spargo::generated {
 namespace {

@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/context.h"
-#include "runtime/ops/entry_view.h"
-#include "runtime/tensor.h"
+#include "runtime/core/context.h"
+#include "runtime/core/tensor.h"
+#include "runtime/ops/structure/entry_view.h"
 #include "spargo/abi_kernels.h"
 
 namespace spargo::generated {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "runtime/device.h"
+#include "runtime/core/device.h"
 
 namespace spargo::generated {
 

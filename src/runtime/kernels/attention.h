@@ -1,7 +1,7 @@
 // SDDMM, a normalisation of each row and SpMM, in one pass over the pattern.
 #pragma once
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 #include "runtime/kernels/operands.h"
 
 namespace spargo {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 #include "runtime/kernels/operands.h"
 #include "runtime/kernels/work_table.h"
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "runtime/device.h"
-#include "runtime/plans.h"
+#include "runtime/core/device.h"
+#include "runtime/core/plans.h"
 #include "support/element_type.h"
 
 namespace spargo {

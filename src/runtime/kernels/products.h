@@ -4,9 +4,9 @@
 #include <optional>
 #include <string_view>
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
+#include "runtime/core/scalar.h"
 #include "runtime/kernels/operands.h"
-#include "runtime/scalar.h"
 
 namespace spargo {
 

@@ -4,9 +4,9 @@
 
 #include <cstdint>
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
+#include "runtime/core/scalar.h"
 #include "runtime/kernels/operands.h"
-#include "runtime/scalar.h"
 #include "support/function_ref.h"
 
 namespace spargo {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <variant>
 
-#include "runtime/device.h"
+#include "runtime/core/device.h"
 #include "support/element_type.h"
 #include "support/function_ref.h"
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "runtime/stream.h"
+#include "runtime/core/stream.h"
 #include "spargo/abi_kernels.h"
 
 namespace spargo {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/ops/assemble.h"
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
+#include "runtime/ops/structure/assemble.h"
 #include "testing/device_test.h"
 
 namespace spargo::testing {

@@ -1,7 +1,7 @@
 // Whole programs, with each of their steps failing in turn. Errors unwind through compiled frames.
 #include "frontend/program.h"
-#include "runtime/files.h"
-#include "runtime/fill.h"
+#include "runtime/files/files.h"
+#include "runtime/ops/dense/fill.h"
 #include "testing/device_test.h"
 #include "testing/fault_sweep.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/buffer.h"
+#include "runtime/core/buffer.h"
 
 #include <cstring>
 #include <numeric>

@@ -1,7 +1,7 @@
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
+#include "runtime/core/plans.h"
 #include "runtime/cpu/address.h"
-#include "runtime/plans.h"
 #include "testing/device_test.h"
 
 namespace spargo::testing {

@@ -1,10 +1,10 @@
 // Every operation of the runtime, with each of its steps failing in turn.
 #include <array>
 
-#include "runtime/ops/assemble.h"
-#include "runtime/ops/attention.h"
-#include "runtime/ops/convert.h"
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/attention.h"
+#include "runtime/ops/products/products.h"
+#include "runtime/ops/structure/assemble.h"
+#include "runtime/ops/structure/convert.h"
 #include "testing/device_test.h"
 #include "testing/fault_sweep.h"
 #include "testing/format_samples.h"

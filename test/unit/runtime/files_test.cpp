@@ -1,9 +1,9 @@
-#include "runtime/files.h"
+#include "runtime/files/files.h"
 
 #include <limits>
 
-#include "runtime/fill.h"
-#include "runtime/ops/assemble.h"
+#include "runtime/ops/dense/fill.h"
+#include "runtime/ops/structure/assemble.h"
 #include "testing/device_test.h"
 #include "testing/scratch.h"
 

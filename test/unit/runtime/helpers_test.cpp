@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/helpers/print.h"
-#include "runtime/helpers/symbols.h"
+#include "stock/helpers/print.h"
+#include "stock/helpers/symbols.h"
 
 namespace spargo {
 namespace {

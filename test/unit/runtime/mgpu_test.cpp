@@ -1,8 +1,8 @@
 #include <array>
 #include <thread>
 
-#include "runtime/mgpu/interface.h"
-#include "runtime/mgpu/session.h"
+#include "stock/mgpu/interface.h"
+#include "stock/mgpu/session.h"
 #include "testing/device_test.h"
 
 namespace spargo {

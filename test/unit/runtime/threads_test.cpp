@@ -5,9 +5,9 @@
 #include <barrier>
 #include <thread>
 
-#include "runtime/faults.h"
-#include "runtime/ops/convert.h"
-#include "runtime/ops/products.h"
+#include "runtime/core/faults.h"
+#include "runtime/ops/products/products.h"
+#include "runtime/ops/structure/convert.h"
 #include "testing/device_test.h"
 #include "testing/fault_sweep.h"
 #include "testing/heap.h"

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/context.h"
-#include "runtime/tensor.h"
+#include "runtime/core/context.h"
+#include "runtime/core/tensor.h"
 #include "support/error.h"
 
 namespace spargo::testing {

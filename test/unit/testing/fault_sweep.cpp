@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/faults.h"
+#include "runtime/core/faults.h"
 #include "support/error.h"
 #include "testing/heap.h"
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <random>
 
-#include "runtime/ops/assemble.h"
+#include "runtime/ops/structure/assemble.h"
 
 namespace spargo::testing {
 namespace {

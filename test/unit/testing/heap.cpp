@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "runtime/faults.h"
+#include "runtime/core/faults.h"
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include <random>
 #include <utility>
 
-#include "runtime/ops/assemble.h"
+#include "runtime/ops/structure/assemble.h"
 
 namespace spargo::testing::reference {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <mutex>
 
+#include "runtime/core/faults.h"
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/initcheck.h"
 #include "runtime/cuda/products/vendor_call.h"
 #include "runtime/cuda/vendor.h"
-#include "runtime/faults.h"
 
 #define SPARGO_CUBLAS(name, ...) \
   (faults::before(#name), checkCublas(SPARGO_IMPORT(cublasLibrary(), name)(__VA_ARGS__), #name))

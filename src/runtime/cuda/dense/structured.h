@@ -1,8 +1,8 @@
 // 2:4 products on cuSPARSELt. A build without its header has these functions too.
 #pragma once
 
+#include "runtime/core/libraries.h"
 #include "runtime/kernels/dense.h"
-#include "runtime/libraries.h"
 
 namespace spargo::cuda {
 

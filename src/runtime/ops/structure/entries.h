@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/format.h"
 #include "runtime/ops/structure/indices.h"
+#include "support/format.h"
 
 namespace spargo::structure {
 

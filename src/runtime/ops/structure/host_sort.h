@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/ops/assemble.h"
+#include "runtime/ops/structure/assemble.h"
 
 namespace spargo::structure {
 

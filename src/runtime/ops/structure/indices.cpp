@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/format.h"
+#include "support/format.h"
 
 namespace spargo::structure {
 

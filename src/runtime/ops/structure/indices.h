@@ -5,8 +5,8 @@
 #include <optional>
 #include <span>
 
-#include "runtime/buffer.h"
-#include "runtime/context.h"
+#include "runtime/core/buffer.h"
+#include "runtime/core/context.h"
 #include "runtime/kernels/structure.h"
 
 namespace spargo::structure {

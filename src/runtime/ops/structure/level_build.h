@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "runtime/core/tensor.h"
 #include "runtime/ops/structure/indices.h"
-#include "runtime/tensor.h"
 
 namespace spargo::structure {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "runtime/core/tensor.h"
 #include "runtime/ops/structure/entries.h"
-#include "runtime/tensor.h"
 
 namespace spargo::structure {
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "runtime/core/tensor.h"
 #include "runtime/ops/structure/entries.h"
-#include "runtime/tensor.h"
 
 namespace spargo::structure {
 

@@ -2,7 +2,7 @@
 #include "bench/generators.h"
 #include "frontend/program.h"
 #include "runtime/cuda/cuda_queue.h"
-#include "runtime/fill.h"
+#include "runtime/ops/dense/fill.h"
 #include "testing/device_test.h"
 
 namespace spargo::testing {

@@ -5,8 +5,8 @@
 
 #include "bench/generators.h"
 #include "runtime/cuda/products/features.h"
-#include "runtime/ops/convert.h"
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
+#include "runtime/ops/structure/convert.h"
 #include "testing/device_test.h"
 
 namespace spargo::testing {

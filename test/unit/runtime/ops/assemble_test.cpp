@@ -1,10 +1,10 @@
-#include "runtime/ops/assemble.h"
+#include "runtime/ops/structure/assemble.h"
 
 #include <algorithm>
 #include <map>
 #include <random>
 
-#include "runtime/ops/convert.h"
+#include "runtime/ops/structure/convert.h"
 #include "testing/device_test.h"
 #include "testing/format_samples.h"
 

@@ -1,9 +1,9 @@
-#include "runtime/ops/convert.h"
+#include "runtime/ops/structure/convert.h"
 
 #include <algorithm>
 #include <array>
 
-#include "runtime/ops/assemble.h"
+#include "runtime/ops/structure/assemble.h"
 #include "testing/device_test.h"
 #include "testing/format_samples.h"
 

@@ -1,10 +1,10 @@
-#include "runtime/ops/csr_view.h"
+#include "runtime/ops/structure/csr_view.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "runtime/ops/assemble.h"
-#include "runtime/ops/entry_view.h"
+#include "runtime/ops/structure/assemble.h"
+#include "runtime/ops/structure/entry_view.h"
 #include "testing/device_test.h"
 #include "testing/format_samples.h"
 

@@ -1,6 +1,6 @@
-#include "runtime/libraries.h"
-#include "runtime/ops/assemble.h"
-#include "runtime/ops/products.h"
+#include "runtime/core/libraries.h"
+#include "runtime/ops/products/products.h"
+#include "runtime/ops/structure/assemble.h"
 #include "testing/device_test.h"
 #include "testing/format_samples.h"
 

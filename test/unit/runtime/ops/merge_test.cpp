@@ -1,6 +1,6 @@
-#include "runtime/ops/merge.h"
+#include "runtime/ops/structure/merge.h"
 
-#include "runtime/ops/csr_view.h"
+#include "runtime/ops/structure/csr_view.h"
 #include "testing/device_test.h"
 #include "testing/sparse_reference.h"
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
 #include "testing/device_test.h"
 #include "testing/reference.h"
 

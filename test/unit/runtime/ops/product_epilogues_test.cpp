@@ -1,7 +1,7 @@
 // The bias, relu and dot product that follow an SpMV or SpMM.
 #include <cmath>
 
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
 #include "testing/device_test.h"
 #include "testing/reference.h"
 

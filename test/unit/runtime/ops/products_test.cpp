@@ -1,5 +1,5 @@
 // SpMV, SpMM and SDDMM against the reference, crossed with format, type, transpose and --kernels.
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
 
 #include "testing/device_test.h"
 #include "testing/reference.h"

@@ -2,9 +2,9 @@
 // runs them too, as they cross its own limits: packing, renumbering and sorting.
 #include <algorithm>
 
-#include "runtime/cpu/spgemm/short_row.h"
-#include "runtime/cuda/spgemm/tiers.h"
-#include "runtime/ops/products.h"
+#include "runtime/cpu/products/spgemm/short_row.h"
+#include "runtime/cuda/products/spgemm/tiers.h"
+#include "runtime/ops/products/products.h"
 #include "testing/device_test.h"
 #include "testing/sparse_reference.h"
 

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "runtime/ops/assemble.h"
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
+#include "runtime/ops/structure/assemble.h"
 #include "testing/device_test.h"
 #include "testing/sparse_reference.h"
 

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "runtime/ops/assemble.h"
-#include "runtime/ops/products.h"
+#include "runtime/ops/products/products.h"
+#include "runtime/ops/structure/assemble.h"
 #include "testing/device_test.h"
 #include "testing/format_samples.h"
 

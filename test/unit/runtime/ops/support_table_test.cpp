@@ -6,8 +6,8 @@
 #include <iterator>
 #include <random>
 
-#include "runtime/libraries.h"
-#include "runtime/ops/products.h"
+#include "runtime/core/libraries.h"
+#include "runtime/ops/products/products.h"
 #include "testing/device_test.h"
 #include "testing/fault_sweep.h"
 #include "testing/format_samples.h"

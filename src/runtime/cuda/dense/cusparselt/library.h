@@ -6,8 +6,8 @@
 #include <mutex>
 #include <string_view>
 
-#include "runtime/context.h"
-#include "runtime/faults.h"
+#include "runtime/core/context.h"
+#include "runtime/core/faults.h"
 #include "runtime/kernels/operands.h"
 #include "support/shared_library.h"
 

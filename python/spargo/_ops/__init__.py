@@ -1,0 +1,1 @@
+"""The functions on tensors, a file for each family."""

@@ -1,0 +1,101 @@
+// An array with a host copy, a device copy or both, moved only when the other side asks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "runtime/core/device.h"
+#include "runtime/core/stream.h"
+
+namespace spargo {
+
+class Context;
+class Buffer;
+using BufferRef = std::shared_ptr<Buffer>;
+
+enum class Access {
+  Read,
+  Update,     ///< Read and written.
+  Overwrite,  ///< Wholly written, so the old contents are not fetched.
+};
+
+/// Many threads may read a buffer at once. Only its sole owner writes it.
+class Buffer {
+public:
+  /// Undefined contents. Memory is allocated on the side that first asks.
+  static BufferRef create(std::size_t bytes);
+  static BufferRef copyOfHost(const void* data, std::size_t bytes);
+  /// Takes the first `bytes` of the memory.
+  static BufferRef adopt(DeviceMemory memory, std::size_t bytes);
+  /// Over host memory that `owner` keeps alive, or the caller if it is null. Writes go in place.
+  static BufferRef overHost(void* data, std::size_t bytes, std::shared_ptr<void> owner);
+  /// The same over device memory whose contents are ready in the context's stream order.
+  static BufferRef overDevice(Context& context, DevicePtr data, std::size_t bytes,
+                              std::shared_ptr<void> owner);
+
+  template <typename T>
+  static BufferRef fromVector(std::vector<T> items) {
+    auto owner = std::make_shared<std::vector<T>>(std::move(items));
+    return overHost(owner->data(), owner->size() * sizeof(T), owner);
+  }
+
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  std::size_t bytes() const { return bytes_; }
+  /// Changes with every write and is never shared with another buffer.
+  std::uint64_t version() const { return version_; }
+  bool isCurrentOnHost() const;
+
+  /// Waits for the device if it has to.
+  void* host(Access access);
+  /// Ordered with the context's stream. Null for an empty buffer.
+  DevicePtr device(Context& context, Access access);
+
+  template <typename T>
+  std::span<const T> read() {
+    return {static_cast<const T*>(host(Access::Read)), bytes_ / sizeof(T)};
+  }
+  template <typename T>
+  std::span<T> write(Access access = Access::Overwrite) {
+    return {static_cast<T*>(host(access)), bytes_ / sizeof(T)};
+  }
+
+  /// A copy, made on the device unless only the host's side is current.
+  BufferRef clone(Context& context);
+
+private:
+  explicit Buffer(std::size_t bytes);
+
+  void makeHostCurrent(Access access);
+  void placeOn(Context& context, Access access);
+  void upload(Context& context, Access access);
+  void orderOn(const std::shared_ptr<Stream>& stream, Access access);
+  void dropDeviceCopy();
+  void adoptAsHost(DeviceMemory memory);
+
+  const std::size_t bytes_;
+  std::uint64_t version_;
+  mutable std::mutex mutex_;
+
+  void* host_ = nullptr;
+  std::shared_ptr<void> hostOwner_;
+  bool hostCurrent_ = false;
+  std::unique_ptr<Event> pendingUpload_;  ///< Until then the host copy must not change.
+
+  DevicePtr device_;  ///< Within one of the next three.
+  DeviceMemory deviceMemory_;
+  std::shared_ptr<void> deviceOwner_;
+  std::unique_ptr<HostMapping> mapping_;
+  bool deviceCurrent_ = false;
+  TransferMode transfer_ = TransferMode::Auto;
+  /// The stream that last wrote the device copy, then those that have read it since.
+  std::vector<std::shared_ptr<Stream>> users_;
+};
+
+}  // namespace spargo

@@ -1,0 +1,79 @@
+#include "runtime/cpu/products/attention.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "runtime/cpu/products/rows.h"
+
+namespace spargo::cpu {
+namespace {
+
+template <typename T>
+T dot(const T* left, const T* right, std::int64_t count) {
+  T sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (std::int64_t i = 0; i < count; ++i)
+    sum += left[i] * right[i];
+  return sum;
+}
+
+template <typename T>
+void normalise(std::vector<T>& scores, bool softmax) {
+  const T peak = softmax ? std::ranges::max(scores) : 0;
+  T total = 0;
+  for (T& score : scores)
+    total += score = softmax ? std::exp(score - peak) : score;
+  for (T& score : scores)
+    score /= total;
+}
+
+template <typename T, typename Index>
+void attendAs(Context& context, const AttentionOperands& operands) {
+  const RowMajor queries(context, operands.queries), keys(context, operands.keys);
+  const RowMajor values(context, operands.values);
+  const Index* positions = address<const Index>(operands.mask.positions);
+  const Index* columns = address<const Index>(operands.mask.coordinates);
+  const T* mask = address<const T>(operands.mask.values);
+  const std::int64_t depth = operands.keys.columns, width = operands.out.columns;
+
+  forEachRowRange(operands.mask, depth + width, [&](std::int64_t firstRow, std::int64_t endRow) {
+    std::vector<T> weights;
+    for (std::int64_t row = firstRow; row < endRow; ++row) {
+      weights.clear();
+      for (Index entry = positions[row]; entry < positions[row + 1]; ++entry)
+        weights.push_back(static_cast<T>(operands.scale) *
+                          dot(queries.values<T>() + row * depth,
+                              keys.values<T>() + columns[entry] * depth, depth) *
+                          (mask ? mask[entry] : 1));
+      if (!weights.empty())
+        normalise(weights, operands.softmax);
+      T* out = address<T>(operands.out.values) + row * width;
+      std::fill_n(out, width, 0);
+      const Index* column = columns + positions[row];
+      for (const T weight : weights) {
+        const T* value = values.values<T>() + *column++ * width;
+        for (std::int64_t i = 0; i < width; ++i)
+          out[i] += weight * value[i];
+      }
+    }
+  });
+}
+
+class CpuAttention : public AttentionKernels {
+public:
+  void attend(Context& context, const AttentionOperands& operands) override {
+    ++context.stats().launches;
+    visitAttentionTypes(
+        operands, [&]<typename T, typename Index>() { attendAs<T, Index>(context, operands); });
+  }
+};
+
+}  // namespace
+
+AttentionKernels& attentionKernels() {
+  static CpuAttention kernels;
+  return kernels;
+}
+
+}  // namespace spargo::cpu

@@ -1,0 +1,127 @@
+#include "runtime/cuda/products/spmm/slab.cuh"
+#include "runtime/cuda/products/spmm/spmm_kernels.h"
+
+namespace spargo::cuda {
+namespace {
+
+/// A row's sums straight from its entries.
+template <typename Slab, typename T>
+__device__ typename Slab::Sums sumRowExactly(const CsrArrays<T, int>& a, int row,
+                                             const Slab& slab) {
+  typename Slab::Sums sums{};
+#pragma unroll 1
+  for (int entry = a.positions[row]; entry < a.positions[row + 1]; ++entry)
+    sums.add(numericCast<SumOf<T>>(a.values[entry]), slab.load(a.coordinates[entry]));
+  return sums;
+}
+
+/// The most blocks whose registers fit on a multiprocessor.
+template <typename T, int kLoads>
+constexpr int kBlocksAtOnce = std::is_same_v<T, float> && kLoads == 1 ? 4 : 3;
+
+/// At each step a lane fetches the rows' values in one of the group's columns, with zero for a row
+/// that has none, and leaves them in shared memory for its team. Past the group's end it gathers
+/// row 0, with four zeros.
+template <typename T, int kLoads>
+__global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multiplyGroupSlabs(
+    CsrArrays<T, int> a, GroupArrays groups, VectorReader<T> b, SpmmOutput<SumOf<T>> c,
+    SlabOrder order) {
+  using Sum = SumOf<T>;
+  using Own = Slab<VectorReader<T>, kLoads>;
+  using Factors = Pack<Sum, kGroupRows>;
+  constexpr int kBatch = 4 / kLoads;
+  // The spare place moves each team to other banks.
+  __shared__ Factors allFactors[kTeamsPerBlock][kTeamLanes + 1];
+  const int team = threadIdx.x / kTeamLanes;
+  Factors* factors = allFactors[team];
+  GroupWalk walk(groups, order.rowBlock() * kTeamsPerBlock + team);
+  const Own slab(b, order.slab(), c.columns);
+
+  // Words are fetched two steps ahead, and values, whose places follow from them, one step.
+  unsigned word = walk.word(0), nextWord = walk.word(kTeamLanes);
+  T values[kGroupRows];
+  const auto fetchValues = [&](unsigned from) {
+    const auto entries = walk.takeEntries(from);
+#pragma unroll
+    for (int r = 0; r < kGroupRows; ++r)
+      values[r] = GroupWalk::hasRow(from, r) ? loadShared(a.values + entries.items[r]) : T{};
+  };
+  fetchValues(word);
+
+  typename Own::Sums sums[kGroupRows] = {};
+  const int length = walk.warpLength();
+#pragma unroll 1
+  for (int first = 0; first < length; first += kTeamLanes) {
+    const unsigned laterWord = walk.word(first + 2 * kTeamLanes);
+#pragma unroll
+    for (int batch = 0; batch < kTeamLanes; batch += kBatch) {
+      typename Own::Row rows[kBatch];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i)
+        rows[i] = slab.load(valueOfLane(GroupWalk::columnOf(word), batch + i, kTeamLanes));
+      if (batch == 0) {
+        Factors own;
+#pragma unroll
+        for (int r = 0; r < kGroupRows; ++r)
+          own.items[r] = numericCast<Sum>(values[r]);
+        __syncwarp();
+        factors[laneInTeam()] = own;
+        __syncwarp();
+        fetchValues(nextWord);
+      }
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        const Factors column = factors[batch + i];
+#pragma unroll
+        for (int r = 0; r < kGroupRows; ++r)
+          sums[r].add(column.items[r], rows[i]);
+      }
+    }
+    word = nextWord;
+    nextWord = laterWord;
+  }
+
+  // A zero that stands for no entry makes NaN of an Inf or NaN in b. Such rows are summed again.
+  unsigned spoilt = 0;
+#pragma unroll
+  for (int r = 0; r < kGroupRows; ++r) {
+    bool hasNan = false;
+    sums[r].forEach([&](Sum sum, int, int) { hasNan |= sum != sum; });
+    if (walk.firstRow() + r >= a.rows)
+      break;
+    if (hasNan)
+      spoilt |= 1U << r;
+    else
+      slab.store(c, walk.firstRow() + r, sums[r]);
+  }
+  for (; spoilt != 0; spoilt &= spoilt - 1) {
+    const int row = walk.firstRow() + __ffs(spoilt) - 1;
+    slab.store(c, row, sumRowExactly(a, row, slab));
+  }
+}
+
+template <typename T, int kLoads>
+void launchGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
+                  const ProductCall& call) {
+  const SlabOrder order(ceilDiv(operands.c.columns, Slab<VectorReader<T>, kLoads>::kColumns),
+                        false);
+  launch(context, multiplyGroupSlabs<T, kLoads>,
+         order.grid(ceilDiv(groups.count(), kTeamsPerBlock), kBlockThreads),
+         CsrArrays<T, int>(operands.a), GroupArrays(groups, operands.a),
+         VectorReader<T>(operands.b), SpmmOutput<SumOf<T>>(operands.c, call), order);
+}
+
+}  // namespace
+
+void multiplyGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
+                    const ProductCall& call) {
+  visitTunedType(operands.a.type, [&]<typename T>() {
+    // A slab twice as wide halves the work of fetching the matrix, if the registers allow it.
+    if constexpr (std::is_same_v<T, float>)
+      if (operands.c.columns * sizeof(T) > kSlabBytes)
+        return launchGroups<T, 2>(context, operands, groups, call);
+    launchGroups<T, 1>(context, operands, groups, call);
+  });
+}
+
+}  // namespace spargo::cuda

@@ -1,8 +1,0 @@
-#include "runtime/cuda/spgemm/numeric.cuh"
-
-namespace spargo::cuda::spgemm {
-
-template void sumChunk<Complex<float>>(Context&, const NumericJob&, const RowChunk&);
-template void sumChunk<Complex<double>>(Context&, const NumericJob&, const RowChunk&);
-
-}  // namespace spargo::cuda::spgemm

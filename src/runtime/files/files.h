@@ -1,0 +1,38 @@
+// Tensors from and to files (docs/files.md). All of this happens on the host.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+
+#include "runtime/core/tensor.h"
+
+namespace spargo {
+
+/// What the caller needs from a file. Whatever is unset is as the file has it.
+struct TensorRequest {
+  /// Floating-point values are rounded to it. Any other loss, such as complex to real or 1.5 to an
+  /// integer, is an error.
+  std::optional<ElementType> type;
+  /// Gives the rank; a negative size stands for any. A matrix of one column or one row serves as a
+  /// vector, a vector as one column, and a single element as a scalar.
+  std::optional<Shape> shape;
+  /// Unset: dense for a dense file, CSR for a sparse matrix and COO for other sparse tensors.
+  std::optional<Format> format;
+};
+
+Tensor readTensor(const std::filesystem::path& path, const TensorRequest& request = {});
+
+/// Fails now, rather than after the work, if writeTensor could not write to this path.
+void checkOutputPath(const std::filesystem::path& path);
+
+/// Writes in the format that the extension names. After a failure an old file is as it was.
+void writeTensor(const std::filesystem::path& path, const Tensor& tensor);
+/// One tensor a path. No old file is replaced until all new ones are complete.
+void writeTensors(std::span<const std::filesystem::path> paths, std::span<const Tensor> tensors);
+/// For sparse_tensor.out: as writeTensor, but .tns and unknown extensions get extended FROSTT,
+/// and the empty name means standard output.
+void writeTensorAsMlir(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace spargo

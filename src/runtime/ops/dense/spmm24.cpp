@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <utility>
+
+#include "runtime/ops/dense/weights24.h"
+#include "runtime/ops/products/products.h"
+#include "runtime/ops/structure/convert.h"
+#include "runtime/ops/structure/indices.h"
+
+namespace spargo {
+namespace {
+
+/// Whether the factor's stored groups of four lie across the sum rather than along it.
+bool isStructuredAcross(const Factor& factor) {
+  return std::ranges::any_of(factor.tensor.format().levels, [&](const Level& level) {
+    return level.kind == LevelKind::Structured && level.dimension == (factor.transposed ? 1 : 0);
+  });
+}
+
+bool chooseLibrary(Context& context, const Factor& a, const ProductTypes& types,
+                   ElementType output) {
+  const KernelChoice choice = context.options().kernels;
+  if (choice == KernelChoice::Native || a.columns() == 0)
+    return false;
+  const std::string obstacle =
+      context.device().denseKernels().compressionObstacle(types.input, output, a.columns());
+  if (!obstacle.empty() && choice == KernelChoice::Vendor)
+    context.remark("spmm24 fell back to a dense product: " + obstacle);
+  return obstacle.empty();
+}
+
+bool isFinite(Context& context, const Tensor& tensor) {
+  return isInteger(tensor.type()) ||
+         !structure::IndexOps(context).findFirst(
+             tensor.valueCount(),
+             step::NotFinite{{tensor.values()->device(context, Access::Read), tensor.type()}});
+}
+
+/// At half full, a dense product is by far the faster. But it would multiply absent entries by Inf
+/// or NaN.
+Tensor multiplyUncompressed(Context& context, const Factor& a, const Factor& b, Tensor out,
+                            const ProductOptions& options) {
+  if (!a.tensor.isSparse() && isFinite(context, b.tensor))
+    return gemm(context, a, b, std::move(out), options);
+  const Tensor sparse = convert(context, a.tensor, Format::csr(8));
+  return spmm(context, {sparse, a.transposed}, b, std::move(out), options);
+}
+
+}  // namespace
+
+Tensor spmm24(Context& context, Factor a, Factor b, Tensor out, Pruning pruning,
+              const ProductOptions& options) {
+  requireOperand("spmm24", "the left factor", a.tensor, Storage::Any);
+  requireOperand("spmm24", "the right factor", b.tensor, Storage::Dense);
+  requireOperand("spmm24", "the output", out, Storage::Dense);
+  requireProductShapes("spmm24", a, b, out, options.transposedOut);
+  if (pruning == Pruning::None && isStructuredAcross(a))
+    return spmm(context, a, b, std::move(out), options);
+  if (out.valueCount() == 0)
+    return out;
+
+  ProductTypes types(a.tensor.type(), b.tensor.type(), out.type());
+  // The library rounds its f32 sums to a half-width output itself.
+  const ElementType outputType = isInteger(types.out) ? types.sum : types.out;
+  const bool onLibrary = chooseLibrary(context, a, types, outputType);
+  const std::shared_ptr<Weights24> weights = weightsOf(context, a, types, pruning, onLibrary);
+  if (!onLibrary) {
+    const Factor matrix = weights->dense ? Factor{*weights->dense} : Factor{a.tensor, a.transposed};
+    return multiplyUncompressed(context, matrix, b, std::move(out), options);
+  }
+
+  types.sum = outputType;
+  const BufferRef bValues = denseValues(context, b, types);
+  const DenseOperand right = denseOperand(context, b, *bValues, types);
+  DenseOutput output(context, std::move(out), types, options.beta);
+  weights->compressed->multiply(context, right, output.operand(options.transposedOut),
+                                {options.alpha, options.beta, options.repeated});
+  return std::move(output).finish(context);
+}
+
+}  // namespace spargo

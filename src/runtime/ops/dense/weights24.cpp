@@ -1,0 +1,107 @@
+#include "runtime/ops/dense/weights24.h"
+
+#include <array>
+#include <tuple>
+#include <vector>
+
+#include "runtime/ops/structure/convert.h"
+#include "runtime/ops/structure/level_build.h"
+
+namespace spargo {
+namespace {
+
+/// The values' version, the pattern, the rows and how the factor is to be taken.
+using Key = std::tuple<std::uint64_t, std::uint64_t, std::int64_t, ElementType, ElementType,
+                       ElementType, bool, bool, Pruning, bool>;
+
+struct KeptWeights {
+  Key key;
+  std::weak_ptr<Buffer> source;
+  std::shared_ptr<Weights24> weights;
+
+  bool isStale() const {
+    const BufferRef values = source.lock();
+    return !values || values->version() != std::get<0>(key);
+  }
+};
+using KeptList = std::vector<KeptWeights>;
+
+/// Not to be held across an allocation, which may need the list to give way.
+std::shared_ptr<KeptList> keptList(Context& context) {
+  return context.scratch().obtain<KeptList>(0, [] { return KeptList(); });
+}
+
+Tensor rowMajor(Context& context, const Factor& factor, const ProductTypes& types) {
+  const std::array<std::int32_t, 2> order = {factor.transposed, !factor.transposed};
+  const Tensor dense = transpose(context, factor.tensor, order, Format::dense());
+  return {types.input, dense.shape(),
+          denseValues(context, {dense, false, factor.conjugated}, types)};
+}
+
+void enforcePattern(Context& context, Tensor& matrix, Pruning pruning) {
+  const structure::IndexOps ops(context);
+  const std::int64_t columns = matrix.size(1), groupsInRow = ceilDiv(columns, 4);
+  const std::int64_t groups = matrix.size(0) * groupsInRow;
+  if (pruning != Pruning::None) {
+    const DevicePtr values =
+        matrix.ownValues(context, Access::Update).device(context, Access::Update);
+    ops.forEach(groups,
+                step::PruneFours{values, matrix.type(),
+                                 static_cast<std::int32_t>(sizeOf(matrix.type())), columns});
+  }
+  if (pruning == Pruning::Prune)
+    return;
+  const ValueArray values{matrix.values()->device(context, Access::Read), matrix.type()};
+  if (const auto group = ops.findFirst(groups, step::CrowdedFour{values, columns}))
+    structure::failCrowdedGroup(2, 4, {*group / groupsInRow, *group % groupsInRow * 4});
+}
+
+Weights24 prepare(Context& context, const Factor& factor, const ProductTypes& types,
+                  Pruning pruning, bool compressed) {
+  Tensor matrix = rowMajor(context, factor, types);
+  enforcePattern(context, matrix, pruning);
+  if (compressed) {
+    return {{},
+            context.device().denseKernels().compress(
+                context, denseOperand(context, {matrix}, *matrix.values(), types))};
+  }
+  // Holding the factor's own buffer would keep it alive, and its owner from writing in place.
+  if (matrix.values() == factor.tensor.values())
+    return {};
+  return {std::move(matrix), nullptr};
+}
+
+}  // namespace
+
+std::shared_ptr<Weights24> weightsOf(Context& context, const Factor& factor,
+                                     const ProductTypes& types, Pruning pruning, bool compressed) {
+  const Tensor& tensor = factor.tensor;
+  const Key key{tensor.values()->version(),
+                tensor.isSparse() ? tensor.pattern()->id() : 0,
+                factor.rows(),
+                tensor.type(),
+                types.input,
+                types.out,
+                factor.transposed,
+                factor.conjugated,
+                pruning,
+                compressed};
+  std::erase_if(*keptList(context), [](const KeptWeights& kept) { return kept.isStale(); });
+  for (const auto list = keptList(context); const KeptWeights& kept : *list) {
+    if (kept.key == key)
+      return kept.weights;
+  }
+  auto weights = std::make_shared<Weights24>(prepare(context, factor, types, pruning, compressed));
+  keptList(context)->push_back({key, tensor.values(), weights});
+  return weights;
+}
+
+Tensor pruneTo24(Context& context, const Tensor& matrix) {
+  require(matrix.rank() == 2 && matrix.size(1) % 4 == 0,
+          "2:4 needs a matrix whose columns are a multiple of 4, but this is ", describe(matrix));
+  Tensor dense = convert(context, matrix, Format::dense());
+  enforcePattern(context, dense, Pruning::Prune);
+  return convert(context, dense, Format::twoOfFour());
+}
+
+}  // namespace spargo

@@ -1,0 +1,108 @@
+#include "runtime/ops/products/factors.h"
+
+#include <utility>
+
+#include "runtime/ops/structure/convert.h"
+#include "runtime/ops/structure/csr_view.h"
+
+namespace spargo {
+namespace {
+
+/// Whether a factor must pass through the output's type, which kernels lack, to round as it would.
+bool narrowsFirst(const Factor& factor, const ProductTypes& types) {
+  return !isKernelType(types.out) && factor.tensor.type() != types.out;
+}
+
+bool conjugates(const Factor& factor, const ProductTypes& types) {
+  return factor.conjugated && isComplex(factor.tensor.type()) && isComplex(types.input);
+}
+
+DenseOperand matrixOperand(const Tensor& matrix, bool transposed, DevicePtr values,
+                           ElementType type) {
+  const DenseOperand stored{matrix.size(0), matrix.size(1), false, values, type};
+  return transposed ? stored.transposed() : stored;
+}
+
+}  // namespace
+
+std::string describe(const Factor& factor) {
+  return (factor.transposed && factor.tensor.rank() == 2 ? "transposed " : "") +
+         describe(factor.tensor);
+}
+
+void requireOperand(std::string_view product, std::string_view role, const Tensor& tensor,
+                    Storage storage, std::size_t rank) {
+  if (tensor.rank() == rank &&
+      (storage == Storage::Any || tensor.isSparse() == (storage == Storage::Sparse)))
+    return;
+  const char* kind = storage == Storage::Any      ? ""
+                     : storage == Storage::Sparse ? "sparse "
+                                                  : "dense ";
+  fail(ErrorKind::InvalidInput, product, ": ", role, " must be a ", kind,
+       rank == 1 ? "vector" : "matrix", ", but is ", describe(tensor));
+}
+
+void requireProductShapes(std::string_view product, const Factor& a, const Factor& b,
+                          const Tensor& out, bool transposedOut) {
+  if (a.columns() != b.rows())
+    fail(ErrorKind::InvalidInput, product, ": cannot multiply ", describe(a), " by ", describe(b),
+         ": the left factor has ", a.columns(), " columns but the right has ", b.rows(), " rows");
+  const std::int64_t rows = transposedOut ? b.columns() : a.rows();
+  const std::int64_t columns = transposedOut ? a.rows() : b.columns();
+  if (out.rank() != 2 || out.size(0) != rows || out.size(1) != columns)
+    fail(ErrorKind::InvalidInput, product, ": the ", transposedOut ? "transposed " : "",
+         "product of ", describe(a), " and ", describe(b), " is ", rows, "x", columns,
+         ", but the output is ", describe(out));
+}
+
+ProductTypes::ProductTypes(ElementType a, ElementType b, ElementType out)
+    : out(out), input(out), sum(sumType(out)) {
+  if (!isKernelType(out))
+    input = sum;
+  else if (a == b && isKernelType(a) && sumType(a) == out)
+    input = a;
+}
+
+Tensor csrFactor(Context& context, const Factor& factor, const ProductTypes& types) {
+  if (narrowsFirst(factor, types))
+    return asCsr(context, castValues(context, factor.tensor, types.out), factor.transposed,
+                 types.input);
+  return asCsr(context, factor.tensor, factor.transposed, types.input, conjugates(factor, types));
+}
+
+BufferRef denseValues(Context& context, const Factor& factor, const ProductTypes& types) {
+  const Tensor& tensor = factor.tensor;
+  if (narrowsFirst(factor, types))
+    return castValues(context, castValues(context, tensor, types.out), types.input).values();
+  if (tensor.type() != types.input || conjugates(factor, types))
+    return castValues(context, tensor, types.input, conjugates(factor, types)).values();
+  return tensor.values();
+}
+
+DenseOperand denseOperand(Context& context, const Factor& factor, Buffer& values,
+                          const ProductTypes& types) {
+  return matrixOperand(factor.tensor, factor.transposed, values.device(context, Access::Read),
+                       types.input);
+}
+
+DenseOutput::DenseOutput(Context& context, Tensor out, const ProductTypes& types,
+                         const Scalar& beta)
+    : resultType_(types.out), sums_(std::move(out)) {
+  if (sums_.type() != types.sum)
+    sums_ =
+        beta.isZero() ? Tensor(types.sum, sums_.shape()) : castValues(context, sums_, types.sum);
+  const Access access = beta.isZero() ? Access::Overwrite : Access::Update;
+  values_ = sums_.ownValues(context, access).device(context, access);
+}
+
+DenseOperand DenseOutput::operand(bool transposedOut) const {
+  return matrixOperand(sums_, transposedOut, values_, sums_.type());
+}
+
+Tensor DenseOutput::finish(Context& context) && {
+  if (sums_.type() == resultType_)
+    return std::move(sums_);
+  return castValues(context, sums_, resultType_);
+}
+
+}  // namespace spargo

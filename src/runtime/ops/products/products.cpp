@@ -1,0 +1,220 @@
+// SpMV, SpMM and SDDMM: the products of one sparse matrix with dense operands.
+#include "runtime/ops/products/products.h"
+
+#include <utility>
+
+#include "runtime/kernels/products.h"
+#include "runtime/ops/products/factors.h"
+#include "runtime/ops/structure/convert.h"
+#include "runtime/ops/structure/csr_view.h"
+
+namespace spargo {
+namespace {
+
+ProductCall callOf(const ProductOptions& options) {
+  return {options.alpha, options.beta, options.repeated};
+}
+
+/// A call with its epilogue, whose vector it keeps alive.
+class CallWithEpilogue {
+public:
+  CallWithEpilogue(Context& context, std::string_view product, const Tensor& out,
+                   const ProductOptions& options)
+      : call(callOf(options)) {
+    const Epilogue& epilogue = options.epilogue;
+    call.bias = epilogue.bias;
+    call.relu = epilogue.relu;
+    if (!call.hasEpilogue() && epilogue.biasVector == nullptr)
+      return;
+    if (isInteger(out.type()) || isComplex(out.type()))
+      fail(ErrorKind::Unsupported, product,
+           ": a bias or relu needs a real floating-point output, but it is ", describe(out));
+    if (epilogue.biasVector == nullptr)
+      return;
+    const Tensor& vector = *epilogue.biasVector;
+    const auto dimension = static_cast<std::size_t>(epilogue.biasDimension);
+    requireOperand(product, "the bias", vector, Storage::Dense, 1);
+    if (dimension >= out.rank() || vector.size(0) != out.size(dimension))
+      fail(ErrorKind::InvalidInput, product, ": the bias ", describe(vector),
+           " does not run along dimension ", epilogue.biasDimension, " of the output ",
+           describe(out));
+    const ElementType sum = sumType(out.type());
+    vector_ = denseValues(context, {vector}, ProductTypes(sum, sum, sum));
+    call.biasVector = vector_->device(context, Access::Read);
+    call.biasByRow = out.rank() == 1 || (dimension == 1) == options.transposedOut;
+  }
+
+  ProductCall call;
+
+private:
+  BufferRef vector_;
+};
+
+void report(const ProductOptions& options, KernelName kernel) {
+  if (options.kernelUsed != nullptr)
+    *options.kernelUsed = kernel;
+}
+
+bool isStoredByColumns(const Tensor& matrix) { return matrix.format().levels[0].dimension == 1; }
+
+/// Whether the factor's transpose is CSR as it stands.
+bool isTransposeOfCsr(const Factor& factor) {
+  const std::vector<Level>& levels = factor.tensor.format().levels;
+  return isStoredByColumns(factor.tensor) != factor.transposed && levels.size() == 2 &&
+         levels[0].kind == LevelKind::Dense && levels[1].kind == LevelKind::Compressed;
+}
+
+bool isFirstTransposedUse(Context& context, const Pattern& pattern) {
+  struct Seen {};
+  bool first = false;
+  pattern.plans(context).obtain<Seen>(0, [&] {
+    first = true;
+    return Seen{};
+  });
+  return first;
+}
+
+Factor flipped(const Factor& factor) {
+  return {factor.tensor, !factor.transposed, factor.conjugated};
+}
+
+void requireSpmvShapes(const Factor& a, const Tensor& x, const Tensor& out) {
+  requireOperand("spmv", "the left factor", a.tensor, Storage::Sparse);
+  requireOperand("spmv", "the right factor", x, Storage::Dense, 1);
+  requireOperand("spmv", "the output", out, Storage::Dense, 1);
+  if (a.columns() != x.size(0))
+    fail(ErrorKind::InvalidInput, "spmv: cannot multiply ", describe(a), " by ", describe(x),
+         ": the matrix has ", a.columns(), " columns but the vector has ", x.size(0), " elements");
+  if (a.rows() != out.size(0))
+    fail(ErrorKind::InvalidInput, "spmv: the product of ", describe(a), " and ", describe(x),
+         " has ", a.rows(), " elements, but the output is ", describe(out));
+}
+
+/// The mask as CSR in the sum type. Its values are left undefined unless they are `needed`.
+Tensor csrMask(Context& context, Tensor mask, bool transposed, ElementType sum, bool needed) {
+  if (needed)
+    return asCsr(context, mask, transposed, sum);
+  PatternRef pattern = csrView(context, mask.pattern(), transposed).pattern;
+  if (pattern == mask.pattern() && mask.type() == sum)
+    return mask;
+  return {sum, std::move(pattern)};
+}
+
+/// For checked shapes and an output that is not empty.
+Tensor runSpmv(Context& context, const Factor& a, const Factor& x, Tensor out,
+               const ProductOptions& options, ProductCall& call) {
+  const ProductTypes types(a.tensor.type(), x.tensor.type(), out.type());
+  const BufferRef xValues = denseValues(context, x, types);
+  const DevicePtr xOnDevice = xValues->device(context, Access::Read);
+  DenseOutput y(context, std::move(out), types, options.beta);
+  ProductKernels& kernels = context.device().productKernels();
+  const bool needsTranspose = isTransposeOfCsr(a);
+  if (needsTranspose && !isFirstTransposedUse(context, *a.tensor.pattern()))
+    call.repeated = true;
+
+  std::optional<KernelName> kernel;
+  if (needsTranspose && !call.repeated) {
+    const Tensor stored = csrFactor(context, flipped(a), types);
+    kernel = kernels.trySpmvTransposed(context, csrOperand(context, stored), xOnDevice, y.values(),
+                                       call);
+  }
+  if (!kernel) {
+    const Tensor csr = csrFactor(context, a, types);
+    kernel = kernels.spmv(context, csrOperand(context, csr), xOnDevice, y.values(), call);
+  }
+  report(options, *kernel);
+  return std::move(y).finish(context);
+}
+
+}  // namespace
+
+Tensor spmv(Context& context, Factor a, Factor x, Tensor out, const ProductOptions& options) {
+  requireSpmvShapes(a, x.tensor, out);
+  CallWithEpilogue prepared(context, "spmv", out, options);
+  if (out.valueCount() == 0)
+    return out;
+  return runSpmv(context, a, x, std::move(out), options, prepared.call);
+}
+
+std::pair<Tensor, Tensor> spmvDot(Context& context, Factor a, Factor x, Tensor out,
+                                  const Tensor& with, const ProductOptions& options) {
+  requireSpmvShapes(a, x.tensor, out);
+  const ElementType type = out.type();
+  if (type != ElementType::F32 && type != ElementType::F64)
+    fail(ErrorKind::Unsupported,
+         "spmv: a following dot product needs f32 or f64, but the output is ", describe(out));
+  if (with.isSparse() || with.shape() != out.shape() || with.type() != type)
+    fail(ErrorKind::InvalidInput, "spmv: cannot take the dot product of the output ", describe(out),
+         " with ", describe(with));
+  CallWithEpilogue prepared(context, "spmv", out, options);
+  Tensor dot(type, Shape{});
+  prepared.call.dot = dot.values()->device(context, Access::Overwrite);
+  if (out.valueCount() == 0) {
+    context.queue().setBytes(prepared.call.dot, 0, sizeOf(type));
+    return {std::move(out), std::move(dot)};
+  }
+  prepared.call.dotWith = with.values()->device(context, Access::Read);
+  return {runSpmv(context, a, x, std::move(out), options, prepared.call), std::move(dot)};
+}
+
+Tensor spmm(Context& context, Factor a, Factor b, Tensor out, const ProductOptions& options) {
+  requireOperand("spmm", "the left factor", a.tensor, Storage::Sparse);
+  requireOperand("spmm", "the right factor", b.tensor, Storage::Dense);
+  requireOperand("spmm", "the output", out, Storage::Dense);
+  requireProductShapes("spmm", a, b, out, options.transposedOut);
+  const CallWithEpilogue prepared(context, "spmm", out, options);
+  if (out.valueCount() == 0)
+    return out;
+  const ProductTypes types(a.tensor.type(), b.tensor.type(), out.type());
+  const Tensor csr = csrFactor(context, a, types);
+  const CsrOperand left = csrOperand(context, csr);
+  const BufferRef bValues = denseValues(context, b, types);
+  const DenseOperand right = denseOperand(context, b, *bValues, types);
+  DenseOutput c(context, std::move(out), types, options.beta);
+  report(options, context.device().productKernels().spmm(
+                      context, left, right, c.operand(options.transposedOut), prepared.call));
+  return std::move(c).finish(context);
+}
+
+Tensor sddmm(Context& context, Factor a, Factor b, Tensor mask, Sampling sampling,
+             const ProductOptions& options) {
+  requireOperand("sddmm", "the left factor", a.tensor, Storage::Dense);
+  requireOperand("sddmm", "the right factor", b.tensor, Storage::Dense);
+  requireOperand("sddmm", "the mask", mask, Storage::Sparse);
+  requireProductShapes("sddmm", a, b, mask, options.transposedOut);
+  if (mask.valueCount() == 0)
+    return mask;
+  const ProductTypes types(a.tensor.type(), b.tensor.type(), mask.type());
+  const BufferRef aValues = denseValues(context, a, types);
+  const BufferRef bValues = denseValues(context, b, types);
+  SddmmOperands operands{.a = denseOperand(context, a, *aValues, types),
+                         .b = denseOperand(context, b, *bValues, types),
+                         .scaleByMask = sampling == Sampling::Scale};
+  ProductCall call = callOf(options);
+  if (operands.scaleByMask)
+    call.beta = 0;
+
+  // Transposing dense factors is free, so the mask is always walked in its own order.
+  const bool byColumns = isStoredByColumns(mask);
+  if (byColumns != options.transposedOut)
+    operands.a = std::exchange(operands.b, operands.a.transposed()).transposed();
+
+  const PatternRef pattern = mask.pattern();
+  const bool readsMask = operands.scaleByMask || !call.beta.isZero();
+  Tensor csr = csrMask(context, std::move(mask), byColumns, types.sum, readsMask);
+  operands.mask = readsMask ? csrOperand(context, csr) : csrOperand(context, *csr.pattern());
+  // Shared values are read where they are, which saves the copy that Access::Update would make.
+  const BufferRef sharedValues = csr.values().use_count() > 1 ? csr.values() : nullptr;
+  const Access access = readsMask && !sharedValues ? Access::Update : Access::Overwrite;
+  operands.result = csr.ownValues(context, access).device(context, access);
+  // Values that were mapped for reading have just moved to the device's own memory.
+  if (access == Access::Update)
+    operands.mask.values = operands.result;
+  report(options, context.device().productKernels().sddmm(context, operands, call));
+
+  if (csr.pattern() != pattern)
+    csr = fromCsr(context, csr, pattern, byColumns);
+  return csr.type() == types.out ? std::move(csr) : castValues(context, csr, types.out);
+}
+
+}  // namespace spargo

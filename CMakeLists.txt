@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Spargo VERSION 0.1.0 LANGUAGES C CXX)
+project(Spargo VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SPARGO_COMPILER "Build the compiler and the tools (needs MLIR 22)" ON)
 option(SPARGO_CUDA "Build the CUDA device when a toolkit is found" ON)

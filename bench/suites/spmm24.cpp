@@ -98,7 +98,7 @@ void runCase(Session& session, Sizes sizes) {
   const auto spargo = [&] {
     ours = spmm24(context, {a}, {b}, std::move(ours), Pruning::None, {.beta = 0});
   };
-  DenseKernels& kernels = context.device().denseKernels();
+  DenseKernels& kernels = context.device().kernels<DenseKernels>();
   const bool onLibrary = context.options().kernels != KernelChoice::Native &&
                          kernels.compressionObstacle(kType, kType, k).empty();
   std::vector<Contender> contenders = {{{onLibrary ? "cusparselt" : "dense"}, spargo, &ours}};

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Embedding LANGUAGES C CXX)
 
-find_package(Spargo 0.1 REQUIRED)
+find_package(Spargo 0.2 REQUIRED)
 
 # Compiled ahead of time, so the program needs Spargo's runtime alone.
 spargo_add_library(solver ../conjugate_gradients.mlir)

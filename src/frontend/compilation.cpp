@@ -2,12 +2,11 @@
 
 #include <iostream>
 
+#include "compiler/checks/size_checks.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/dialect/size_checks.h"
 #include "compiler/pipeline.h"
 #include "compiler/registry.h"
 #include "frontend/limits.h"
-#include "frontend/old_spelling.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "support/error.h"
@@ -65,10 +64,8 @@ Compilation::Compilation(const Source& source, CompileOptions options)
   context_.printOpOnDiagnostic(false);
   context_.getDiagEngine().registerHandler([this](Diagnostic& diagnostic) { record(diagnostic); });
   checkNesting(source);
-  const std::string text = modernise(source.text, source.name, context_);
-  if (errors_.empty())
-    module_ =
-        parseSourceString<ModuleOp>(text, {&context_, /*verifyAfterParse=*/false}, source.name);
+  module_ = parseSourceString<ModuleOp>(source.text, {&context_, /*verifyAfterParse=*/false},
+                                        source.name);
   if (!module_ || failed(checkDivisors(module())) || failed(verify(module())) ||
       failed(checkInlinedSizes(module())))
     failWithDiagnostics();

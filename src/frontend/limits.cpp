@@ -1,7 +1,7 @@
 #include "frontend/limits.h"
 
-#include "frontend/tokens.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/StringExtras.h"
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/IR/IntegerSet.h"
 #include "support/error.h"
@@ -13,6 +13,24 @@ namespace {
 
 constexpr int kDeepestNesting = 500;
 constexpr int64_t kMostInlinedOps = 1'000'000;
+
+bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$'; }
+
+/// The length of the comment, string, word or sign that the text starts with.
+size_t tokenLength(StringRef text) {
+  if (text.starts_with("//"))
+    return text.find_first_of("\r\n");
+  if (text.starts_with("->") || text.starts_with("<=") || text.starts_with(">="))
+    return 2;
+  if (text.front() == '"') {
+    size_t end = 1;
+    while (end < text.size() && text[end] != '"' && text[end] != '\n')
+      end += text[end] == '\\' ? 2 : 1;
+    return end + 1;
+  }
+  const bool isWord = isWordCharacter(text.front()) || text.front() == '#' || text.front() == '!';
+  return isWord ? 1 + text.drop_front().take_while(isWordCharacter).size() : 1;
+}
 
 /// Follows how deep the tree is that the tokens so far stand for.
 class Nesting {
@@ -81,13 +99,16 @@ LogicalResult checkDivisors(ArrayRef<AffineExpr> expressions, Location location)
 void checkNesting(const Source& source) {
   Nesting nesting;
   StringRef previous = " ";
-  forEachToken(source.text, [&](StringRef token) {
-    if (nesting.read(token, std::exchange(previous, token)) > kDeepestNesting)
+  for (StringRef rest = StringRef(source.text).ltrim(); !rest.empty();) {
+    const StringRef token = rest.take_front(tokenLength(rest));
+    rest = rest.drop_front(token.size()).ltrim();
+    if (!token.starts_with("//") &&
+        nesting.read(token, std::exchange(previous, token)) > kDeepestNesting)
       fail(ErrorKind::InvalidInput, source.name, ":",
            std::count(StringRef(source.text).begin(), token.begin(), '\n') + 1,
            ": error: brackets, aliases and operators are nested more than ", kDeepestNesting,
            " deep");
-  });
+  }
 }
 
 LogicalResult checkDivisors(ModuleOp module) {

@@ -3,10 +3,6 @@
 #include "compiler/passes.h"
 #include "compiler/pipeline.h"
 #include "compiler/registry.h"
-#include "frontend/old_spelling.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/ToolOutputFile.h"
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "support/choices.h"
 
@@ -62,26 +58,6 @@ LogicalResult buildFromFlags(OpPassManager& passes, StringRef text, Complain com
   return success();
 }
 
-/// The input in today's spelling. Null after an error, which has been printed.
-std::unique_ptr<llvm::MemoryBuffer> readInput(StringRef path) {
-  std::string problem;
-  const std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &problem);
-  if (!file) {
-    llvm::errs() << problem << "\n";
-    return nullptr;
-  }
-  MLIRContext context(MLIRContext::Threading::DISABLED);
-  bool bad = false;
-  context.getDiagEngine().registerHandler([&](Diagnostic& diagnostic) {
-    const bool isError = diagnostic.getSeverity() == DiagnosticSeverity::Error;
-    bad |= isError;
-    llvm::errs() << compiler::describe(diagnostic.getLocation())
-                 << (isError ? ": error: " : ": warning: ") << diagnostic << "\n";
-  });
-  const std::string text = modernise(file->getBuffer(), file->getBufferIdentifier(), context);
-  return bad ? nullptr : llvm::MemoryBuffer::getMemBufferCopy(text, file->getBufferIdentifier());
-}
-
 }  // namespace
 
 int optMain(int argc, char** argv) {
@@ -91,25 +67,7 @@ int optMain(int argc, char** argv) {
                        buildFromFlags, [](auto describe) { describe(Flags()); });
   DialectRegistry registry;
   compiler::registerDialects(registry);
-  const auto [inputPath, outputPath] =
-      registerAndParseCLIOptions(argc, argv, "Spargo's passes on MLIR files\n", registry);
-  const MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
-  if (config.shouldShowDialects() || config.shouldListPasses())
-    return asMainReturnCode(MlirOptMain(argc, argv, inputPath, outputPath, registry));
-
-  std::unique_ptr<llvm::MemoryBuffer> input = readInput(inputPath);
-  if (!input)
-    return EXIT_FAILURE;
-  std::string problem;
-  const std::unique_ptr<llvm::ToolOutputFile> output = openOutputFile(outputPath, &problem);
-  if (!output) {
-    llvm::errs() << problem << "\n";
-    return EXIT_FAILURE;
-  }
-  if (failed(MlirOptMain(output->os(), std::move(input), registry, config)))
-    return EXIT_FAILURE;
-  output->keep();
-  return EXIT_SUCCESS;
+  return asMainReturnCode(MlirOptMain(argc, argv, "Spargo's passes on MLIR files\n", registry));
 }
 
 }  // namespace spargo::frontend

@@ -1,6 +1,6 @@
 #include "compiler/fuse/absence.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 
 using namespace mlir;

@@ -1,5 +1,5 @@
+#include "compiler/checks/size_checks.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/dialect/size_checks.h"
 #include "compiler/fuse/conditions.h"
 #include "compiler/fuse/fusions.h"
 #include "compiler/generate/fills.h"

@@ -1,4 +1,4 @@
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
 #include "compiler/fuse/fusions.h"

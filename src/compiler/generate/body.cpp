@@ -1,8 +1,8 @@
 #include "compiler/generate/body.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
+#include "compiler/checks/division.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/dialect/division.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -1,6 +1,6 @@
 #include "compiler/generate/combiner.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/generate/body.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"

@@ -1,6 +1,6 @@
 #include "compiler/generate/computation.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/generate/body.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -1,7 +1,7 @@
 #include "compiler/generate/launch.h"
 
-#include "compiler/dialect/builders.h"
-#include "compiler/dialect/counting.h"
+#include "compiler/builders.h"
+#include "compiler/checks/counting.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/dialect/kernel_recipe.h"
 #include "compiler/generate/emitter.h"

@@ -1,7 +1,7 @@
 #include "compiler/generate/layout.h"
 
 #include "compiler/abi_types.h"
-#include "compiler/dialect/counting.h"
+#include "compiler/checks/counting.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/generate/emitter.h"
 #include "mlir/IR/TypeUtilities.h"

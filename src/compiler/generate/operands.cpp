@@ -1,6 +1,6 @@
 #include "compiler/generate/operands.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/generate/body.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"

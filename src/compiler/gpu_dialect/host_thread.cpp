@@ -1,7 +1,7 @@
 #include "compiler/gpu_dialect/host_thread.h"
 
+#include "compiler/checks/division.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/dialect/division.h"
 #include "compiler/lower/abi_calls.h"
 #include "spargo/abi_kernels.h"
 

@@ -1,7 +1,7 @@
 #include "compiler/lower/guards.h"
 
-#include "compiler/dialect/counting.h"
-#include "compiler/dialect/division.h"
+#include "compiler/checks/counting.h"
+#include "compiler/checks/division.h"
 #include "compiler/lower/abi_calls.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "compiler/lower/resources.h"
 
-#include "compiler/dialect/counting.h"
+#include "compiler/checks/counting.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;

@@ -1,4 +1,4 @@
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/normalise/loops.h"
 #include "compiler/normalise/move_entries.h"
 #include "compiler/passes.h"

@@ -1,9 +1,9 @@
 #include "compiler/normalise/move_entries.h"
 
-#include "compiler/dialect/builders.h"
-#include "compiler/dialect/counting.h"
+#include "compiler/builders.h"
+#include "compiler/checks/counting.h"
+#include "compiler/checks/operand_checks.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/dialect/operand_checks.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;

@@ -1,5 +1,5 @@
-#include "compiler/dialect/memref_usage.h"
-#include "compiler/dialect/operand_checks.h"
+#include "compiler/analysis/memref_usage.h"
+#include "compiler/checks/operand_checks.h"
 #include "compiler/outline/host_kernel.h"
 #include "compiler/passes.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensorStorageLayout.h"

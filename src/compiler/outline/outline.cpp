@@ -1,4 +1,4 @@
-#include "compiler/dialect/operand_checks.h"
+#include "compiler/checks/operand_checks.h"
 #include "compiler/outline/host_kernel.h"
 #include "compiler/outline/sparse_loops.h"
 #include "compiler/passes.h"

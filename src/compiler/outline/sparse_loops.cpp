@@ -1,6 +1,6 @@
 #include "compiler/outline/sparse_loops.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/generate/schedule.h"
 #include "compiler/outline/sparsifier_limits.h"

@@ -1,6 +1,6 @@
 #include "compiler/outline/sparsifier_limits.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/generate/body.h"
 #include "compiler/generate/schedule.h"

@@ -1,7 +1,7 @@
 // Finds products in linalg.generic ops: chains of matrices, with or without a mask.
 
-#include "compiler/dialect/builders.h"
-#include "compiler/dialect/size_checks.h"
+#include "compiler/builders.h"
+#include "compiler/checks/size_checks.h"
 #include "compiler/recognise/patterns.h"
 #include "compiler/recognise/products.h"
 #include "compiler/recognise/term.h"

@@ -1,6 +1,6 @@
 // Folds the ops that make a product's operands into its flags, alpha and beta.
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/recognise/patterns.h"
 #include "compiler/recognise/products.h"
 #include "compiler/recognise/term.h"

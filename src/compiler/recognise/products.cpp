@@ -1,6 +1,6 @@
 #include "compiler/recognise/products.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 
 using namespace mlir;
 

@@ -1,5 +1,5 @@
-#include "compiler/dialect/builders.h"
-#include "compiler/dialect/size_checks.h"
+#include "compiler/builders.h"
+#include "compiler/checks/size_checks.h"
 #include "compiler/passes.h"
 #include "compiler/recognise/patterns.h"
 #include "compiler/recognise/term.h"

@@ -1,6 +1,6 @@
 #include "compiler/recognise/term.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "mlir/IR/TypeUtilities.h"
 

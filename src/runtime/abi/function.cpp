@@ -61,7 +61,7 @@ void call(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>& cell
 }
 
 void callOnGpu(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>& cells) {
-  GeneratedKernels& kernels = execution.context.device().generatedKernels();
+  GeneratedKernels& kernels = execution.context.device().kernels<GeneratedKernels>();
   kernels.beginProgram(execution.context);
   try {
     call(entry, execution, cells);

@@ -90,17 +90,10 @@ public:
   }
   std::unique_ptr<Queue> createQueue() override { return std::make_unique<CheckedQueue>(); }
 
-  StructureKernels& structureKernels() override { return fallible(CpuDevice::structureKernels()); }
-  ProductKernels& productKernels() override { return fallible(CpuDevice::productKernels()); }
-  SpgemmKernels& spgemmKernels() override { return fallible(CpuDevice::spgemmKernels()); }
-  DenseKernels& denseKernels() override { return fallible(CpuDevice::denseKernels()); }
-  AttentionKernels& attentionKernels() override { return fallible(CpuDevice::attentionKernels()); }
-
-private:
-  template <typename Kernels>
-  static Kernels& fallible(Kernels& kernels) {
+protected:
+  void* kernelsAt(std::size_t place) override {
     faults::before("a launch");
-    return kernels;
+    return CpuDevice::kernelsAt(place);
   }
 };
 

@@ -1,6 +1,8 @@
 #include "runtime/core/device.h"
 
 #include <charconv>
+#include <map>
+#include <mutex>
 
 #include "runtime/checked/checked_device.h"
 #include "runtime/cpu/cpu_device.h"
@@ -25,6 +27,19 @@ Device& openGpu(int index) {
 }
 
 }  // namespace
+
+void* Device::kernelsAt(std::size_t place) {
+  if (place >= families_.size() || families_[place] == nullptr)
+    fail(ErrorKind::Unsupported, "the device ", name(), " has no kernels for this operation");
+  return families_[place];
+}
+
+std::size_t Device::placeOf(std::type_index family) {
+  static std::mutex mutex;
+  static auto& places = *new std::map<std::type_index, std::size_t>;
+  const std::scoped_lock lock(mutex);
+  return places.try_emplace(family, places.size()).first->second;
+}
 
 const GpuSurvey& surveyGpus() {
 #ifdef SPARGO_HAVE_CUDA

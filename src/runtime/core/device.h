@@ -1,22 +1,18 @@
 // What a device must provide. Transfer logic, accounting and plans sit above this interface.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <typeindex>
+#include <vector>
 
 #include "support/choices.h"
 
 namespace spargo {
-
-class AttentionKernels;
-class DenseKernels;
-class GeneratedKernels;
-class ProductKernels;
-class SpgemmKernels;
-class StructureKernels;
 
 /// An address in a device's memory. Only the device's own code may look behind it, with
 /// cpu::address or cuda::address.
@@ -98,15 +94,35 @@ public:
   /// Makes this the calling thread's device.
   virtual void activate() {}
 
-  virtual StructureKernels& structureKernels() = 0;
-  virtual ProductKernels& productKernels() = 0;
-  virtual SpgemmKernels& spgemmKernels() = 0;
-  virtual DenseKernels& denseKernels() = 0;
-  virtual AttentionKernels& attentionKernels() = 0;
-  virtual GeneratedKernels& generatedKernels() = 0;
+  /// The device's kernels of one family, which is an interface in runtime/kernels/. A family that
+  /// the device lacks is ErrorKind::Unsupported.
+  template <typename Family>
+  Family& kernels() {
+    return *static_cast<Family*>(kernelsAt(placeOf<Family>()));
+  }
 
   /// Whether tensors have one copy, which host and device share.
   bool sharesHostMemory() const { return kind() == DeviceKind::Cpu; }
+
+protected:
+  /// For the constructor. The kernels must live as long as the device.
+  template <typename Family>
+  void offer(Family& kernels) {
+    families_.resize(std::max(families_.size(), placeOf<Family>() + 1));
+    families_[placeOf<Family>()] = &kernels;
+  }
+  virtual void* kernelsAt(std::size_t place);
+
+private:
+  /// A small number for each family, so that finding one costs an index.
+  template <typename Family>
+  static std::size_t placeOf() {
+    static const std::size_t place = placeOf(typeid(Family));
+    return place;
+  }
+  static std::size_t placeOf(std::type_index family);
+
+  std::vector<void*> families_;
 };
 
 /// Opens "cpu", "checked", "cuda", "cuda:N" or "auto", which is the first GPU or else the CPU.

@@ -4,6 +4,7 @@
 #include "runtime/cpu/address.h"
 #include "runtime/cpu/cpu_queue.h"
 #include "runtime/cpu/dense/kernels.h"
+#include "runtime/cpu/generated/scheduler.h"
 #include "runtime/cpu/products/attention.h"
 #include "runtime/cpu/products/cpu_products.h"
 #include "runtime/cpu/products/spgemm/kernels.h"
@@ -25,6 +26,16 @@ private:
 
 }  // namespace
 
+CpuDevice::CpuDevice() {
+  static CpuProducts products;
+  offer<ProductKernels>(products);
+  offer(structureKernels());
+  offer(spgemmKernels());
+  offer(denseKernels());
+  offer(attentionKernels());
+  offer(scheduler());
+}
+
 std::string CpuDevice::description() const {
   return concat(threadCount(), " threads, ", hostMemoryBytes() >> 20, " MiB");
 }
@@ -36,23 +47,6 @@ std::unique_ptr<Queue> CpuDevice::createQueue() { return std::make_unique<CpuQue
 std::unique_ptr<HostMapping> CpuDevice::mapHost(void* memory, std::size_t /*bytes*/) {
   const auto bits = reinterpret_cast<std::uintptr_t>(memory);
   return std::make_unique<PlainMapping>(DevicePtr{sharesHostMemory() ? bits : bits | kCheckedTag});
-}
-
-StructureKernels& CpuDevice::structureKernels() { return cpu::structureKernels(); }
-
-ProductKernels& CpuDevice::productKernels() {
-  static CpuProducts kernels;
-  return kernels;
-}
-
-SpgemmKernels& CpuDevice::spgemmKernels() { return cpu::spgemmKernels(); }
-
-DenseKernels& CpuDevice::denseKernels() { return cpu::denseKernels(); }
-
-AttentionKernels& CpuDevice::attentionKernels() { return cpu::attentionKernels(); }
-
-GeneratedKernels& CpuDevice::generatedKernels() {
-  fail(ErrorKind::Unsupported, "device code needs a GPU, and the device is ", name());
 }
 
 Device& device() {

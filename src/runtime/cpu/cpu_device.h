@@ -9,6 +9,8 @@ namespace spargo::cpu {
 /// The host as a device. `checked` derives from it for its kernels.
 class CpuDevice : public Device {
 public:
+  CpuDevice();
+
   DeviceKind kind() const override { return DeviceKind::Cpu; }
   std::string name() const override { return "cpu"; }
   std::string description() const override;
@@ -17,13 +19,6 @@ public:
 
   std::unique_ptr<Queue> createQueue() override;
   std::unique_ptr<HostMapping> mapHost(void* memory, std::size_t bytes) override;
-
-  StructureKernels& structureKernels() override;
-  ProductKernels& productKernels() override;
-  SpgemmKernels& spgemmKernels() override;
-  DenseKernels& denseKernels() override;
-  AttentionKernels& attentionKernels() override;
-  GeneratedKernels& generatedKernels() override;
 };
 
 Device& device();

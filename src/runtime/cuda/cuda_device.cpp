@@ -6,6 +6,7 @@
 #include "runtime/core/faults.h"
 #include "runtime/cuda/cuda_queue.h"
 #include "runtime/cuda/dense/kernels.h"
+#include "runtime/cuda/generated/scheduler.h"
 #include "runtime/cuda/modules.h"
 #include "runtime/cuda/pinning.h"
 #include "runtime/cuda/products/attention/attention.h"
@@ -41,6 +42,15 @@ CudaDevice::CudaDevice(int index) : index_(index) {
   SPARGO_CUDA(cudaSetDevice, index);
   pool_ = createPool(index);
   generatedKernels_ = createModuleLoader(*this);
+
+  static CudaProducts products;
+  offer<ProductKernels>(products);
+  offer(structureKernels());
+  offer(spgemmKernels());
+  offer(denseKernels());
+  offer(attentionKernels());
+  offer(*generatedKernels_);
+  offer(scheduler());
 }
 
 std::string CudaDevice::name() const { return concat("cuda:", index_); }
@@ -82,21 +92,6 @@ void CudaDevice::activate() {
   faults::before("a CUDA call");
   SPARGO_CUDA(cudaSetDevice, index_);
 }
-
-StructureKernels& CudaDevice::structureKernels() { return cuda::structureKernels(); }
-
-ProductKernels& CudaDevice::productKernels() {
-  static CudaProducts kernels;
-  return kernels;
-}
-
-SpgemmKernels& CudaDevice::spgemmKernels() { return cuda::spgemmKernels(); }
-
-DenseKernels& CudaDevice::denseKernels() { return cuda::denseKernels(); }
-
-AttentionKernels& CudaDevice::attentionKernels() { return cuda::attentionKernels(); }
-
-GeneratedKernels& CudaDevice::generatedKernels() { return *generatedKernels_; }
 
 GpuSurvey survey() {
   int count = 0, driverVersion = 0;

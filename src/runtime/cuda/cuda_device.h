@@ -8,6 +8,7 @@
 #include "runtime/core/context.h"
 #include "runtime/core/device.h"
 #include "runtime/core/type_map.h"
+#include "runtime/kernels/generated.h"
 
 namespace spargo::cuda {
 
@@ -25,13 +26,6 @@ public:
   std::unique_ptr<Queue> borrowQueue(void* nativeHandle) override;
   std::unique_ptr<HostMapping> mapHost(void* memory, std::size_t bytes) override;
   void activate() override;
-
-  StructureKernels& structureKernels() override;
-  ProductKernels& productKernels() override;
-  SpgemmKernels& spgemmKernels() override;
-  DenseKernels& denseKernels() override;
-  AttentionKernels& attentionKernels() override;
-  GeneratedKernels& generatedKernels() override;
 
   int index() const { return index_; }
   const cudaDeviceProp& properties() const { return properties_; }

@@ -189,7 +189,7 @@ private:
   OwnedStream owner_;         ///< Null when the stream is the caller's.
   OwnedStream uploadStream_;  ///< Lets uploads into new memory overlap the kernels before them.
   DevicePtr awaitingUpload_;  ///< Allocated on uploadStream_ and not yet filled.
-  mutable Launcher launcher_{stream_, device_.generatedKernels().residentThreads()};
+  mutable Launcher launcher_{stream_, device_.kernels<GeneratedKernels>().residentThreads()};
   SpareBlocks spares_{device_.spareBytes()};
 };
 

@@ -4,8 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "runtime/cpu/address.h"
-
 namespace spargo::generated {
 namespace {
 
@@ -64,12 +62,6 @@ Shape shapeOf(const SpargoKernelResult& result, const Launch& launch) {
 
 }  // namespace
 
-std::int64_t Launch::wordOf(DevicePtr address) const {
-  if (context.device().kind() == DeviceKind::Cuda)
-    return static_cast<std::int64_t>(address.bits);
-  return reinterpret_cast<std::int64_t>(cpu::address<void>(address));
-}
-
 std::int64_t Launch::cutItems(std::int64_t pieces) const {
   const std::int64_t length =
       ceilDiv(items(), kernel.serial ? 1 : std::max<std::int64_t>(pieces, 1));
@@ -86,7 +78,7 @@ DeviceMemory Launch::allocatePartials(std::int64_t count) const {
 std::vector<Tensor> launchKernel(Context& context, const SpargoKernel& kernel,
                                  const SpargoKernelCode& code, std::vector<Tensor> inputs,
                                  std::int64_t* words) {
-  Launch launch{context, kernel, code, words};
+  Launch launch{context, context.device().kernels<Scheduler>(), kernel, code, words};
   std::fill(words + kSpargoTasksWord, words + kSpargoHeaderWords, 0);
   if (kernel.driver >= 0) {
     launch.driverPattern = inputs[kernel.driver].pattern();
@@ -123,10 +115,9 @@ std::vector<Tensor> launchKernel(Context& context, const SpargoKernel& kernel,
     binder.put(*result.values(), Access::Overwrite);
 
   if (std::ranges::any_of(results, [](const Tensor& result) { return result.valueCount() > 0; })) {
-    const bool onGpu = context.device().kind() == DeviceKind::Cuda;
-    if (onGpu ? !code.ptx : !code.work)
+    if (!launch.scheduler.canRun(code))
       fail(ErrorKind::Unsupported, "the program was not compiled for ", context.device().name());
-    (onGpu ? runOnGpu : runOnHost)(launch);
+    launch.scheduler.run(launch);
   }
   if (kernel.results[0].rank < 0)
     for (Tensor& result : results)

@@ -12,9 +12,25 @@
 
 namespace spargo::generated {
 
+struct Launch;
+
+/// The family of kernels through which a device runs what the compiler has generated.
+class Scheduler {
+public:
+  virtual ~Scheduler() = default;
+
+  /// Whether the program was compiled for this kind of device.
+  virtual bool canRun(const SpargoKernelCode& code) const = 0;
+  /// The word through which a kernel reaches this address.
+  virtual std::int64_t wordOf(DevicePtr address) const = 0;
+  /// Splits the work, and starts it.
+  virtual void run(const Launch& launch) const = 0;
+};
+
 /// A kernel whose inputs and results are in its words, and whose work is yet to be split.
 struct Launch {
   Context& context;
+  const Scheduler& scheduler;
   const SpargoKernel& kernel;
   const SpargoKernelCode& code;
   std::int64_t* words;
@@ -23,16 +39,12 @@ struct Launch {
 
   std::int64_t points() const { return words[kSpargoPointsWord]; }
   std::int64_t items() const { return words[kSpargoItemsWord]; }
-  /// The word through which the kernel reaches this address.
-  std::int64_t wordOf(DevicePtr address) const;
+  std::int64_t wordOf(DevicePtr address) const { return scheduler.wordOf(address); }
   /// Cuts the dense items into about this many pieces, and returns how many there are.
   std::int64_t cutItems(std::int64_t pieces) const;
   /// Makes room for this many partial results of each accumulator.
   DeviceMemory allocatePartials(std::int64_t count) const;
 };
-
-void runOnHost(const Launch& launch);
-void runOnGpu(const Launch& launch);
 
 /// An input that a result may reuse is overwritten if it is the last Tensor over its buffer.
 std::vector<Tensor> launchKernel(Context& context, const SpargoKernel& kernel,

@@ -24,7 +24,7 @@ public:
            device.name());
     const std::scoped_lock lock(mutex_);
     if (!loaded_)
-      loaded_ = device.generatedKernels().load(image_.c_str());
+      loaded_ = device.kernels<GeneratedKernels>().load(image_.c_str());
     return loaded_->kernel(name);
   }
 
@@ -68,7 +68,7 @@ void mgpuLaunchKernel(void* kernel, int64_t gridX, int64_t gridY, int64_t gridZ,
     // A loop over an empty tensor comes as an empty launch.
     if (std::min({gridX, gridY, gridZ, blockX, blockY, blockZ}) == 0)
       return;
-    context.device().generatedKernels().launch(context, kernel, shape, parameters);
+    context.device().kernels<GeneratedKernels>().launch(context, kernel, shape, parameters);
     Library::current().noteKernels(context, true);
     Library::current().allocations().noteLaunch();
   });

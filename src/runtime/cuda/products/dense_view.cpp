@@ -6,7 +6,7 @@ namespace spargo::cuda {
 namespace {
 
 void copy(Context& context, const DenseView& to, const DenseView& from) {
-  context.device().structureKernels().copyMatrix(
+  context.device().kernels<StructureKernels>().copyMatrix(
       context, {to.values, to.rowStride, to.columnStride},
       {from.values, from.rowStride, from.columnStride}, to.rows, to.columns,
       static_cast<std::int32_t>(sizeOf(to.type)));

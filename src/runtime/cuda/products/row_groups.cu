@@ -84,7 +84,7 @@ std::unique_ptr<RowGroups> RowGroups::find(Context& context, const CsrOperand& m
   const auto count = static_cast<int>(ceilDiv(matrix.rows, kGroupRows));
   const DeviceMemory starts = context.allocate((count + 1) * sizeof(std::int64_t));
   launch(context, countWords, gridOver(count + 1), a, count, address<std::int64_t>(starts));
-  context.device().structureKernels().scan(context, starts.get(), count + 1);
+  context.device().kernels<StructureKernels>().scan(context, starts.get(), count + 1);
   const auto words =
       context.readBack<std::int64_t>(starts.get().offsetBy(count * sizeof(std::int64_t)));
   if (!groupsPay(features, words))

@@ -18,7 +18,7 @@ enum class Route {
 Route chooseRoute(Context& context, const Factor& a, const Factor& b, const ProductTypes& types) {
   if (context.options().kernels == KernelChoice::Native || a.columns() == 0)
     return Route::Own;
-  DenseKernels& kernels = context.device().denseKernels();
+  DenseKernels& kernels = context.device().kernels<DenseKernels>();
   const std::int64_t largest = std::max({a.rows(), a.columns(), b.columns()});
   const std::string obstacle = kernels.blasObstacle(types.input, largest);
   if (obstacle.empty())
@@ -62,7 +62,8 @@ Tensor gemm(Context& context, Factor a, Factor b, Tensor out, const ProductOptio
   }
 
   const auto kernel = route == Route::Own ? &DenseKernels::gemm : &DenseKernels::blasGemm;
-  (context.device().denseKernels().*kernel)(context, left, right, c, {options.alpha, options.beta});
+  (context.device().kernels<DenseKernels>().*kernel)(context, left, right, c,
+                                                     {options.alpha, options.beta});
   return std::move(output).finish(context);
 }
 

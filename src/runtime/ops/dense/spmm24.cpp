@@ -21,8 +21,8 @@ bool chooseLibrary(Context& context, const Factor& a, const ProductTypes& types,
   const KernelChoice choice = context.options().kernels;
   if (choice == KernelChoice::Native || a.columns() == 0)
     return false;
-  const std::string obstacle =
-      context.device().denseKernels().compressionObstacle(types.input, output, a.columns());
+  const std::string obstacle = context.device().kernels<DenseKernels>().compressionObstacle(
+      types.input, output, a.columns());
   if (!obstacle.empty() && choice == KernelChoice::Vendor)
     context.remark("spmm24 fell back to a dense product: " + obstacle);
   return obstacle.empty();

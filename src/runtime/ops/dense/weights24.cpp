@@ -62,7 +62,7 @@ Weights24 prepare(Context& context, const Factor& factor, const ProductTypes& ty
   enforcePattern(context, matrix, pruning);
   if (compressed) {
     return {{},
-            context.device().denseKernels().compress(
+            context.device().kernels<DenseKernels>().compress(
                 context, denseOperand(context, {matrix}, *matrix.values(), types))};
   }
   // Holding the factor's own buffer would keep it alive, and its owner from writing in place.

@@ -37,7 +37,7 @@ Tensor attention(Context& context, const Tensor& mask, Factor a, Factor b, Facto
       .softmax = options.softmax};
   DenseOutput result(context, std::move(out), types, 0);
   operands.out = result.operand(false);
-  context.device().attentionKernels().attend(context, operands);
+  context.device().kernels<AttentionKernels>().attend(context, operands);
   return std::move(result).finish(context);
 }
 

@@ -88,7 +88,7 @@ std::optional<Tensor> multiplyWithIndices(bool wide, Context& context, const Ten
   wide |= known && hasWideIndices(*known->pattern);
   const Tensor first = withIndices(wide, context, a), second = withIndices(wide, context, b);
   const CsrOperand left = csrOperand(context, first), right = csrOperand(context, second);
-  SpgemmKernels& kernels = context.device().spgemmKernels();
+  SpgemmKernels& kernels = context.device().kernels<SpgemmKernels>();
 
   if (known) {
     Tensor product(a.type(), known->pattern);
@@ -136,7 +136,7 @@ Tensor multiplyCsrMasked(Context& context, const Tensor& a, const Tensor& b, con
                     hasWideIndices(*mask.pattern());
   const Tensor first = withIndices(wide, context, a), second = withIndices(wide, context, b);
   const PatternRef maskPattern = widenIf(wide, context, mask.pattern());
-  SpgemmKernels& kernels = context.device().spgemmKernels();
+  SpgemmKernels& kernels = context.device().kernels<SpgemmKernels>();
 
   const JointKey key{Joint::MaskedProduct, mask.pattern(), a.pattern(), b.pattern()};
   std::optional<JointPattern> reached = recall(context, key);

@@ -107,7 +107,7 @@ Tensor runSpmv(Context& context, const Factor& a, const Factor& x, Tensor out,
   const BufferRef xValues = denseValues(context, x, types);
   const DevicePtr xOnDevice = xValues->device(context, Access::Read);
   DenseOutput y(context, std::move(out), types, options.beta);
-  ProductKernels& kernels = context.device().productKernels();
+  ProductKernels& kernels = context.device().kernels<ProductKernels>();
   const bool needsTranspose = isTransposeOfCsr(a);
   if (needsTranspose && !isFirstTransposedUse(context, *a.tensor.pattern()))
     call.repeated = true;
@@ -171,7 +171,7 @@ Tensor spmm(Context& context, Factor a, Factor b, Tensor out, const ProductOptio
   const BufferRef bValues = denseValues(context, b, types);
   const DenseOperand right = denseOperand(context, b, *bValues, types);
   DenseOutput c(context, std::move(out), types, options.beta);
-  report(options, context.device().productKernels().spmm(
+  report(options, context.device().kernels<ProductKernels>().spmm(
                       context, left, right, c.operand(options.transposedOut), prepared.call));
   return std::move(c).finish(context);
 }
@@ -210,7 +210,7 @@ Tensor sddmm(Context& context, Factor a, Factor b, Tensor mask, Sampling samplin
   // Values that were mapped for reading have just moved to the device's own memory.
   if (access == Access::Update)
     operands.mask.values = operands.result;
-  report(options, context.device().productKernels().sddmm(context, operands, call));
+  report(options, context.device().kernels<ProductKernels>().sddmm(context, operands, call));
 
   if (csr.pattern() != pattern)
     csr = fromCsr(context, csr, pattern, byColumns);

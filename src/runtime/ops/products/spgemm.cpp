@@ -87,14 +87,14 @@ Tensor addSparse(Context& context, const Tensor& product, Scalar beta, const Ten
   const MergedPattern merged =
       mergePatterns(context, product.pattern(), addend.pattern(), MergeKind::Union);
   Tensor sum(product.type(), merged.pattern);
-  context.device().spgemmKernels().combine(context,
-                                           {Combination::Kind::Sum,
-                                            {read(product.values()), read(merged.leftPlaces)},
-                                            {read(addend.values()), read(merged.rightPlaces), beta},
-                                            sum.values()->device(context, Access::Overwrite),
-                                            sum.valueCount(),
-                                            sum.type(),
-                                            hasWideIndices(*merged.pattern)});
+  context.device().kernels<SpgemmKernels>().combine(
+      context, {Combination::Kind::Sum,
+                {read(product.values()), read(merged.leftPlaces)},
+                {read(addend.values()), read(merged.rightPlaces), beta},
+                sum.values()->device(context, Access::Overwrite),
+                sum.valueCount(),
+                sum.type(),
+                hasWideIndices(*merged.pattern)});
   return sum;
 }
 
@@ -102,7 +102,7 @@ Tensor addSparse(Context& context, const Tensor& product, Scalar beta, const Ten
 Tensor addDense(Context& context, const Tensor& product, Scalar beta, const Tensor& addend) {
   Tensor sum = convert(context, product, Format::dense());
   const DevicePtr values = sum.ownValues(context, Access::Update).device(context, Access::Update);
-  context.device().spgemmKernels().combine(
+  context.device().kernels<SpgemmKernels>().combine(
       context, {Combination::Kind::Sum,
                 {values},
                 {addend.values()->device(context, Access::Read), {}, beta},

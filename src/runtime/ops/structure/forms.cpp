@@ -88,7 +88,7 @@ BufferRef permuteElements(const IndexOps& ops, const Tensor& dense, const Shape&
   permute.in = dense.values()->device(context, Access::Read);
   permute.out = result->device(context, Access::Overwrite);
   if (permute.digits == 2) {
-    context.device().structureKernels().copyMatrix(
+    context.device().kernels<StructureKernels>().copyMatrix(
         context, {permute.out, permute.sizes[1], 1},
         {permute.in, permute.strides[0], permute.strides[1]}, permute.sizes[0], permute.sizes[1],
         permute.elementBytes);

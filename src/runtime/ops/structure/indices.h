@@ -81,7 +81,7 @@ public:
   Predicate compare(std::span<const Indices> keys, int relations) const;
 
 private:
-  StructureKernels& kernels() const { return context_.device().structureKernels(); }
+  StructureKernels& kernels() const { return context_.device().kernels<StructureKernels>(); }
 
   Context& context_;
 };

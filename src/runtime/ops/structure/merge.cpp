@@ -20,8 +20,8 @@ MergedPattern mergePatterns(Context& context, const PatternRef& left, const Patt
     const PatternRef first = widenIf(wide, context, left), second = widenIf(wide, context, right);
     merged =
         jointPattern(left->shape(), wide,
-                     context.device().spgemmKernels().merge(context, csrOperand(context, *first),
-                                                            csrOperand(context, *second), kind));
+                     context.device().kernels<SpgemmKernels>().merge(
+                         context, csrOperand(context, *first), csrOperand(context, *second), kind));
     remember(context, key, *merged);
   }
   return {merged->pattern, merged->leftPlaces, merged->rightPlaces};

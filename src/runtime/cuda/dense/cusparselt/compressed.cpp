@@ -48,7 +48,7 @@ private:
 
   void copy(const DenseOperand& to, const DenseOperand& from) const {
     if (memory_.get())
-      context_.device().structureKernels().copyMatrix(
+      context_.device().kernels<StructureKernels>().copyMatrix(
           context_, {to.values, to.rowStride(), to.columnStride()},
           {from.values, from.rowStride(), from.columnStride()}, matrix_.rows, matrix_.columns,
           static_cast<std::int32_t>(sizeOf(matrix_.type)));

@@ -191,7 +191,7 @@ public:
                             .in = a.values,
                             .elementBytes = static_cast<std::int32_t>(sizeOf(a.type)),
                             .from = {sources_.get(), sizeof(int)}};
-    context.device().structureKernels().forEach(context, a.entries, gather);
+    context.device().kernels<StructureKernels>().forEach(context, a.entries, gather);
   }
 
   void multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
@@ -221,9 +221,9 @@ private:
            std::max(allBits - columnBits, 0), columnBits, address<int>(keys), address<int>(places),
            slots);
     // The sorted keys are not needed, so they go where the words will be.
-    context.device().structureKernels().sort(context, {words_.get(), sources_.get()},
-                                             {keys.get(), places.get()}, a.entries,
-                                             panelBits + columnBits, false);
+    context.device().kernels<StructureKernels>().sort(context, {words_.get(), sources_.get()},
+                                                      {keys.get(), places.get()}, a.entries,
+                                                      panelBits + columnBits, false);
   }
 
   PanelArrays arrays() const {

@@ -175,7 +175,7 @@ public:
     const CsrArrays<void, int> pattern(a);
     const DeviceMemory steps = allocateFilled(context, count_ + 1, sizeof(std::int64_t), 0);
     launch(context, describeSlices, grid(), pattern, arrays(), address<std::int64_t>(steps));
-    context.device().structureKernels().scan(context, steps.get(), count_ + 1);
+    context.device().kernels<StructureKernels>().scan(context, steps.get(), count_ + 1);
     const auto totals =
         context.readBack<std::int64_t>(steps.get().offsetBy(count_ * sizeof(std::int64_t)));
     words_ = context.allocate((totals >> 32) * kWarpSize * sizeof(std::uint16_t));

@@ -1,16 +1,19 @@
 // Chooses the grid of a generated kernel, so that it fills the card whatever the shape of its work.
 
+#include "runtime/cuda/generated/scheduler.h"
+
 #include <algorithm>
 #include <bit>
 #include <limits>
 
-#include "runtime/generated/launch.h"
-#include "runtime/generated/loaded_code.h"
+#include "runtime/cuda/generated/loaded_code.h"
 #include "runtime/kernels/generated.h"
 #include "runtime/ops/structure/csr_view.h"
 
-namespace spargo::generated {
+namespace spargo::cuda {
 namespace {
+
+using generated::Launch;
 
 /// One warp folds a point's partial results, which bounds how many there should be.
 constexpr std::int64_t kMostPieces = 4096;
@@ -30,14 +33,14 @@ void start(const Launch& launch, std::string_view name, std::int64_t blocks) {
   for (std::size_t word = 0; word < parameters.size(); ++word)
     parameters[word] = launch.words + word;
   Device& device = launch.context.device();
-  device.generatedKernels().launchOnWords(
+  device.kernels<GeneratedKernels>().launchOnWords(
       launch.context, findKernel(device, launch.code.ptx, name, launch.kernel.number),
       {.grid = {static_cast<std::uint32_t>(blocks), 1, 1}, .block = {kSpargoBlockThreads, 1, 1}},
       parameters);
 }
 
 std::int64_t threadsToFill(const Launch& launch) {
-  return kWaves * launch.context.device().generatedKernels().residentThreads();
+  return kWaves * launch.context.device().kernels<GeneratedKernels>().residentThreads();
 }
 
 /// The power of two nearest above `wanted`, within a warp.
@@ -93,7 +96,7 @@ void reduceDenseItems(const Launch& launch) {
 std::shared_ptr<const WorkTable> splitGroups(const Launch& launch) {
   Context& context = launch.context;
   const EntryView& driver = *launch.driver;
-  GeneratedKernels& kernels = context.device().generatedKernels();
+  GeneratedKernels& kernels = context.device().kernels<GeneratedKernels>();
   if (driver.csr())
     return kernels.splitRows(context, csrOperand(context, *driver.csr()));
   const BufferRef& positions = driver.positions();
@@ -127,15 +130,29 @@ void reduceEntries(const Launch& launch) {
   startTeams(launch, "fold", tasks, teamSize(threadsToFill(launch) / tasks));
 }
 
+class GridScheduler final : public generated::Scheduler {
+public:
+  bool canRun(const SpargoKernelCode& code) const override { return code.ptx != nullptr; }
+
+  std::int64_t wordOf(DevicePtr pointer) const override {
+    return static_cast<std::int64_t>(pointer.bits);
+  }
+
+  void run(const Launch& launch) const override {
+    if (!launch.kernel.reduces)
+      runMap(launch);
+    else if (launch.kernel.driverGivesItems)
+      reduceEntries(launch);
+    else
+      reduceDenseItems(launch);
+  }
+};
+
 }  // namespace
 
-void runOnGpu(const Launch& launch) {
-  if (!launch.kernel.reduces)
-    runMap(launch);
-  else if (launch.kernel.driverGivesItems)
-    reduceEntries(launch);
-  else
-    reduceDenseItems(launch);
+generated::Scheduler& scheduler() {
+  static GridScheduler scheduler;
+  return scheduler;
 }
 
-}  // namespace spargo::generated
+}  // namespace spargo::cuda

@@ -1,13 +1,17 @@
 // Deals a generated kernel's work out to the host's threads. Where that decides the order of a sum,
 // the split follows from the sizes alone, so the bits are the same with any number of threads.
 
+#include "runtime/cpu/generated/scheduler.h"
+
 #include <algorithm>
 
-#include "runtime/generated/launch.h"
+#include "runtime/cpu/address.h"
 #include "support/parallel.h"
 
-namespace spargo::generated {
+namespace spargo::cpu {
 namespace {
+
+using generated::Launch;
 
 /// Fewer iterations than this are not worth waking a thread for.
 constexpr std::int64_t kSmallestShare = 1 << 14;
@@ -57,14 +61,28 @@ void runReduction(const Launch& launch) {
     runTasks(launch, launch.code.fold, points, static_cast<double>(pieces * points));
 }
 
+class ThreadScheduler final : public generated::Scheduler {
+public:
+  bool canRun(const SpargoKernelCode& code) const override { return code.work != nullptr; }
+
+  std::int64_t wordOf(DevicePtr pointer) const override {
+    return reinterpret_cast<std::int64_t>(address<void>(pointer));
+  }
+
+  void run(const Launch& launch) const override {
+    ++launch.context.stats().launches;
+    if (launch.kernel.reduces)
+      runReduction(launch);
+    else
+      runMap(launch);
+  }
+};
+
 }  // namespace
 
-void runOnHost(const Launch& launch) {
-  ++launch.context.stats().launches;
-  if (launch.kernel.reduces)
-    runReduction(launch);
-  else
-    runMap(launch);
+generated::Scheduler& scheduler() {
+  static ThreadScheduler scheduler;
+  return scheduler;
 }
 
-}  // namespace spargo::generated
+}  // namespace spargo::cpu

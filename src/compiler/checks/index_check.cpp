@@ -1,4 +1,4 @@
-#include "compiler/dialect/index_check.h"
+#include "compiler/checks/index_check.h"
 
 #include "compiler/dialect/dialect.h"
 #include "mlir/Dialect/Affine/Utils.h"

@@ -1,7 +1,7 @@
-#include "compiler/dialect/size_checks.h"
+#include "compiler/checks/size_checks.h"
 
+#include "compiler/checks/index_check.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/dialect/index_check.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

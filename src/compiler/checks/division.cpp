@@ -1,4 +1,4 @@
-#include "compiler/dialect/division.h"
+#include "compiler/checks/division.h"
 
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 

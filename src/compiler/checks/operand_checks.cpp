@@ -1,8 +1,8 @@
-#include "compiler/dialect/operand_checks.h"
+#include "compiler/checks/operand_checks.h"
 
-#include "compiler/dialect/builders.h"
+#include "compiler/builders.h"
+#include "compiler/checks/size_checks.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/dialect/size_checks.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 

@@ -1,4 +1,4 @@
-#include "compiler/dialect/counting.h"
+#include "compiler/checks/counting.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "compiler/dialect/memref_usage.h"
+#include "compiler/analysis/memref_usage.h"
 
 #include "mlir/Interfaces/ViewLikeInterface.h"
 

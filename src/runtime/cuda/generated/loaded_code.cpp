@@ -1,4 +1,4 @@
-#include "runtime/generated/loaded_code.h"
+#include "runtime/cuda/generated/loaded_code.h"
 
 #include <charconv>
 #include <cstdint>
@@ -10,7 +10,7 @@
 #include "runtime/kernels/generated.h"
 #include "support/error.h"
 
-namespace spargo::generated {
+namespace spargo::cuda {
 namespace {
 
 struct LoadedCode {
@@ -35,11 +35,11 @@ void* findKernel(Device& device, const char* ptx, std::string_view name, int num
   const std::scoped_lock lock(mutex);
   LoadedCode& code = loaded[{&device, hashOf(ptx)}];
   if (!code.module)
-    code.module = device.generatedKernels().load(ptx);
+    code.module = device.kernels<GeneratedKernels>().load(ptx);
   void*& kernel = code.kernels[{number, std::string(name)}];
   if (!kernel)
     kernel = code.module->kernel(concat(name, number).c_str());
   return kernel;
 }
 
-}  // namespace spargo::generated
+}  // namespace spargo::cuda

@@ -61,7 +61,8 @@ SpargoStatus spargoContextStats(const SpargoContext* context, SpargoStats* stats
 /// Its contents never change, unless it borrows them. Any context may use it, from any thread.
 typedef struct SpargoTensor SpargoTensor;
 
-/// A bool takes a byte. C32 is a pair of F32, and C64 of F64.
+/// A bool takes a byte. C32 is a pair of F32, and C64 of F64. MLIR's integers have no sign, so an
+/// `i8` parameter takes the bits of an I8 or a U8.
 typedef enum {
   kSpargoBool,
   kSpargoI8,
@@ -74,6 +75,10 @@ typedef enum {
   kSpargoF64,
   kSpargoC32,
   kSpargoC64,
+  kSpargoU8,
+  kSpargoU16,
+  kSpargoU32,
+  kSpargoU64,
 } SpargoElement;
 
 typedef struct {
@@ -132,6 +137,7 @@ SpargoStatus spargoTensorExpose(SpargoContext* context, SpargoTensor* tensor, Sp
 SpargoStatus spargoTensorConvert(SpargoContext* context, const SpargoTensor* tensor,
                                  const char* format, SpargoTensor** result);
 /// Keeps the two largest magnitudes of each four along a matrix's rows, in the format "2:4".
+/// Not for unsigned integers.
 SpargoStatus spargoTensorPrune24(SpargoContext* context, const SpargoTensor* matrix,
                                  SpargoTensor** result);
 

@@ -89,6 +89,10 @@ constexpr SpargoElement elementOf() {
     return sizeof(T) == 8   ? kSpargoI64
            : sizeof(T) == 4 ? kSpargoI32
                             : (sizeof(T) == 2 ? kSpargoI16 : kSpargoI8);
+  } else if constexpr (std::is_integral_v<T>) {
+    return sizeof(T) == 8   ? kSpargoU64
+           : sizeof(T) == 4 ? kSpargoU32
+                            : (sizeof(T) == 2 ? kSpargoU16 : kSpargoU8);
   } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
     return sizeof(T) == 4 ? kSpargoF32 : kSpargoF64;
   } else {

@@ -225,7 +225,7 @@ ElementType parsedType(Field field, ElementType wanted) {
   using enum ElementType;
   if (field == Field::Complex)
     return wanted == C32 ? C32 : C64;
-  if (field == Field::Integer || isInteger(wanted))
+  if (field == Field::Integer || field == Field::Unsigned || isInteger(wanted))
     return I64;
   return wanted == F64 || wanted == C64 ? F64 : F32;
 }
@@ -245,12 +245,14 @@ std::int64_t EntryLines::of(std::int64_t entry) const {
 
 Entries readEntries(LineReader& text, const EntryLayout& layout, std::optional<ElementType> type) {
   using enum ElementType;
-  const ElementType wanted = type.value_or(layout.field == Field::Integer   ? I64
-                                           : layout.field == Field::Complex ? C64
-                                                                            : F64);
+  const ElementType wanted =
+      type.value_or(layout.field == Field::Integer || layout.field == Field::Unsigned ? I64
+                    : layout.field == Field::Complex                                  ? C64
+                                                                                      : F64);
   Entries result;
   TensorData& data = result.data;
   data.type = parsedType(layout.field, wanted);
+  data.isUnsigned = layout.field == Field::Unsigned;
   data.coordinates.resize(layout.rank);
   result.lines.startRun(0, text.place().line);
   if (layout.count) {
@@ -265,15 +267,18 @@ Entries readEntries(LineReader& text, const EntryLayout& layout, std::optional<E
     reserveLarge(data.values, *layout.count * sizeOf(data.type));
   }
 
-  if (data.type == I64)
+  if (data.isUnsigned)
+    parseAll<std::uint64_t>(text, layout, result);
+  else if (data.type == I64)
     parseAll<std::int64_t>(text, layout, result);
   else if (data.type == F32 || data.type == C32)
     parseAll<float>(text, layout, result);
   else
     parseAll<double>(text, layout, result);
-  convertValues(data, wanted, [&](std::int64_t entry, const std::string& cause) {
-    throw LineError(result.lines.of(entry), cause);
-  });
+  if (type)
+    convertValues(data, wanted, [&](std::int64_t entry, const std::string& cause) {
+      throw LineError(result.lines.of(entry), cause);
+    });
   return result;
 }
 

@@ -11,7 +11,7 @@
 
 namespace spargo::io {
 
-enum class Field { Pattern, Integer, Real, Complex };
+enum class Field { Pattern, Integer, Unsigned, Real, Complex };
 
 struct EntryLayout {
   /// How many indices lead each line.
@@ -44,7 +44,7 @@ struct Entries {
   EntryLines lines;
 };
 
-/// Reads to the end of the text. Values get `type`, or else i64, f64 or complex<f64>.
+/// Reads to the end of the text. Values get `type`, or else i64, u64, f64 or complex<f64>.
 Entries readEntries(LineReader& text, const EntryLayout& layout, std::optional<ElementType> type);
 
 /// The words of a header's line as numbers from 0 up.

@@ -47,8 +47,14 @@ std::int64_t coordinateOf(const TensorView& tensor, std::int64_t entry, std::siz
 
 }  // namespace
 
+std::string_view fieldName(const TensorView& tensor) {
+  if (tensor.isUnsigned && tensor.type == ElementType::I64)
+    return "unsigned-integer";
+  return isInteger(tensor.type) ? "integer" : isComplex(tensor.type) ? "complex" : "real";
+}
+
 void writeEntries(OutputFile& out, const TensorView& tensor, std::size_t indices) {
-  const ValueWriter writeValue = valueWriter(tensor.type);
+  const ValueWriter writeValue = valueWriter(tensor.type, tensor.isUnsigned);
   const std::size_t bytes = sizeOf(tensor.type);
   const auto writeLine = [&](char* text, std::int64_t entry) {
     for (std::size_t dimension = 0; dimension < indices; ++dimension) {
@@ -62,7 +68,7 @@ void writeEntries(OutputFile& out, const TensorView& tensor, std::size_t indices
 }
 
 void writeColumns(OutputFile& out, const TensorView& tensor) {
-  const ValueWriter writeValue = valueWriter(tensor.type);
+  const ValueWriter writeValue = valueWriter(tensor.type, tensor.isUnsigned);
   const std::size_t bytes = sizeOf(tensor.type);
   const std::int64_t rows = tensor.shape.empty() ? 1 : tensor.shape[0];
   const std::int64_t columns = tensor.shape.size() < 2 ? 1 : tensor.shape[1];

@@ -2,11 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 
 #include "io/output_file.h"
 #include "io/tensor_data.h"
 
 namespace spargo::io {
+
+/// Matrix Market's word for the tensor's values. Many readers lack "unsigned-integer", so that is
+/// kept for the one type that "integer" cannot hold.
+std::string_view fieldName(const TensorView& tensor);
 
 /// A line for each value, led by `indices` indices from 1. Those past the tensor's rank are 1.
 void writeEntries(OutputFile& out, const TensorView& tensor, std::size_t indices);

@@ -18,6 +18,13 @@ bool readSizesComment(LineReader& text, EntryLayout& layout) {
       !std::all_of(words.begin() + 2, words.end(), isDigits))
     return false;
   layout.sizes = parseSizes({words.begin() + 2, words.end()}, text.place().line);
+  const LineReader::Place end = text.place();
+  const Words next = text.nextWords();
+  text.rewind(end);
+  if (next == Words{"#", "values", "integer"})
+    layout.field = Field::Integer;
+  if (next == Words{"#", "values", "unsigned-integer"})
+    layout.field = Field::Unsigned;
   return true;
 }
 
@@ -96,6 +103,8 @@ TensorData readFrostt(LineReader& text, std::optional<ElementType> type) {
 
 void writeFrostt(OutputFile& out, const TensorView& tensor) {
   out.write(concat("# sizes ", formatSizes(tensor), "\n"));
+  if (isInteger(tensor.type))
+    out.write(concat("# values ", fieldName(tensor), "\n"));
   writeEntries(out, tensor, tensor.shape.size());
 }
 

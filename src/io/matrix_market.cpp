@@ -47,7 +47,7 @@ Banner parseBanner(Words words) {
                                        {{"real", Field::Real},
                                         {"double", Field::Real},
                                         {"integer", Field::Integer},
-                                        {"unsigned-integer", Field::Integer},
+                                        {"unsigned-integer", Field::Unsigned},
                                         {"complex", Field::Complex},
                                         {"pattern", Field::Pattern}}),
                          choose<Symmetry>(words[4], "symmetry",
@@ -56,6 +56,8 @@ Banner parseBanner(Words words) {
                                            {"skew-symmetric", Symmetry::Skew},
                                            {"hermitian", Symmetry::Hermitian}})};
   require(banner.sparse || banner.field != Field::Pattern, "an array cannot be a pattern");
+  require(banner.field != Field::Unsigned || banner.symmetry != Symmetry::Skew,
+          "unsigned integers cannot be skew-symmetric");
   require(banner.rank == 2 || banner.symmetry == Symmetry::General, "a vector must be general");
   return banner;
 }
@@ -114,11 +116,8 @@ TensorData readMatrixMarket(LineReader& text, std::optional<ElementType> type) {
 
 void writeMatrixMarket(OutputFile& out, const TensorView& tensor) {
   const std::size_t rank = tensor.shape.size();
-  const char* field = isInteger(tensor.type)   ? "integer"
-                      : isComplex(tensor.type) ? "complex"
-                                               : "real";
-  out.write(concat("%%MatrixMarket matrix ", tensor.sparse ? "coordinate " : "array ", field,
-                   " general\n", rank > 0 ? tensor.shape[0] : 1, " ",
+  out.write(concat("%%MatrixMarket matrix ", tensor.sparse ? "coordinate " : "array ",
+                   fieldName(tensor), " general\n", rank > 0 ? tensor.shape[0] : 1, " ",
                    rank > 1 ? tensor.shape[1] : 1, tensor.sparse ? concat(" ", tensor.count()) : "",
                    "\n"));
   if (tensor.sparse)

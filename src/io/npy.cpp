@@ -88,20 +88,6 @@ std::vector<std::byte> readElements(Input& input, std::size_t bytes) {
   return elements;
 }
 
-void widenUnsigned(TensorData& data) {
-  if (data.type == ElementType::I64) {
-    for (const std::int64_t value : data.valuesAs<std::int64_t>())
-      require(value >= 0, "the value ", static_cast<std::uint64_t>(value), " does not fit i64");
-    return;
-  }
-  const std::size_t bytes = sizeOf(data.type);
-  std::vector<std::byte> wide(2 * data.values.size());
-  for (std::size_t offset = 0; offset < data.values.size(); offset += bytes)
-    std::memcpy(&wide[2 * offset], &data.values[offset], bytes);
-  data.values = std::move(wide);
-  data.type = static_cast<ElementType>(static_cast<int>(data.type) + 1);
-}
-
 }  // namespace
 
 bool isNpy(Input& input) { return input.peek(kMagic.size()) == kMagic; }
@@ -118,7 +104,8 @@ TensorData readNpy(Input& input) {
           " is not supported; save booleans, integers, or floats with 16 to 64 bits a part");
 
   TensorData data = {.shape = header.shape,
-                     .type = static_cast<ElementType>(known - kDtypes.begin())};
+                     .type = static_cast<ElementType>(known - kDtypes.begin()),
+                     .isUnsigned = isUnsigned};
   const std::size_t bytes = sizeOf(data.type);
   data.values = readElements(input, requireFitsMemory(data.shape, bytes, "elements") * bytes);
   if (header.dtype[0] == '>') {
@@ -126,8 +113,6 @@ TensorData readNpy(Input& input) {
     for (auto part = data.values.begin(); part != data.values.end(); part += partBytes)
       std::reverse(part, part + partBytes);
   }
-  if (isUnsigned)
-    widenUnsigned(data);
   if (data.type == ElementType::I1)
     for (std::byte& value : data.values)
       value = std::byte{value != std::byte{0}};
@@ -159,10 +144,15 @@ std::string npyHeader(std::string_view dtype, std::span<const std::int64_t> shap
                 static_cast<char>(length / 256), text, '\n');
 }
 
-std::string_view npyDtype(ElementType type) { return kDtypes.at(static_cast<std::size_t>(type)); }
+std::string npyDtype(ElementType type, bool isUnsigned) {
+  std::string dtype(kDtypes.at(static_cast<std::size_t>(type)));
+  if (isUnsigned)
+    dtype[1] = 'u';
+  return dtype;
+}
 
 void writeNpy(OutputFile& out, const TensorView& tensor) {
-  out.write(npyHeader(npyDtype(tensor.type), tensor.shape));
+  out.write(npyHeader(npyDtype(tensor.type, tensor.isUnsigned), tensor.shape));
   out.write({reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size()});
 }
 

@@ -13,7 +13,6 @@ namespace spargo::io {
 
 bool isNpy(Input& input);
 
-/// Unsigned integers come as the next wider signed type.
 TensorData readNpy(Input& input);
 /// A file that holds one ASCII string.
 std::string readNpyString(Input& input);
@@ -21,7 +20,7 @@ std::string readNpyString(Input& input);
 /// All that precedes the row-major elements. `dtype` is NumPy's code, such as "<f8".
 std::string npyHeader(std::string_view dtype, std::span<const std::int64_t> shape);
 /// Not for bf16, which NumPy lacks.
-std::string_view npyDtype(ElementType type);
+std::string npyDtype(ElementType type, bool isUnsigned = false);
 
 /// For dense tensors.
 void writeNpy(OutputFile& out, const TensorView& tensor);

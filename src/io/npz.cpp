@@ -22,7 +22,10 @@ public:
   TensorData decode(const std::string& format) && {
     TensorData& values = array("data");
     valueShape_ = values.shape;
-    result_ = {.shape = indices("shape"), .sparse = true, .type = values.type};
+    result_ = {.shape = indices("shape"),
+               .sparse = true,
+               .type = values.type,
+               .isUnsigned = values.isUnsigned};
     result_.values = std::move(values.values);
     require(result_.shape.size() <= kMaxRank && !result_.shape.empty() &&
                 std::ranges::min(result_.shape) >= 0,
@@ -179,15 +182,16 @@ TensorData readNpz(Input& input) {
 void writeNpz(OutputFile& out, const TensorView& tensor) {
   ZipWriter zip(out);
   const Indices shape(tensor.shape.begin(), tensor.shape.end());
-  const std::string_view indexDtype = npyDtype(ElementType::I64);
+  const std::string indexDtype = npyDtype(ElementType::I64);
+  const std::string dtype = npyDtype(tensor.type, tensor.isUnsigned);
   if (!tensor.sparse) {
-    addArray(zip, "arr_0", npyDtype(tensor.type), shape, tensor.values);
+    addArray(zip, "arr_0", dtype, shape, tensor.values);
     zip.finish();
     return;
   }
   addArray(zip, "format", "|S3", {}, std::string_view("coo"));
   addArray(zip, "shape", indexDtype, {std::ssize(shape)}, shape);
-  addArray(zip, "data", npyDtype(tensor.type), {tensor.count()}, tensor.values);
+  addArray(zip, "data", dtype, {tensor.count()}, tensor.values);
   if (shape.size() == 2) {
     addArray(zip, "row", indexDtype, {tensor.count()}, tensor.coordinates[0]);
     addArray(zip, "col", indexDtype, {tensor.count()}, tensor.coordinates[1]);

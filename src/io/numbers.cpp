@@ -27,8 +27,9 @@ Real parseReal(std::string_view word, std::string_view digits) {
   return value;
 }
 
-std::int64_t parseInteger(std::string_view word, std::string_view digits) {
-  std::int64_t value = 0;
+template <typename Integer>
+Integer parseInteger(std::string_view word, std::string_view digits) {
+  Integer value = 0;
   const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), value);
   if (error == std::errc() && stop == digits.end())
     return value;
@@ -36,7 +37,9 @@ std::int64_t parseInteger(std::string_view word, std::string_view digits) {
   require(std::trunc(real) == real, quote(word), " is not a whole number");
   // From here on a double may have rounded what was written.
   require(std::abs(real) < 0x1p53, quote(word), " is too large to read as a 64-bit integer");
-  return static_cast<std::int64_t>(real);
+  require(real >= 0 || std::is_signed_v<Integer>, quote(word),
+          " is negative, but the values are unsigned");
+  return static_cast<Integer>(real);
 }
 
 template <typename T>
@@ -56,12 +59,13 @@ template <typename Number>
 Number parseNumber(std::string_view word) {
   const std::string_view digits = word.substr(word.starts_with('+') && !word.starts_with("+-"));
   if constexpr (std::is_integral_v<Number>)
-    return parseInteger(word, digits);
+    return parseInteger<Number>(word, digits);
   else
     return parseReal<Number>(word, digits);
 }
 
 template std::int64_t parseNumber(std::string_view);
+template std::uint64_t parseNumber(std::string_view);
 template float parseNumber(std::string_view);
 template double parseNumber(std::string_view);
 
@@ -78,17 +82,17 @@ std::string quote(std::string_view word) {
   return text + (word.size() > kMaxShown ? "...'" : "'");
 }
 
-ValueWriter valueWriter(ElementType type) {
-  return visitType(type, []<typename T>() -> ValueWriter {
+ValueWriter valueWriter(ElementType type, bool isUnsigned) {
+  return visitValueType(type, isUnsigned, []<typename T>() -> ValueWriter {
     return [](char* text, const std::byte* value) {
       return writeNumber(text, *reinterpret_cast<const T*>(value));
     };
   });
 }
 
-std::string formatValue(ElementType type, const std::byte* value) {
+std::string formatValue(ElementType type, const std::byte* value, bool isUnsigned) {
   std::array<char, kMaxValueChars> text;
-  return {text.data(), valueWriter(type)(text.data(), value)};
+  return {text.data(), valueWriter(type, isUnsigned)(text.data(), value)};
 }
 
 bool overflowed(Complex<double> exact, Complex<double> rounded) {

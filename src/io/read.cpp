@@ -64,7 +64,8 @@ TensorData readUncompressed(Input& input, const std::string& name, Wanted type) 
   if (isNpy(input) || isZip(input) || named == FileFormat::Npy || named == FileFormat::Npz) {
     const bool isArchive = isZip(input) || (!isNpy(input) && named == FileFormat::Npz);
     TensorData data = isArchive ? readNpz(input) : readNpy(input);
-    convertValues(data, type.value_or(data.type));
+    if (type)
+      convertValues(data, *type);
     return data;
   }
   return isTar(input) ? readArchive(input, type) : readText(input, name, type);

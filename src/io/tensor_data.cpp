@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "io/numbers.h"
 #include "support/parallel.h"
@@ -18,7 +19,7 @@ namespace {
 struct WideValue {
   Complex<double> number;
   std::int64_t integer = 0;
-  bool isWhole = false;
+  bool isWhole = false;  ///< Whether `integer` holds it.
 };
 
 template <typename T>
@@ -26,8 +27,8 @@ WideValue widen(const std::byte* from) {
   const T value = *reinterpret_cast<const T*>(from);
   WideValue wide = {numericCast<Complex<double>>(value)};
   if constexpr (std::is_integral_v<T>) {
-    wide.integer = +value;
-    wide.isWhole = true;
+    wide.integer = static_cast<std::int64_t>(+value);
+    wide.isWhole = std::in_range<std::int64_t>(+value);
   } else if (isWholeNumber(wide.number.re)) {
     wide.integer = static_cast<std::int64_t>(wide.number.re);
     wide.isWhole = true;
@@ -73,12 +74,13 @@ void adviseHugePages(void* memory, std::size_t bytes) {
 
 void convertValues(TensorData& data, ElementType type,
                    FunctionRef<void(std::int64_t, const std::string&)> reject) {
-  if (type == data.type)
+  if (type == data.type && !data.isUnsigned)
     return;
   if (isComplex(data.type) && !isComplex(type))
     reject(0, concat("the values are complex, but ", type, " is needed"));
 
-  const auto load = visitType(data.type, []<typename T>() { return &widen<T>; });
+  const auto load =
+      visitValueType(data.type, data.isUnsigned, []<typename T>() { return &widen<T>; });
   const auto store = visitType(type, []<typename T>() { return &narrow<T>; });
   const std::size_t fromBytes = sizeOf(data.type);
   const std::size_t toBytes = sizeOf(type);
@@ -98,9 +100,11 @@ void convertValues(TensorData& data, ElementType type,
   });
   for (const std::int64_t index : misfits)
     if (index < count)
-      reject(index, concat("the value ", formatValue(data.type, &data.values[index * fromBytes]),
+      reject(index, concat("the value ",
+                           formatValue(data.type, &data.values[index * fromBytes], data.isUnsigned),
                            " does not fit ", type));
   data.type = type;
+  data.isUnsigned = false;
   data.values = std::move(converted);
 }
 

@@ -23,6 +23,7 @@ struct TensorView {
   std::span<const Indices> coordinates;
   ElementType type = ElementType::F64;
   std::span<const std::byte> values;
+  bool isUnsigned = false;
 
   std::int64_t count() const { return static_cast<std::int64_t>(values.size() / sizeOf(type)); }
 };
@@ -37,8 +38,10 @@ struct TensorData {
   ElementType type = ElementType::F64;
   /// Row-major for a dense tensor.
   std::vector<std::byte> values;
+  /// Whether the bits of an integer type stand for numbers from 0 up.
+  bool isUnsigned = false;
 
-  TensorView view() const { return {shape, sparse, coordinates, type, values}; }
+  TensorView view() const { return {shape, sparse, coordinates, type, values, isUnsigned}; }
   std::int64_t count() const { return view().count(); }
   template <typename T>
   std::span<T> valuesAs() {
@@ -61,8 +64,8 @@ void reserveLarge(std::vector<T>& items, std::size_t count) {
   adviseHugePages(items.data(), count * sizeof(T));
 }
 
-/// Changes the values' type. Rounding is allowed, and other losses go to `reject`, which gets the
-/// value's index and the cause and must throw.
+/// Changes the values' type, to a signed one. Rounding is allowed, and other losses go to `reject`,
+/// which gets the value's index and the cause and must throw.
 void convertValues(TensorData& data, ElementType type,
                    FunctionRef<void(std::int64_t, const std::string&)> reject);
 /// The same, with those losses as plain errors.

@@ -10,6 +10,7 @@ namespace {
 /// Kernels load this many bytes at a time.
 constexpr std::uintptr_t kAlignment = 16;
 constexpr std::size_t kMostDimensions = std::extent_v<decltype(SpargoTensorType::shape)>;
+constexpr int kSignedToUnsigned = kSpargoU8 - kSpargoI8;
 
 }  // namespace
 
@@ -34,8 +35,8 @@ BufferRef bufferOver(Context& context, const SpargoSpan& span, std::size_t itemB
 
 ElementType elementOf(SpargoElement element) {
   static_assert(static_cast<int>(ElementType::C64) == kSpargoC64);
-  require(element <= kSpargoC64, "unknown element type ", static_cast<int>(element));
-  return static_cast<ElementType>(element);
+  require(element <= kSpargoU64, "unknown element type ", static_cast<int>(element));
+  return static_cast<ElementType>(isUnsigned(element) ? element - kSignedToUnsigned : element);
 }
 
 Shape shapeOf(const SpargoTensorType& type) {
@@ -48,11 +49,13 @@ std::string_view formatNameOf(const SpargoTensorType& type) {
   return {type.format, strnlen(type.format, sizeof(type.format))};
 }
 
-SpargoTensorType publicType(ElementType element, const Shape& shape, std::string_view format) {
+SpargoTensorType publicType(ElementType element, const Shape& shape, std::string_view format,
+                            bool isUnsigned) {
   if (shape.size() > kMostDimensions)
     fail(ErrorKind::Unsupported, "the tensor has ", shape.size(), " dimensions; the limit is ",
          kMostDimensions);
-  SpargoTensorType type{static_cast<SpargoElement>(element), static_cast<int>(shape.size())};
+  const int number = static_cast<int>(element) + (isUnsigned ? kSignedToUnsigned : 0);
+  SpargoTensorType type{static_cast<SpargoElement>(number), static_cast<int>(shape.size())};
   std::ranges::copy(shape, type.shape);
   format.copy(type.format, sizeof(type.format) - 1);
   return type;
@@ -62,8 +65,9 @@ SpargoTensorType publicType(ElementType element, const Shape& shape, std::string
 
 using namespace spargo;
 
-SpargoTensor::SpargoTensor(Tensor tensor, std::optional<Loan> loan)
+SpargoTensor::SpargoTensor(Tensor tensor, bool isUnsigned, std::optional<Loan> loan)
     : tensor_(loan ? tensor.withValues(tensor.type(), nullptr) : std::move(tensor)),
+      isUnsigned_(isUnsigned),
       loan_(std::move(loan)) {}
 
 Tensor SpargoTensor::view(Context& context) const {

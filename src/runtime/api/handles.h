@@ -26,10 +26,13 @@ public:
     spargo::BufferRef keeper;  ///< Holds the memory, if it is Spargo's.
   };
 
-  explicit SpargoTensor(spargo::Tensor tensor, std::optional<Loan> loan = {});
+  explicit SpargoTensor(spargo::Tensor tensor, bool isUnsigned = false,
+                        std::optional<Loan> loan = {});
 
   /// For the type, the shape and the pattern. The values are those of `view`.
   const spargo::Tensor& outline() const { return tensor_; }
+  /// Storage has no sign, as in MLIR, so only the handle knows.
+  bool isUnsigned() const { return isUnsigned_; }
   const std::optional<Loan>& loan() const { return loan_; }
 
   /// Borrowed values get a new buffer each time, so no copy or plan of earlier ones is ever used.
@@ -39,6 +42,7 @@ public:
 
 private:
   spargo::Tensor tensor_;
+  bool isUnsigned_;
   std::optional<Loan> loan_;
 };
 
@@ -59,10 +63,14 @@ BufferRef bufferOver(Context& context, const SpargoSpan& span, std::size_t itemB
                      std::string_view name);
 
 // These check what the caller has written.
+/// How the element is stored: kSpargoU8 as I8.
 ElementType elementOf(SpargoElement element);
 Shape shapeOf(const SpargoTensorType& type);
 std::string_view formatNameOf(const SpargoTensorType& type);
 
-SpargoTensorType publicType(ElementType element, const Shape& shape, std::string_view format);
+constexpr bool isUnsigned(SpargoElement element) { return element >= kSpargoU8; }
+
+SpargoTensorType publicType(ElementType element, const Shape& shape, std::string_view format,
+                            bool isUnsigned = false);
 
 }  // namespace spargo::api

@@ -73,10 +73,12 @@ BufferRef takeValues(Context& context, const SpargoSpan& values, ElementType ele
   return sharing == kSpargoCopy ? buffer->clone(context) : buffer;
 }
 
-SpargoTensor* hold(Tensor tensor, const SpargoSpan& values, SpargoSharing sharing) {
+SpargoTensor* hold(Tensor tensor, SpargoElement element, const SpargoSpan& values,
+                   SpargoSharing sharing) {
   if (sharing == kSpargoCopy)
-    return new SpargoTensor(std::move(tensor));
-  return new SpargoTensor(std::move(tensor), {{values, sharing == kSpargoBorrowWritable}});
+    return new SpargoTensor(std::move(tensor), isUnsigned(element));
+  return new SpargoTensor(std::move(tensor), isUnsigned(element),
+                          {{values, sharing == kSpargoBorrowWritable}});
 }
 
 Tensor createSparse(Context& context, ElementType element, Shape shape, Format format,
@@ -134,7 +136,7 @@ SpargoStatus spargoTensorCreate(SpargoContext* context, const SpargoTensorType* 
                                                   std::move(format), all, values);
     require(sharing == kSpargoCopy || made.values() == values || values->bytes() == 0,
             "values can be borrowed only with sorted coordinates, none twice and none to spare");
-    *tensor = hold(std::move(made), all.back(), sharing);
+    *tensor = hold(std::move(made), type->element, all.back(), sharing);
   });
 }
 
@@ -146,7 +148,7 @@ SpargoStatus spargoTensorWithValues(SpargoContext* context, const SpargoTensor* 
     const Tensor& old = given(tensor, "tensor")->outline();
     const ElementType type = elementOf(element);
     const BufferRef buffer = takeValues(enter(context), *given(values, "values"), type, sharing);
-    *result = hold(old.withValues(type, buffer), *values, sharing);
+    *result = hold(old.withValues(type, buffer), element, *values, sharing);
   });
 }
 
@@ -155,7 +157,8 @@ void spargoTensorDestroy(SpargoTensor* tensor) { delete tensor; }
 SpargoStatus spargoTensorType(const SpargoTensor* tensor, SpargoTensorType* type) {
   return guarded([&] {
     const Tensor& outline = given(tensor, "tensor")->outline();
-    *given(type, "type") = publicType(outline.type(), outline.shape(), nameOf(outline.format()));
+    *given(type, "type") =
+        publicType(outline.type(), outline.shape(), nameOf(outline.format()), tensor->isUnsigned());
   });
 }
 
@@ -201,7 +204,8 @@ SpargoStatus spargoTensorExpose(SpargoContext* context, SpargoTensor* tensor, Sp
                         ? own->host(Access::Update)
                         : reinterpret_cast<void*>(own->device(entered, Access::Update).bits);
     const SpargoSpan span{address, tensor->outline().valueCount(), memory};
-    *tensor = SpargoTensor(tensor->outline(), {{span, /*writable=*/false, own}});
+    *tensor =
+        SpargoTensor(tensor->outline(), tensor->isUnsigned(), {{span, /*writable=*/false, own}});
     *data = address;
   });
 }
@@ -213,7 +217,8 @@ SpargoStatus spargoTensorConvert(SpargoContext* context, const SpargoTensor* ten
     given(result, "result");
     const Format wanted =
         parseFormat(given(format, "format"), given(tensor, "tensor")->outline().rank());
-    *result = new SpargoTensor(convert(entered, tensor->snapshot(entered), wanted));
+    *result =
+        new SpargoTensor(convert(entered, tensor->snapshot(entered), wanted), tensor->isUnsigned());
   });
 }
 
@@ -222,19 +227,26 @@ SpargoStatus spargoTensorPrune24(SpargoContext* context, const SpargoTensor* mat
   return guarded([&] {
     Context& entered = enter(context);
     given(result, "result");
-    *result = new SpargoTensor(pruneTo24(entered, given(matrix, "matrix")->snapshot(entered)));
+    if (given(matrix, "matrix")->isUnsigned())
+      fail(ErrorKind::Unsupported,
+           "cannot prune unsigned integers to 2:4; cast them to a signed or floating-point type "
+           "first");
+    *result = new SpargoTensor(pruneTo24(entered, matrix->snapshot(entered)));
   });
 }
 
 SpargoStatus spargoTensorRead(const char* path, SpargoTensor** tensor) {
   return guarded([&] {
     given(tensor, "tensor");
-    *tensor = new SpargoTensor(readTensor(given(path, "path")));
+    FileTensor read = readFileTensor(given(path, "path"));
+    *tensor = new SpargoTensor(std::move(read.tensor), read.isUnsigned);
   });
 }
 
 SpargoStatus spargoTensorWrite(SpargoContext* context, const SpargoTensor* tensor,
                                const char* path) {
-  return guarded(
-      [&] { writeTensor(given(path, "path"), given(tensor, "tensor")->view(enter(context))); });
+  return guarded([&] {
+    const Tensor view = given(tensor, "tensor")->view(enter(context));
+    writeTensor(given(path, "path"), view, tensor->isUnsigned());
+  });
 }

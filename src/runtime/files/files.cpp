@@ -105,20 +105,22 @@ Tensor toTensor(io::TensorData data, const Format& format) {
 }
 
 void writeAs(io::OutputFile& out, const fs::path& path, io::FileFormat format,
-             const Tensor& tensor) {
+             const FileTensor& written) {
+  const auto& [tensor, isUnsigned] = written;
   require(format != io::FileFormat::MatrixMarket || tensor.rank() <= 2, path.string(),
           ": Matrix Market holds vectors and matrices, but this tensor is ", describe(tensor),
           "; use .npy or .tns");
   if (!tensor.isSparse()) {
-    io::write(out, format,
-              {tensor.shape(), false, {}, tensor.type(), tensor.values()->read<std::byte>()});
+    io::write(
+        out, format,
+        {tensor.shape(), false, {}, tensor.type(), tensor.values()->read<std::byte>(), isUnsigned});
     return;
   }
   EntryList entries = toEntries(tensor);
   if (format != io::FileFormat::Npy) {
     io::write(out, format,
               {entries.shape, true, entries.coordinates, entries.type,
-               entries.values->read<std::byte>()});
+               entries.values->read<std::byte>(), isUnsigned});
     return;
   }
   try {
@@ -126,18 +128,20 @@ void writeAs(io::OutputFile& out, const fs::path& path, io::FileFormat format,
   } catch (const Error& error) {
     fail(error.kind(), path.string(), ": ", error.what(), "; use .mtx or .npz, which stay sparse");
   }
-  writeAs(out, path, format, fromEntries(std::move(entries), Format::dense()));
+  writeAs(out, path, format, {fromEntries(std::move(entries), Format::dense()), isUnsigned});
 }
 
-}  // namespace
-
-Tensor readTensor(const fs::path& path, const TensorRequest& request) {
+FileTensor readAs(const fs::path& path, const TensorRequest& request, bool keepUnsigned) {
   io::TensorData data = io::readFile(path, request.type);
   try {
+    if (data.isUnsigned && !keepUnsigned)
+      io::convertValues(data, std::min(static_cast<ElementType>(static_cast<int>(data.type) + 1),
+                                       ElementType::I64));
+    const bool isUnsigned = data.isUnsigned;
     if (request.shape)
       adaptShape(data, *request.shape);
     const Format format = request.format ? *request.format : naturalFormat(data);
-    return toTensor(std::move(data), format);
+    return {toTensor(std::move(data), format), isUnsigned};
   } catch (const Error& error) {
     throw error.at(path);
   } catch (const std::bad_alloc&) {
@@ -145,16 +149,34 @@ Tensor readTensor(const fs::path& path, const TensorRequest& request) {
   }
 }
 
+}  // namespace
+
+FileTensor readFileTensor(const fs::path& path, const TensorRequest& request) {
+  return readAs(path, request, /*keepUnsigned=*/true);
+}
+
+Tensor readTensor(const fs::path& path, const TensorRequest& request) {
+  return readAs(path, request, /*keepUnsigned=*/false).tensor;
+}
+
 void checkOutputPath(const fs::path& path) {
   io::requireFormatOfName(path);
   io::OutputFile::checkWritable(path);
 }
 
-void writeTensor(const fs::path& path, const Tensor& tensor) {
-  writeTensors({&path, 1}, {&tensor, 1});
+void writeTensor(const fs::path& path, const Tensor& tensor, bool isUnsigned) {
+  const FileTensor written = {tensor, isUnsigned};
+  writeTensors({&path, 1}, {&written, 1});
 }
 
 void writeTensors(std::span<const fs::path> paths, std::span<const Tensor> tensors) {
+  std::vector<FileTensor> written;
+  for (const Tensor& tensor : tensors)
+    written.push_back({tensor});
+  writeTensors(paths, written);
+}
+
+void writeTensors(std::span<const fs::path> paths, std::span<const FileTensor> tensors) {
   require(paths.size() == tensors.size(), paths.size(), " output files for ", tensors.size(),
           " results");
   std::list<io::OutputFile> files;
@@ -177,7 +199,7 @@ void writeTensorAsMlir(const fs::path& path, const Tensor& tensor) {
   const io::FileFormat named = io::formatOfName(path).value_or(io::FileFormat::Frostt);
   io::OutputFile out(path);
   writeAs(out, path, named == io::FileFormat::Frostt ? io::FileFormat::ExtendedFrostt : named,
-          tensor);
+          {tensor});
   out.commit();
 }
 

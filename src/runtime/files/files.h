@@ -22,14 +22,25 @@ struct TensorRequest {
   std::optional<Format> format;
 };
 
+/// A tensor, and whether its integers are unsigned, which its storage does not say.
+struct FileTensor {
+  Tensor tensor;
+  bool isUnsigned = false;
+};
+
+/// Unsigned integers stay so, unless a type is requested.
+FileTensor readFileTensor(const std::filesystem::path& path, const TensorRequest& request = {});
+/// Unsigned integers get the next wider signed type, unless a type is requested.
 Tensor readTensor(const std::filesystem::path& path, const TensorRequest& request = {});
 
 /// Fails now, rather than after the work, if writeTensor could not write to this path.
 void checkOutputPath(const std::filesystem::path& path);
 
 /// Writes in the format that the extension names. After a failure an old file is as it was.
-void writeTensor(const std::filesystem::path& path, const Tensor& tensor);
+void writeTensor(const std::filesystem::path& path, const Tensor& tensor, bool isUnsigned = false);
 /// One tensor a path. No old file is replaced until all new ones are complete.
+void writeTensors(std::span<const std::filesystem::path> paths,
+                  std::span<const FileTensor> tensors);
 void writeTensors(std::span<const std::filesystem::path> paths, std::span<const Tensor> tensors);
 /// For sparse_tensor.out: as writeTensor, but .tns and unknown extensions get extended FROSTT,
 /// and the empty name means standard output.

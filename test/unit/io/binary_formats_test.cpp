@@ -32,7 +32,8 @@ std::string gzipped(const std::string& bytes) {
 TEST(Npy, ReadsAnyOrderOfBytesAndElements) {
   EXPECT_EQ(sample("fortran_big_endian.npy"), "2x3x2 f32: 0 1 2 3 4 5 6 7 8 9 10 11");
   EXPECT_EQ(sample("complex_big_endian.npy"), "1 complex<f64>: 1 2");
-  EXPECT_EQ(sample("unsigned.npy"), "2 i16: 0 255");
+  EXPECT_EQ(sample("unsigned.npy"), "2 unsigned i8: 0 255");
+  EXPECT_EQ(sample("unsigned.npy", ElementType::F32), "2 f32: 0 255");
 }
 
 TEST(Npy, NamesTheCauseOfAFault) {

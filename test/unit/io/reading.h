@@ -17,15 +17,16 @@ inline std::string show(const TensorData& data) {
     std::string text;
     for (const Indices& indices : data.coordinates)
       text += (text.empty() ? "(" : ",") + std::to_string(indices[entry]);
-    entries.push_back(text + (data.sparse ? ")=" : "") +
-                      formatValue(data.type, &data.values[entry * sizeOf(data.type)]));
+    entries.push_back(
+        text + (data.sparse ? ")=" : "") +
+        formatValue(data.type, &data.values[entry * sizeOf(data.type)], data.isUnsigned));
   }
   if (data.sparse)
     std::sort(entries.begin(), entries.end());
   std::string text;
   for (const std::int64_t size : data.shape)
     text += (text.empty() ? "" : "x") + std::to_string(size);
-  text += concat(" ", data.type, ":");
+  text += concat(data.isUnsigned ? " unsigned " : " ", data.type, ":");
   for (const std::string& entry : entries)
     text += " " + entry;
   return text;

@@ -58,6 +58,26 @@ TEST(Files, ExtremeValuesReadBackExactly) {
   expectRoundTrip(testing::denseTensor<std::int64_t>({2}, {INT64_MIN, INT64_MAX}), {"a.mtx"});
 }
 
+TEST(Files, UnsignedIntegersKeepTheirWholeRange) {
+  const testing::Scratch scratch;
+  const Tensor allBits = testing::denseTensor<std::int64_t>({2, 1}, {-1, 7});
+  for (const char* name : {"a.mtx", "a.npy", "a.npz", "a.tns"}) {
+    SCOPED_TRACE(name);
+    for (const Format& format : {Format::dense(), Format::csr()}) {
+      writeTensor(scratch / name, fromEntries(toEntries(allBits), format), /*isUnsigned=*/true);
+      const FileTensor read = readFileTensor(scratch / name);
+      EXPECT_TRUE(read.isUnsigned);
+      EXPECT_THAT(valuesOf<std::uint64_t>(read.tensor), ElementsAre(UINT64_MAX, 7));
+    }
+    EXPECT_THAT(valuesOf<double>(readTensor(scratch / name, {F64})), ElementsAre(0x1p64, 7));
+    EXPECT_THAT([&] { readTensor(scratch / name); },
+                failsWith("the value 18446744073709551615 does not fit i64"));
+    writeTensor(scratch / name, testing::denseTensor<std::int8_t>({1}, {-1}), /*isUnsigned=*/true);
+    EXPECT_THAT(valuesOf<int>(readTensor(scratch / name, {I32})), ElementsAre(255));
+  }
+  EXPECT_THAT(valuesOf<std::int16_t>(readTensor(scratch / "a.npy")), ElementsAre(255));
+}
+
 TEST(Files, AColumnServesAsAVectorAndDuplicatesAreAdded) {
   const testing::Scratch scratch;
   const fs::path path = scratch.write("x.mtx", kColumn);

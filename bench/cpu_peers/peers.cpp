@@ -56,7 +56,7 @@ double timeSpargo(Context& context, const Problem& problem) {
   const Tensor b = dense(problem.b, matrix.columns());
   Tensor out = dense(problem.out, matrix.rows());
   return medianMicroseconds(context, [&] {
-    out = (isVector ? spmv : spmm)(context, {a}, {b}, std::move(out), {.beta = 0});
+    out = (isVector ? spmv : spmm)(context, {a}, {b}, std::move(out), {.readsOutput = false});
   });
 }
 

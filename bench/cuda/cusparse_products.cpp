@@ -15,7 +15,9 @@ VendorAlgorithm algorithm(const char* name, Context& context, ElementType type,
   return {name, [=, &context]() -> VendorAlgorithm::Call {
             const auto product = std::make_shared<Product>(context, operands...);
             cusparseHandle_t handle = cuda::CusparseHandle(context);
-            return [=, scalars = cuda::VendorScalars(type, {})] { product->run(handle, scalars); };
+            return [=, scalars = cuda::VendorScalars(type, {.readsOutput = false})] {
+              product->run(handle, scalars);
+            };
           }};
 }
 

@@ -51,7 +51,7 @@ void runCase(Session& session, const Matrix& matrix, Variant variant) {
   const auto makeOutput = [&](const PatternRef&, BufferRef buffer) {
     return Tensor(result.type, Shape{result.rows, width}, std::move(buffer));
   };
-  const auto spargo = [&](const Tensor& mask, Tensor out, const ProductOptions& options) {
+  const auto spargo = [&](const Tensor& mask, Tensor out, const ProductSpec& options) {
     *options.kernelUsed = "fused";
     return attention(context, mask, queries.factor(), keys.factor(true), values.factor(),
                      std::move(out), {.softmax = true});

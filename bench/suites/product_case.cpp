@@ -41,7 +41,7 @@ BufferRef filledOutput(Context& context, const DenseOperand& layout, std::uint8_
 Tensor timeSpargo(Context& context, const ProductCase& product, const BufferRef& values,
                   Result& result) {
   std::string_view kernel;
-  const ProductOptions options{.beta = 0, .kernelUsed = &kernel};
+  const ProductSpec options{.readsOutput = false, .kernelUsed = &kernel};
   std::optional<Tensor> sparse, output;
   const auto startAfresh = [&] {
     output.reset();

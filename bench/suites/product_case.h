@@ -53,7 +53,7 @@ struct ProductCase {
   /// The tensor that receives the result over `pattern`, given its values.
   FunctionRef<Tensor(const PatternRef& pattern, BufferRef values)> makeOutput;
   /// Runs Spargo's operation on the sparse matrix.
-  FunctionRef<Tensor(const Tensor& sparse, Tensor output, const ProductOptions&)> spargo;
+  FunctionRef<Tensor(const Tensor& sparse, Tensor output, const ProductSpec&)> spargo;
   /// Called only on a GPU.
   FunctionRef<std::vector<VendorAlgorithm>(const CsrOperand& sparse, const DenseOperand& output)>
       vendor;

@@ -19,7 +19,7 @@ void runCase(Session& session, const Matrix& matrix, Variant variant) {
   const auto makeOutput = [&](const PatternRef& pattern, BufferRef values) {
     return Tensor(result.type, pattern, std::move(values));
   };
-  const auto spargo = [&](const Tensor&, Tensor mask, const ProductOptions& options) {
+  const auto spargo = [&](const Tensor&, Tensor mask, const ProductSpec& options) {
     return sddmm(context, a.factor(), b.factor(true), std::move(mask), Sampling::Add, options);
   };
   const auto vendor = [&](const CsrOperand& mask, const DenseOperand& out) {

@@ -18,7 +18,7 @@ void runCase(Session& session, const Matrix& matrix, Variant variant) {
     return Tensor(c.type, columnMajor ? Shape{width, c.rows} : Shape{c.rows, width},
                   std::move(values));
   };
-  const auto spargo = [&](const Tensor& a, Tensor out, ProductOptions options) {
+  const auto spargo = [&](const Tensor& a, Tensor out, ProductSpec options) {
     options.transposedOut = columnMajor;
     return spmm(context, {a}, b.factor(), std::move(out), options);
   };

@@ -96,7 +96,7 @@ void runCase(Session& session, Sizes sizes) {
 
   Tensor ours(kType, Shape{m, n}), dense(kType, Shape{m, n}), direct(kType, Shape{m, n});
   const auto spargo = [&] {
-    ours = spmm24(context, {a}, {b}, std::move(ours), Pruning::None, {.beta = 0});
+    ours = spmm24(context, {a}, {b}, std::move(ours), Pruning::None, {.readsOutput = false});
   };
   DenseKernels& kernels = context.device().kernels<DenseKernels>();
   const bool onLibrary = context.options().kernels != KernelChoice::Native &&

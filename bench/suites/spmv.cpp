@@ -27,7 +27,7 @@ void runCase(Session& session, const Matrix& matrix, Variant variant, bool trans
   const auto makeOutput = [&](const PatternRef&, BufferRef values) {
     return Tensor(y.type, Shape{outputs}, std::move(values));
   };
-  const auto spargo = [&](const Tensor& a, Tensor out, const ProductOptions& options) {
+  const auto spargo = [&](const Tensor& a, Tensor out, const ProductSpec& options) {
     return spmv(context, {a, transposed}, {x}, std::move(out), options);
   };
   const auto vendor = [&](const CsrOperand& a, const DenseOperand& out) {

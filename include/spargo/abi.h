@@ -150,7 +150,7 @@ typedef struct {
 
 SpargoHandle* spargoSpmv(SpargoExecution* execution, const SpargoProduct* product);
 SpargoHandle* spargoSpmm(SpargoExecution* execution, const SpargoProduct* product);
-/// As spargo::Epilogue. Each pointer may be null.
+/// The epilogue of spargo::ProductSpec. Each pointer may be null.
 typedef struct {
   const void* bias;  ///< Of out's element type.
   SpargoHandle *biasVector, *dotWith;

@@ -30,6 +30,7 @@ struct Operands {
         out(execution.take(product.out)),
         options{.alpha = scalarAt(product.alpha, out.type()),
                 .beta = scalarAt(product.beta, out.type()),
+                .readsOutput = !scalarAt(product.beta, out.type()).isZero(),
                 .transposedOut = has(kSpargoTransposeOut),
                 .repeated = has(kSpargoRepeated)} {}
 
@@ -38,7 +39,7 @@ struct Operands {
   std::int64_t flags;
   Factor a, b;
   Tensor out;
-  ProductOptions options;
+  ProductSpec options;
 };
 
 /// Calls a product whose `choices` stand between `out` and the options.
@@ -63,11 +64,11 @@ SpargoHandle* spargoSpmm(SpargoExecution* execution, const SpargoProduct* produc
 SpargoHandle* spargoFusedProduct(SpargoExecution* execution, const SpargoProduct* product,
                                  const SpargoEpilogue* epilogue, SpargoHandle** dot) {
   Operands operands(*execution, *product);
-  operands.options.epilogue = {
-      .bias = epilogue->bias ? scalarAt(epilogue->bias, operands.out.type()) : 0,
-      .biasVector = epilogue->biasVector ? &execution->borrow(epilogue->biasVector) : nullptr,
-      .biasDimension = epilogue->biasDimension,
-      .relu = epilogue->relu != 0};
+  ProductSpec& spec = operands.options;
+  spec.bias = epilogue->bias ? scalarAt(epilogue->bias, operands.out.type()) : 0;
+  spec.biasVector = epilogue->biasVector ? &execution->borrow(epilogue->biasVector) : nullptr;
+  spec.biasDimension = epilogue->biasDimension;
+  spec.relu = epilogue->relu != 0;
   Context& context = execution->context;
   if (!epilogue->dotWith) {
     const auto multiply = operands.out.rank() == 1 ? spmv : spmm;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 
@@ -20,11 +21,12 @@ public:
   }
 
   template <typename T>
-  T as() const {
+  SPARGO_HOST_DEVICE T as() const {
     return isInteger_ ? numericCast<T>(integer_) : numericCast<T>(floating_);
   }
   bool isZero() const { return floating_ == Complex<double>{0, 0}; }
   bool isOne() const { return floating_ == Complex<double>{1, 0}; }
+  bool isFinite() const { return std::isfinite(floating_.re) && std::isfinite(floating_.im); }
 
 private:
   Complex<double> floating_;

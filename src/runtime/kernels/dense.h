@@ -15,7 +15,7 @@ public:
 
   /// c = alpha this b + beta c
   virtual void multiply(Context& context, const DenseOperand& b, const DenseOperand& c,
-                        const ProductCall& call) = 0;
+                        const ProductSpec& call) = 0;
 };
 
 /// An obstacle says why a library cannot take a case, and is empty if it can.
@@ -26,12 +26,12 @@ public:
   /// c = alpha a b + beta c on Spargo's own kernel. All have one type, which is its own sumType,
   /// and c is column-major and not empty.
   virtual void gemm(Context& context, const DenseOperand& a, const DenseOperand& b,
-                    const DenseOperand& c, const ProductCall& call) = 0;
+                    const DenseOperand& c, const ProductSpec& call) = 0;
 
   virtual std::string blasObstacle(ElementType input, std::int64_t largestSize) = 0;
   /// The same on the device's BLAS. No size is 0, and c has the factors' type or its sumType.
   virtual void blasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
-                        const DenseOperand& c, const ProductCall& call) = 0;
+                        const DenseOperand& c, const ProductSpec& call) = 0;
 
   virtual std::string compressionObstacle(ElementType input, ElementType output,
                                           std::int64_t depth) = 0;

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "runtime/core/device.h"
+#include "runtime/core/scalar.h"
 #include "support/element_type.h"
 #include "support/function_ref.h"
 
@@ -81,6 +82,13 @@ struct Cast {
   bool conjugate;
 };
 
+/// out[i] = factor * in[i], all in the type of `out`.
+struct Scale {
+  ValueArray out;
+  DevicePtr in;
+  Scalar factor;
+};
+
 /// out[i] = the sum of in[order[k]] over the k of run i, which ends where the next one starts.
 struct SumRuns {
   ValueArray out;
@@ -130,7 +138,7 @@ struct NotFinite {
 }  // namespace step
 
 using Step = std::variant<step::Gather, step::Digit, step::Affine, step::FillGroups, step::Move,
-                          step::Permute, step::Cast, step::SumRuns, step::PruneFours>;
+                          step::Permute, step::Cast, step::Scale, step::SumRuns, step::PruneFours>;
 using Predicate =
     std::variant<step::Outside, step::Compare, step::Nonzero, step::NotFinite, step::CrowdedFour>;
 

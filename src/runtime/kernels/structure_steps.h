@@ -143,6 +143,12 @@ struct StepBodies {
     at<Value>(s.out.data)[i] = s.conjugate ? conjugate(value) : value;
   }
 
+  static SPARGO_HOST_DEVICE void run(const step::Scale& s, Index i) {
+    using Wide = SumOf<Value>;
+    at<Value>(s.out.data)[i] = numericCast<Value>(numericCast<Wide>(s.factor.as<Value>()) *
+                                                  numericCast<Wide>(at<Value>(s.in)[i]));
+  }
+
   static SPARGO_HOST_DEVICE void run(const step::SumRuns& s, Index i) {
     const Index end = i + 1 < s.runs ? load(s.starts, i + 1) : s.total;
     Index k = load(s.starts, i);

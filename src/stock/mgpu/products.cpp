@@ -106,7 +106,7 @@ int64_t mgpuSpGEMMCompute(void* descriptor, int32_t modeA, int32_t modeB, void* 
     requireComputeType(computeType, arrays.type);
     // MLIR leaves the result's arrays undefined, so nothing is added to them.
     SpgemmOptions options;
-    options.beta = 0;
+    options.readsOutput = false;
     Tensor product = spgemm(context, factorOf(left, modeA), factorOf(right, modeB),
                             zeros(context, arrays.type, arrays.shape, arrays.format), options);
     arrays.entries = product.valueCount();

@@ -79,7 +79,7 @@ TEST_P(Threads, AProductFollowsSlowWorkOnTheCallersStream) {
     for (int pass = 0; pass < 100; ++pass)
       callers.setBytes(ballast.get(), pass, ballast.bytes());
     callers.copy(x.get(), source, 8);
-    const Tensor result = spmv(guest, {a}, {over(x)}, over(y), {.beta = 0});
+    const Tensor result = spmv(guest, {a}, {over(x)}, over(y), {.readsOutput = false});
     EXPECT_THAT((context().readBack<std::array<float, 2>>(y.get())),
                 ::testing::ElementsAre(14, 15));
   }

@@ -16,12 +16,12 @@ using Gemm = void(const char*, const char*, const int*, const int*, const int*, 
 
 template <typename T>
 void callGemm(const char* name, const DenseOperand& a, const DenseOperand& b, const DenseOperand& c,
-              const ProductCall& call) {
+              const ProductSpec& call) {
   static auto* const gemm = blasLibrary().function<Gemm<T>>(name);
   const auto narrow = [](auto... sizes) { return std::array{static_cast<int>(sizes)...}; };
   const auto [m, n, k] = narrow(c.rows, c.columns, a.columns);
   const auto [leadingA, leadingB] = narrow(leadingSize(a), leadingSize(b));
-  const Scaling<T> scaling(call);
+  const TypedSpec<T> scaling(call);
   gemm(a.columnMajor ? "N" : "T", b.columnMajor ? "N" : "T", &m, &n, &k, &scaling.alpha,
        address<T>(a.values), &leadingA, address<T>(b.values), &leadingB, &scaling.beta,
        address<T>(c.values), &m, 1, 1);
@@ -44,7 +44,7 @@ std::string blasObstacle(ElementType input, std::int64_t largestSize) {
 }
 
 void blasGemm(const DenseOperand& a, const DenseOperand& b, const DenseOperand& c,
-              const ProductCall& call) {
+              const ProductSpec& call) {
   switch (a.type) {
   case ElementType::F32: return callGemm<float>("sgemm_", a, b, c, call);
   case ElementType::F64: return callGemm<double>("dgemm_", a, b, c, call);

@@ -11,6 +11,6 @@ const SharedLibrary& blasLibrary();
 /// As in DenseKernels.
 std::string blasObstacle(ElementType input, std::int64_t largestSize);
 void blasGemm(const DenseOperand& a, const DenseOperand& b, const DenseOperand& c,
-              const ProductCall& call);
+              const ProductSpec& call);
 
 }  // namespace spargo::cpu

@@ -17,9 +17,9 @@ using Index = std::int64_t;
 /// a range of b's columns.
 template <typename T>
 void multiplyPanels(const DenseOperand& a, const DenseOperand& b, const DenseOperand& c,
-                    const ProductCall& call) {
+                    const ProductSpec& call) {
   constexpr Index kPanelRows = 128 / sizeof(T), kTaskColumns = 256;
-  const Scaling<T> scaling(call);
+  const TypedSpec<T> scaling(call);
   const T *left = address<T>(a.values), *right = address<T>(b.values);
   const Index panels = ceilDiv(c.rows, kPanelRows);
   parallelTasks(panels * ceilDiv(c.columns, kTaskColumns), [&](Index task, int) {
@@ -46,7 +46,7 @@ void multiplyPanels(const DenseOperand& a, const DenseOperand& b, const DenseOpe
 class CpuDenseKernels : public DenseKernels {
 public:
   void gemm(Context& context, const DenseOperand& a, const DenseOperand& b, const DenseOperand& c,
-            const ProductCall& call) override {
+            const ProductSpec& call) override {
     ++context.stats().launches;
     visitWrappingSumType(c.type, [&]<typename T>() { multiplyPanels<T>(a, b, c, call); });
   }
@@ -56,7 +56,7 @@ public:
   }
 
   void blasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
-                const DenseOperand& c, const ProductCall& call) override {
+                const DenseOperand& c, const ProductSpec& call) override {
     ++context.stats().launches;
     cpu::blasGemm(a, b, c, call);
   }

@@ -8,11 +8,11 @@ namespace spargo::cpu {
 class CpuProducts final : public ProductKernels {
 public:
   KernelName spmv(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                  const ProductCall& call) override;
+                  const ProductSpec& spec) override;
   KernelName spmm(Context& context, const CsrOperand& a, const DenseOperand& b,
-                  const DenseOperand& c, const ProductCall& call) override;
+                  const DenseOperand& c, const ProductSpec& spec) override;
   KernelName sddmm(Context& context, const SddmmOperands& operands,
-                   const ProductCall& call) override;
+                   const ProductSpec& spec) override;
 };
 
 }  // namespace spargo::cpu

@@ -37,8 +37,8 @@ struct CsrArrays {
 };
 
 template <typename Sum>
-Finishing<Sum> finishingOf(const ProductCall& call) {
-  return {call, address<const Sum>(call.biasVector)};
+TypedSpec<Sum> typedSpec(Context& context, const ProductSpec& spec) {
+  return TypedSpec<Sum>(spec, address<const Sum>(spec.biasValues(context)));
 }
 
 /// Runs `body(begin, end)` over ranges of rows that hold about equal work. Each entry and each row

@@ -15,6 +15,13 @@ struct SddmmRows {
   std::int64_t depth;
   Sampler<Sum> sampler;
 
+  template <bool kScaled>
+  [[gnu::always_inline]] Sum term(T left, T right) const {
+    return kScaled ? widenedProduct(sampler.spec.scaleA(left), sampler.spec.scaleB(right))
+                   : widenedProduct(left, right);
+  }
+
+  template <bool kScaled>
   [[gnu::always_inline]] Sum dot(const T* left, const T* right) const {
     constexpr int kLanes = kIsVectorized<T, Index> ? 64 / sizeof(Sum) : 1;
     Sum sums[kLanes] = {};
@@ -23,7 +30,7 @@ struct SddmmRows {
     for (; k + kLanes <= depth; k += kLanes) {
 #pragma unroll
       for (int i = 0; i < kLanes; ++i)
-        sums[i] += widenedProduct(left[k + i], right[k + i]);
+        sums[i] += term<kScaled>(left[k + i], right[k + i]);
     }
     Sum sum{};
 #pragma unroll
@@ -33,7 +40,7 @@ struct SddmmRows {
     }
 #pragma clang loop vectorize(disable) interleave(disable) unroll(disable)
     for (; k < depth; ++k)
-      sum += widenedProduct(left[k], right[k]);
+      sum += term<kScaled>(left[k], right[k]);
     return sum;
   }
 
@@ -42,7 +49,9 @@ struct SddmmRows {
     for (std::int64_t row = firstRow; row < endRow; ++row) {
       for (std::int64_t entry = mask.positions[row]; entry < mask.positions[row + 1]; ++entry) {
         mask.prefetchGather(entry, b, depth, prefetched);
-        sampler.store(entry, dot(a + row * depth, b + mask.coordinates[entry] * depth));
+        const T *left = a + row * depth, *right = b + mask.coordinates[entry] * depth;
+        sampler.store(entry,
+                      sampler.spec.hasScales ? dot<true>(left, right) : dot<false>(left, right));
       }
     }
   }
@@ -51,14 +60,14 @@ struct SddmmRows {
 }  // namespace
 
 KernelName CpuProducts::sddmm(Context& context, const SddmmOperands& operands,
-                              const ProductCall& call) {
+                              const ProductSpec& spec) {
   const RowMajor left(context, operands.a);
   const RowMajor right(context, operands.b.transposed());
   const CsrOperand& mask = operands.mask;
   const std::int64_t depth = operands.a.columns;
   return runOverRows(context, mask, operands.a.type, depth, [&]<typename T, typename Index>() {
     using Sum = SumOf<T>;
-    const Sampler<Sum> sampler{Scaling<Sum>(call), operands.scaleByMask,
+    const Sampler<Sum> sampler{TypedSpec<Sum>(spec), operands.scaleByMask,
                                address<const Sum>(mask.values), address<Sum>(operands.result)};
     return SddmmRows<T, Index>{CsrArrays<Sum, Index>(mask), left.values<T>(), right.values<T>(),
                                depth, sampler};

@@ -12,7 +12,7 @@ struct SpmmRows {
   const T* b;  ///< Row-major.
   Sum* c;
   std::int64_t width, cRowStride, cColumnStride;
-  Finishing<Sum> scaling;
+  TypedSpec<Sum> spec;
 
   /// Does the row's columns from `column` on in tiles whose sums stay in registers, for as long as
   /// a whole tile is left. Returns the first column not done.
@@ -24,6 +24,12 @@ struct SpmmRows {
       for (std::int64_t entry = a.positions[row]; entry < a.positions[row + 1]; ++entry) {
         a.prefetchGather(entry, b + column, width, kTile);
         const T* gathered = b + a.coordinates[entry] * width + column;
+        if (spec.hasScales) [[unlikely]] {
+#pragma unroll
+          for (int i = 0; i < kTile; ++i)
+            sums[i] += widenedProduct(spec.scaleA(a.values[entry]), spec.scaleB(gathered[i]));
+          continue;
+        }
 #pragma unroll
         for (int i = 0; i < kTile; ++i)
           sums[i] += widenedProduct(a.values[entry], gathered[i]);
@@ -39,13 +45,13 @@ struct SpmmRows {
     Sum scaled[kTile];
 #pragma unroll
     for (int i = 0; i < kTile; ++i)
-      scaled[i] = scaling.alpha * sums[i];
-    if (cColumnStride == 1 && !scaling.readsOutput) {
+      scaled[i] = spec.alpha * sums[i];
+    if (cColumnStride == 1 && !spec.readsOutput) {
       __builtin_memcpy(to, scaled, sizeof(scaled));
-    } else if (scaling.readsOutput) {
+    } else if (spec.readsOutput) {
 #pragma clang loop unroll(disable)
       for (int i = 0; i < kTile; ++i)
-        to[i * cColumnStride] = scaled[i] + scaling.beta * to[i * cColumnStride];
+        to[i * cColumnStride] = scaled[i] + spec.beta * to[i * cColumnStride];
     } else {
 #pragma clang loop vectorize(disable) unroll(disable)
       for (int i = 0; i < kTile; ++i)
@@ -62,10 +68,10 @@ struct SpmmRows {
       }
       column = runTiles<32 / sizeof(Sum)>(row, column);
       runTiles<1>(row, column);
-      if (scaling.hasEpilogue)
+      if (spec.hasEpilogue)
         for (column = 0; column < width; ++column) {
           Sum& element = c[row * cRowStride + column * cColumnStride];
-          element = scaling.epilogue(element, row, column);
+          element = spec.epilogue(element, row, column);
         }
     }
   }
@@ -74,9 +80,9 @@ struct SpmmRows {
 }  // namespace
 
 KernelName CpuProducts::spmm(Context& context, const CsrOperand& a, const DenseOperand& b,
-                             const DenseOperand& c, const ProductCall& call) {
+                             const DenseOperand& c, const ProductSpec& spec) {
   if (c.columns == 1)
-    return spmv(context, a, b.values, c.values, call);
+    return spmv(context, a, b.values, c.values, spec);
   const RowMajor right(context, b);
   return runOverRows(context, a, a.type, c.columns, [&]<typename T, typename Index>() {
     return SpmmRows<T, Index>{.a = CsrArrays<T, Index>(a),
@@ -85,7 +91,7 @@ KernelName CpuProducts::spmm(Context& context, const CsrOperand& a, const DenseO
                               .width = c.columns,
                               .cRowStride = c.rowStride(),
                               .cColumnStride = c.columnStride(),
-                              .scaling = finishingOf<SumOf<T>>(call)};
+                              .spec = typedSpec<SumOf<T>>(context, spec)};
   });
 }
 

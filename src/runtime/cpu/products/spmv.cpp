@@ -16,11 +16,7 @@ struct SpmvRows {
   CsrArrays<T, Index> a;
   const T* x;
   Sum* y;
-  Finishing<Sum> finishing;
-
-  [[gnu::always_inline]] Sum term(std::int64_t entry) const {
-    return widenedProduct(a.values[entry], x[a.coordinates[entry]]);
-  }
+  TypedSpec<Sum> spec;
 
   /// The processor's own prefetcher stops at each page's end.
   [[gnu::always_inline]] void prefetchStreams(std::int64_t entry) const {
@@ -34,6 +30,16 @@ struct SpmvRows {
   }
 
   [[gnu::always_inline]] void run(std::int64_t firstRow, std::int64_t endRow) const {
+    spec.hasScales ? runRows<true>(firstRow, endRow) : runRows<false>(firstRow, endRow);
+  }
+
+  template <bool kScaled>
+  [[gnu::always_inline]] void runRows(std::int64_t firstRow, std::int64_t endRow) const {
+    const auto term = [&](std::int64_t entry) __attribute__((always_inline)) {
+      const T value = a.values[entry], gathered = x[a.coordinates[entry]];
+      return kScaled ? widenedProduct(spec.scaleA(value), spec.scaleB(gathered))
+                     : widenedProduct(value, gathered);
+    };
     std::int64_t entry = a.positions[firstRow];
     for (std::int64_t row = firstRow; row < endRow; ++row) {
       const std::int64_t end = a.positions[row + 1];
@@ -47,35 +53,35 @@ struct SpmvRows {
 #pragma clang loop vectorize(disable) interleave(disable) unroll(disable)
       for (; entry < end; ++entry)
         sum += term(entry);
-      finishing.finish(y[row], sum, row);
+      spec.finish(y[row], sum, row);
     }
   }
 };
 
 /// Blocks of a fixed length make the bits the same with any number of threads.
 template <typename Sum>
-void takeDot(DevicePtr y, std::int64_t count, const ProductCall& call) {
+void takeDot(DevicePtr y, std::int64_t count, const ProductSpec& spec) {
   constexpr std::int64_t kBlock = 8192;
-  const Sum *left = address<const Sum>(y), *right = address<const Sum>(call.dotWith);
+  const Sum *left = address<const Sum>(y), *right = address<const Sum>(spec.dotWith);
   std::vector<Sum> parts(ceilDiv(count, kBlock));
   parallelFor(std::ssize(parts), 2, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t first = begin * kBlock; first < end * kBlock; first += kBlock)
       parts[first / kBlock] = std::transform_reduce(
           left + first, left + std::min(count, first + kBlock), right + first, Sum{});
   });
-  *address<Sum>(call.dot) = std::accumulate(parts.begin(), parts.end(), Sum{});
+  *address<Sum>(spec.dot) = std::accumulate(parts.begin(), parts.end(), Sum{});
 }
 
 }  // namespace
 
 KernelName CpuProducts::spmv(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                             const ProductCall& call) {
+                             const ProductSpec& spec) {
   const KernelName kernel = runOverRows(context, a, a.type, 1, [&]<typename T, typename Index>() {
     return SpmvRows<T, Index>{CsrArrays<T, Index>(a), address<const T>(x), address<SumOf<T>>(y),
-                              finishingOf<SumOf<T>>(call)};
+                              typedSpec<SumOf<T>>(context, spec)};
   });
-  if (call.dot)
-    (sumType(a.type) == ElementType::F64 ? takeDot<double> : takeDot<float>)(y, a.rows, call);
+  if (spec.dot)
+    (sumType(a.type) == ElementType::F64 ? takeDot<double> : takeDot<float>)(y, a.rows, spec);
   return kernel;
 }
 

@@ -53,7 +53,7 @@ std::string cublasObstacle(ElementType input) {
 }
 
 void cublasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
-                const DenseOperand& c, const ProductCall& call) {
+                const DenseOperand& c, const ProductSpec& call) {
   const VendorScalars scalars(a.type, call);
   const cudaDataType input = vendorType(a.type).value();
   const bool isDouble = a.type == ElementType::F64 || a.type == ElementType::C64;

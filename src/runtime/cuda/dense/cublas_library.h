@@ -11,6 +11,6 @@ const SharedLibrary& cublasLibrary();
 /// As DenseKernels::blasObstacle and blasGemm.
 std::string cublasObstacle(ElementType input);
 void cublasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
-                const DenseOperand& c, const ProductCall& call);
+                const DenseOperand& c, const ProductSpec& call);
 
 }  // namespace spargo::cuda

@@ -10,7 +10,7 @@ namespace {
 class CudaDenseKernels : public DenseKernels {
 public:
   void gemm(Context& context, const DenseOperand& a, const DenseOperand& b, const DenseOperand& c,
-            const ProductCall& call) override {
+            const ProductSpec& call) override {
     tiledGemm(context, a, b, c, call);
   }
 
@@ -19,7 +19,7 @@ public:
   }
 
   void blasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
-                const DenseOperand& c, const ProductCall& call) override {
+                const DenseOperand& c, const ProductSpec& call) override {
     cublasGemm(context, a, b, c, call);
   }
 

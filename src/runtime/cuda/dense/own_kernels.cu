@@ -41,7 +41,7 @@ struct Lines {
 
 template <typename T>
 __global__ void __launch_bounds__(kThreads)
-    multiplyTiles(Lines<T> a, Lines<T> b, T* c, Scaling<T> scaling) {
+    multiplyTiles(Lines<T> a, Lines<T> b, T* c, TypedSpec<T> scaling) {
   __shared__ T left[kDepth][kTile + 1], right[kDepth][kTile + 1];
   const Index tilesDown = ceilDiv(a.count, kTile);
   const Index top = blockIdx.x % tilesDown * kTile, first = blockIdx.x / tilesDown * kTile;
@@ -69,7 +69,7 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 __global__ void accumulate(const unsigned* sums, Index sumsLeading, unsigned* c, Index leading,
-                           Index count, Scaling<unsigned> scaling) {
+                           Index count, TypedSpec<unsigned> scaling) {
   if (const Index i = Index{blockIdx.x} * kThreads + threadIdx.x; i < count)
     scaling.store(c[i], sums[i / leading * sumsLeading + i % leading]);
 }
@@ -77,20 +77,20 @@ __global__ void accumulate(const unsigned* sums, Index sumsLeading, unsigned* c,
 }  // namespace
 
 void tiledGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
-               const DenseOperand& c, const ProductCall& call) {
+               const DenseOperand& c, const ProductSpec& call) {
   const Grid grid{ceilDiv(c.rows, kTile) * ceilDiv(c.columns, kTile), kThreads};
   visitWrappingSumType(c.type, [&]<typename T>() {
     launch(context, multiplyTiles<T>, grid, Lines<T>(a), Lines<T>(b.transposed()),
-           address<T>(c.values), Scaling<T>(call));
+           address<T>(c.values), TypedSpec<T>(call));
   });
 }
 
 void accumulateIntegers(Context& context, const DenseOperand& sums, const DenseOperand& c,
-                        const ProductCall& call) {
+                        const ProductSpec& call) {
   const Index count = c.rows * c.columns;
   launch(context, accumulate, {ceilDiv(count, kThreads), kThreads}, address<unsigned>(sums.values),
          leadingSize(sums), address<unsigned>(c.values), leadingSize(c), count,
-         Scaling<unsigned>(call));
+         TypedSpec<unsigned>(call));
 }
 
 }  // namespace spargo::cuda

@@ -6,10 +6,10 @@ namespace spargo::cuda {
 
 /// As DenseKernels::gemm.
 void tiledGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
-               const DenseOperand& c, const ProductCall& call);
+               const DenseOperand& c, const ProductSpec& call);
 
 /// c = alpha sums + beta c in i32. `sums` has c's layout and is at least as large.
 void accumulateIntegers(Context& context, const DenseOperand& sums, const DenseOperand& c,
-                        const ProductCall& call);
+                        const ProductSpec& call);
 
 }  // namespace spargo::cuda

@@ -7,36 +7,36 @@ namespace spargo::cuda {
 namespace {
 
 template <typename Sum>
-__global__ void finishElements(Sum* values, DenseOperand shape, Finishing<Sum> finishing,
+__global__ void finishElements(Sum* values, DenseOperand shape, TypedSpec<Sum> spec,
                                FollowingDot<Sum> dot) {
   const std::int64_t run = shape.columnMajor ? shape.rows : shape.columns;
   Sum terms{};
 #pragma unroll 4
   for (auto i = globalThread(); i < shape.rows * shape.columns; i += gridDim.x * blockDim.x) {
     Sum value = values[i];
-    if (finishing.hasEpilogue)
-      values[i] = value = shape.columnMajor ? finishing.epilogue(value, i % run, i / run)
-                                            : finishing.epilogue(value, i / run, i % run);
+    if (spec.hasEpilogue)
+      values[i] = value = shape.columnMajor ? spec.epilogue(value, i % run, i / run)
+                                            : spec.epilogue(value, i / run, i % run);
     terms += dot.termOf(i, value);
   }
   dot.finish(terms);
 }
 
 template <typename Sum>
-void launchFinish(Context& context, const DenseOperand& output, const ProductCall& call) {
+void launchFinish(Context& context, const DenseOperand& output, const ProductSpec& spec) {
   constexpr std::int64_t kMostBlocks = 1024;
   Grid grid = gridOver(output.rows * output.columns);
   grid.blocks = std::min(grid.blocks, kMostBlocks);
   launch(context, finishElements<Sum>, grid, address<Sum>(output.values), output,
-         finishingOf<Sum>(call), FollowingDot<Sum>(context, call, grid.blocks));
+         typedSpec<Sum>(context, spec), FollowingDot<Sum>(context, spec, grid.blocks));
 }
 
 }  // namespace
 
-void finishAfterwards(Context& context, const DenseOperand& output, const ProductCall& call) {
-  if (call.hasEpilogue() || call.dot)
+void finishAfterwards(Context& context, const DenseOperand& output, const ProductSpec& spec) {
+  if (spec.hasEpilogue() || spec.dot)
     (output.type == ElementType::F64 ? launchFinish<double> : launchFinish<float>)(context, output,
-                                                                                   call);
+                                                                                   spec);
 }
 
 std::shared_ptr<DotScratch> DotScratch::of(Context& context, std::int64_t count) {

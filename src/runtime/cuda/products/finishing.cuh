@@ -7,8 +7,8 @@
 namespace spargo::cuda {
 
 template <typename Sum>
-Finishing<Sum> finishingOf(const ProductCall& call) {
-  return {call, address<const Sum>(call.biasVector)};
+TypedSpec<Sum> typedSpec(Context& context, const ProductSpec& spec) {
+  return TypedSpec<Sum>(spec, address<const Sum>(spec.biasValues(context)));
 }
 
 /// The sum over the block, in all its threads.
@@ -28,8 +28,8 @@ __device__ Sum sumOfBlock(Sum own) {
 template <typename Sum>
 struct FollowingDot {
   /// The launch must come before anything else is allocated, which could drop the scratch memory.
-  FollowingDot(Context& context, const ProductCall& call, std::int64_t partCount)
-      : with(address<const Sum>(call.dotWith)), result(address<Sum>(call.dot)), count(partCount) {
+  FollowingDot(Context& context, const ProductSpec& spec, std::int64_t partCount)
+      : with(address<const Sum>(spec.dotWith)), result(address<Sum>(spec.dot)), count(partCount) {
     if (result == nullptr)
       return;
     const auto scratch = DotScratch::of(context, count);
@@ -70,16 +70,18 @@ struct FollowingDot {
 /// The y of an SpMV.
 template <typename Sum>
 struct SpmvOutput {
-  SpmvOutput(Context& context, DevicePtr y, const ProductCall& call, std::int64_t dotParts)
-      : values(address<Sum>(y)), finishing(finishingOf<Sum>(call)), dot(context, call, dotParts) {}
+  SpmvOutput(Context& context, DevicePtr y, const ProductSpec& spec, std::int64_t dotParts)
+      : values(address<Sum>(y)),
+        spec(typedSpec<Sum>(context, spec)),
+        dot(context, spec, dotParts) {}
 
   /// Returns the row's term of the dot product.
   __device__ Sum store(std::int64_t row, Sum sum) const {
-    return dot.termOf(row, finishing.finish(values[row], sum, row));
+    return dot.termOf(row, spec.finish(values[row], sum, row));
   }
 
   Sum* values;
-  Finishing<Sum> finishing;
+  TypedSpec<Sum> spec;
   FollowingDot<Sum> dot;
 };
 

@@ -6,7 +6,7 @@
 namespace spargo::cuda {
 
 /// Does to a scaled output what else the call asks for, in one launch or none.
-void finishAfterwards(Context& context, const DenseOperand& output, const ProductCall& call);
+void finishAfterwards(Context& context, const DenseOperand& output, const ProductSpec& spec);
 
 /// Where the blocks of a launch leave their parts of a dot product. Kept for the stream.
 struct DotScratch {

@@ -19,9 +19,9 @@ std::vector<Pieces> cutIntoPieces(Context& context, const CsrOperand& matrix, in
 }  // namespace
 
 std::shared_ptr<GatherPlan> GatherPlan::use(Context& context, const CsrOperand& matrix,
-                                            ElementType type, const ProductCall& call) {
+                                            ElementType type, const ProductSpec& spec) {
   auto plan = matrix.plans->obtain<GatherPlan>(0, [] { return GatherPlan(); });
-  plan->trigger_.onUse(context, call, [&] { plan->plan(context, matrix); });
+  plan->trigger_.onUse(context, spec, [&] { plan->plan(context, matrix); });
   plan->isActive_ = hasTunedKernels(matrix, type) && !context.options().deterministic;
   return plan;
 }

@@ -18,7 +18,7 @@ class GatherPlan {
 public:
   /// Counts a use of the pattern with values of `type`.
   static std::shared_ptr<GatherPlan> use(Context& context, const CsrOperand& matrix,
-                                         ElementType type, const ProductCall& call);
+                                         ElementType type, const ProductSpec& spec);
 
   /// Null unless the plan has groups and this call may use them.
   const RowGroups* groups() const { return isActive_ ? groups_.get() : nullptr; }

@@ -88,6 +88,33 @@ __device__ void storeOnce(T* to, T value) {
 #endif
 }
 
+template <typename T, int kCount>
+struct alignas(sizeof(T) * kCount < 16 ? sizeof(T) * kCount : 16) Pack {
+  T items[kCount];
+};
+
+template <typename Sum, typename T>
+__device__ T scaledPack(const TypedScale<Sum>& scale, T element) {
+  return scale(element);
+}
+
+template <typename Sum, typename T, int kCount>
+__device__ Pack<T, kCount> scaledPack(const TypedScale<Sum>& scale, Pack<T, kCount> pack) {
+#pragma unroll
+  for (T& item : pack.items)
+    item = scaledPack(scale, item);
+  return pack;
+}
+
+/// Scales a batch of loaded elements. One branch for all keeps a product without scales as fast.
+template <typename Sum, typename T, int kCount>
+__device__ void applyScale(const TypedScale<Sum>& scale, T (&elements)[kCount]) {
+  if (__builtin_expect(scale.isSet, false))
+#pragma unroll
+    for (T& element : elements)
+      element = scaledPack(scale, element);
+}
+
 template <typename T, typename Shuffle>
 __device__ T shuffleWords(T value, Shuffle shuffle) {
   struct Words {

@@ -27,8 +27,8 @@ class PlanTrigger {
 public:
   /// Counts a use, and runs `plan()` if this is the one.
   template <typename Plan>
-  void onUse(Context& context, const ProductCall& call, const Plan& plan) {
-    const bool cameBack = std::exchange(used_, true) || call.repeated;
+  void onUse(Context& context, const ProductSpec& spec, const Plan& plan) {
+    const bool cameBack = std::exchange(used_, true) || spec.repeated;
     // Planned kernels add in another order than a first call does.
     if (planned_ || !cameBack || context.options().deterministic || isCapturing(context))
       return;

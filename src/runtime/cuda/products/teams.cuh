@@ -12,11 +12,6 @@ inline constexpr int kBlockThreads = kTeamsPerBlock * kTeamLanes;
 
 __device__ inline int laneInTeam() { return threadIdx.x % kTeamLanes; }
 
-template <typename T, int kCount>
-struct alignas(sizeof(T) * kCount < kVectorBytes ? sizeof(T) * kCount : kVectorBytes) Pack {
-  T items[kCount];
-};
-
 /// Reads a dense operand that isVectorized, 16 bytes a lane.
 template <typename T>
 class VectorReader {

@@ -9,17 +9,21 @@
 
 namespace spargo::cuda {
 
-VendorScalars::VendorScalars(ElementType input, const ProductCall& call)
+VendorScalars::VendorScalars(ElementType input, const ProductSpec& spec)
     : computeType(vendorType(sumType(input)).value()) {
   visitKernelType(input, [&]<typename T>() {
-    const Scaling<SumOf<T>> scaling(call);
-    std::memcpy(alpha, &scaling.alpha, sizeof(scaling.alpha));
-    std::memcpy(beta, &scaling.beta, sizeof(scaling.beta));
+    const TypedSpec<SumOf<T>> typed(spec);
+    std::memcpy(alpha, &typed.alpha, sizeof(typed.alpha));
+    std::memcpy(beta, &typed.beta, sizeof(typed.beta));
   });
 }
 
 std::string vendorObstacle(const CsrOperand& matrix, ElementType input,
-                           std::initializer_list<DevicePtr> arrays) {
+                           std::initializer_list<DevicePtr> arrays, const ProductSpec& spec) {
+  if (spec.hasZeroTerm())
+    return "cuSPARSE skips a term that is multiplied by zero, even if it holds an Inf or NaN";
+  if (spec.hasScales())
+    return "cuSPARSE cannot scale a factor";
   if (isInteger(input) && input != ElementType::I8)
     return concat("cuSPARSE lacks ", input);
   if (matrix.entries == 0)

@@ -16,7 +16,7 @@ inline constexpr KernelName kVendorKernel = "cusparse";
 
 /// Alpha and beta in the type in which cuSPARSE computes.
 struct VendorScalars {
-  VendorScalars(ElementType input, const ProductCall& call);
+  VendorScalars(ElementType input, const ProductSpec& spec);
 
   cudaDataType computeType;
   alignas(16) std::byte alpha[16];
@@ -30,9 +30,9 @@ inline std::int64_t variantOf(const DenseOperand& first, const DenseOperand& sec
          int{second.columnMajor};
 }
 
-/// Why cuSPARSE can run no product on this matrix and these other arrays; empty if it can.
+/// Why cuSPARSE can not run the product on this matrix and these other arrays; empty if it can.
 std::string vendorObstacle(const CsrOperand& matrix, ElementType input,
-                           std::initializer_list<DevicePtr> arrays);
+                           std::initializer_list<DevicePtr> arrays, const ProductSpec& spec);
 
 /// Runs the product on cuSPARSE. If there is an obstacle, or cuSPARSE declines the case, tells the
 /// user so and returns false.

@@ -32,7 +32,7 @@ Route chooseRoute(Context& context, const Factor& a, const Factor& b, const Prod
 
 }  // namespace
 
-Tensor gemm(Context& context, Factor a, Factor b, Tensor out, const ProductOptions& options) {
+Tensor gemm(Context& context, Factor a, Factor b, Tensor out, const ProductSpec& options) {
   requireOperand("gemm", "the left factor", a.tensor, Storage::Dense);
   requireOperand("gemm", "the right factor", b.tensor, Storage::Dense);
   requireOperand("gemm", "the output", out, Storage::Dense);
@@ -40,8 +40,13 @@ Tensor gemm(Context& context, Factor a, Factor b, Tensor out, const ProductOptio
   if (out.valueCount() == 0)
     return out;
 
+  if (options.hasScales()) {
+    const ScaledFactors in(context, a, b, options);
+    return gemm(context, in.a, in.b, std::move(out), in.spec);
+  }
+
   const ProductTypes asked(a.tensor.type(), b.tensor.type(), out.type());
-  const Route route = chooseRoute(context, a, b, asked);
+  const Route route = options.hasZeroTerm() ? Route::Own : chooseRoute(context, a, b, asked);
   ProductTypes types = asked;
   if (route == Route::Blas)
     types.sum = types.out;
@@ -54,7 +59,7 @@ Tensor gemm(Context& context, Factor a, Factor b, Tensor out, const ProductOptio
   const BufferRef aValues = valuesOf(a), bValues = valuesOf(b);
   DenseOperand left = denseOperand(context, a, *aValues, types);
   DenseOperand right = denseOperand(context, b, *bValues, types);
-  DenseOutput output(context, std::move(out), types, options.beta);
+  DenseOutput output(context, std::move(out), types, options.readsOutput);
   DenseOperand c = output.operand(options.transposedOut);
   if (!c.columnMajor) {
     right = std::exchange(left, right.transposed()).transposed();
@@ -62,8 +67,7 @@ Tensor gemm(Context& context, Factor a, Factor b, Tensor out, const ProductOptio
   }
 
   const auto kernel = route == Route::Own ? &DenseKernels::gemm : &DenseKernels::blasGemm;
-  (context.device().kernels<DenseKernels>().*kernel)(context, left, right, c,
-                                                     {options.alpha, options.beta});
+  (context.device().kernels<DenseKernels>().*kernel)(context, left, right, c, options);
   return std::move(output).finish(context);
 }
 

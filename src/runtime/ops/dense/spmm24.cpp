@@ -38,7 +38,7 @@ bool isFinite(Context& context, const Tensor& tensor) {
 /// At half full, a dense product is by far the faster. But it would multiply absent entries by Inf
 /// or NaN.
 Tensor multiplyUncompressed(Context& context, const Factor& a, const Factor& b, Tensor out,
-                            const ProductOptions& options) {
+                            const ProductSpec& options) {
   if (!a.tensor.isSparse() && isFinite(context, b.tensor))
     return gemm(context, a, b, std::move(out), options);
   const Tensor sparse = convert(context, a.tensor, Format::csr(8));
@@ -48,7 +48,7 @@ Tensor multiplyUncompressed(Context& context, const Factor& a, const Factor& b, 
 }  // namespace
 
 Tensor spmm24(Context& context, Factor a, Factor b, Tensor out, Pruning pruning,
-              const ProductOptions& options) {
+              const ProductSpec& options) {
   requireOperand("spmm24", "the left factor", a.tensor, Storage::Any);
   requireOperand("spmm24", "the right factor", b.tensor, Storage::Dense);
   requireOperand("spmm24", "the output", out, Storage::Dense);
@@ -58,10 +58,15 @@ Tensor spmm24(Context& context, Factor a, Factor b, Tensor out, Pruning pruning,
   if (out.valueCount() == 0)
     return out;
 
+  if (options.hasScales()) {
+    const ScaledFactors in(context, a, b, options);
+    return spmm24(context, in.a, in.b, std::move(out), pruning, in.spec);
+  }
+
   ProductTypes types(a.tensor.type(), b.tensor.type(), out.type());
   // The library rounds its f32 sums to a half-width output itself.
   const ElementType outputType = isInteger(types.out) ? types.sum : types.out;
-  const bool onLibrary = chooseLibrary(context, a, types, outputType);
+  const bool onLibrary = !options.hasZeroTerm() && chooseLibrary(context, a, types, outputType);
   const std::shared_ptr<Weights24> weights = weightsOf(context, a, types, pruning, onLibrary);
   if (!onLibrary) {
     const Factor matrix = weights->dense ? Factor{*weights->dense} : Factor{a.tensor, a.transposed};
@@ -71,9 +76,8 @@ Tensor spmm24(Context& context, Factor a, Factor b, Tensor out, Pruning pruning,
   types.sum = outputType;
   const BufferRef bValues = denseValues(context, b, types);
   const DenseOperand right = denseOperand(context, b, *bValues, types);
-  DenseOutput output(context, std::move(out), types, options.beta);
-  weights->compressed->multiply(context, right, output.operand(options.transposedOut),
-                                {options.alpha, options.beta, options.repeated});
+  DenseOutput output(context, std::move(out), types, options.readsOutput);
+  weights->compressed->multiply(context, right, output.operand(options.transposedOut), options);
   return std::move(output).finish(context);
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/kernels/structure.h"
 #include "runtime/ops/structure/convert.h"
 #include "runtime/ops/structure/csr_view.h"
 
@@ -21,6 +22,34 @@ DenseOperand matrixOperand(const Tensor& matrix, bool transposed, DevicePtr valu
                            ElementType type) {
   const DenseOperand stored{matrix.size(0), matrix.size(1), false, values, type};
   return transposed ? stored.transposed() : stored;
+}
+
+Tensor scaled(Context& context, const Tensor& tensor, Scalar scale) {
+  Tensor result = tensor.isSparse() ? Tensor(tensor.type(), tensor.pattern())
+                                    : Tensor(tensor.type(), tensor.shape());
+  if (tensor.valueCount() > 0)
+    context.device().kernels<StructureKernels>().forEach(
+        context, tensor.valueCount(),
+        step::Scale{{result.values()->device(context, Access::Overwrite), tensor.type()},
+                    tensor.values()->device(context, Access::Read),
+                    scale});
+  return result;
+}
+
+/// Either rounds `scale` to the factor's type for the kernel, or moves it into `copy`.
+Factor applyScale(Context& context, const Factor& factor, std::optional<Scalar>& scale,
+                  const ProductTypes* kernelTypes, std::optional<Tensor>& copy) {
+  if (!scale)
+    return factor;
+  const ElementType type = factor.tensor.type();
+  scale = visitType(type, [&]<typename T>() { return Scalar(scale->as<T>()); });
+  // Kernels pad with zeros, which an infinite scale would spoil.
+  if (kernelTypes != nullptr && type == kernelTypes->input && !narrowsFirst(factor, *kernelTypes) &&
+      !conjugates(factor, *kernelTypes) && scale->isFinite())
+    return factor;
+  copy = scaled(context, factor.tensor, *scale);
+  scale.reset();
+  return {*copy, factor.transposed, factor.conjugated};
 }
 
 }  // namespace
@@ -63,6 +92,12 @@ ProductTypes::ProductTypes(ElementType a, ElementType b, ElementType out)
     input = a;
 }
 
+ScaledFactors::ScaledFactors(Context& context, const Factor& a, const Factor& b,
+                             const ProductSpec& spec, const ProductTypes* kernelTypes)
+    : spec(spec),
+      a(applyScale(context, a, this->spec.scaleA, kernelTypes, left_)),
+      b(applyScale(context, b, this->spec.scaleB, kernelTypes, right_)) {}
+
 Tensor csrFactor(Context& context, const Factor& factor, const ProductTypes& types) {
   if (narrowsFirst(factor, types))
     return asCsr(context, castValues(context, factor.tensor, types.out), factor.transposed,
@@ -85,13 +120,11 @@ DenseOperand denseOperand(Context& context, const Factor& factor, Buffer& values
                        types.input);
 }
 
-DenseOutput::DenseOutput(Context& context, Tensor out, const ProductTypes& types,
-                         const Scalar& beta)
+DenseOutput::DenseOutput(Context& context, Tensor out, const ProductTypes& types, bool readsOutput)
     : resultType_(types.out), sums_(std::move(out)) {
   if (sums_.type() != types.sum)
-    sums_ =
-        beta.isZero() ? Tensor(types.sum, sums_.shape()) : castValues(context, sums_, types.sum);
-  const Access access = beta.isZero() ? Access::Overwrite : Access::Update;
+    sums_ = readsOutput ? castValues(context, sums_, types.sum) : Tensor(types.sum, sums_.shape());
+  const Access access = readsOutput ? Access::Update : Access::Overwrite;
   values_ = sums_.ownValues(context, access).device(context, access);
 }
 

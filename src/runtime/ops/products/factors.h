@@ -1,6 +1,7 @@
 // The checks and casts that every product makes between its tensors and its kernel's operands.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,6 +32,21 @@ struct ProductTypes {
   ElementType sum;    ///< The type of the kernel's output.
 };
 
+/// A product's factors and spec, with the scales that its kernel cannot apply applied beforehand.
+class ScaledFactors {
+  std::optional<Tensor> left_, right_;
+
+public:
+  /// `kernelTypes` are those of a kernel that scales elements as it loads them, or else null.
+  ScaledFactors(Context& context, const Factor& a, const Factor& b, const ProductSpec& spec,
+                const ProductTypes* kernelTypes = nullptr);
+  ScaledFactors(const ScaledFactors&) = delete;
+  ScaledFactors& operator=(const ScaledFactors&) = delete;
+
+  ProductSpec spec;
+  const Factor a, b;
+};
+
 /// A sparse factor as its kernel takes it: CSR, transposed and conjugated as asked.
 Tensor csrFactor(Context& context, const Factor& factor, const ProductTypes& types);
 
@@ -44,7 +60,7 @@ DenseOperand denseOperand(Context& context, const Factor& factor, Buffer& values
 /// A product's dense `out` while a kernel writes it in the sum type.
 class DenseOutput {
 public:
-  DenseOutput(Context& context, Tensor out, const ProductTypes& types, const Scalar& beta);
+  DenseOutput(Context& context, Tensor out, const ProductTypes& types, bool readsOutput);
 
   DevicePtr values() const { return values_; }
   /// The matrix that the product fills: `out` or its transpose.

@@ -11,48 +11,46 @@
 namespace spargo {
 namespace {
 
-ProductCall callOf(const ProductOptions& options) {
-  return {options.alpha, options.beta, options.repeated};
-}
-
-/// A call with its epilogue, whose vector it keeps alive.
-class CallWithEpilogue {
+/// The factors and the spec as the device's kernels take them.
+class KernelInputs : public ScaledFactors {
 public:
-  CallWithEpilogue(Context& context, std::string_view product, const Tensor& out,
-                   const ProductOptions& options)
-      : call(callOf(options)) {
-    const Epilogue& epilogue = options.epilogue;
-    call.bias = epilogue.bias;
-    call.relu = epilogue.relu;
-    if (!call.hasEpilogue() && epilogue.biasVector == nullptr)
+  KernelInputs(Context& context, const Factor& a, const Factor& b, const ProductSpec& given,
+               const ProductTypes& types)
+      : ScaledFactors(context, a, b, given, mayUseVendor(context) ? nullptr : &types) {
+    if (given.biasVector == nullptr)
       return;
-    if (isInteger(out.type()) || isComplex(out.type()))
-      fail(ErrorKind::Unsupported, product,
-           ": a bias or relu needs a real floating-point output, but it is ", describe(out));
-    if (epilogue.biasVector == nullptr)
-      return;
-    const Tensor& vector = *epilogue.biasVector;
-    const auto dimension = static_cast<std::size_t>(epilogue.biasDimension);
-    requireOperand(product, "the bias", vector, Storage::Dense, 1);
-    if (dimension >= out.rank() || vector.size(0) != out.size(dimension))
-      fail(ErrorKind::InvalidInput, product, ": the bias ", describe(vector),
-           " does not run along dimension ", epilogue.biasDimension, " of the output ",
-           describe(out));
-    const ElementType sum = sumType(out.type());
-    vector_ = denseValues(context, {vector}, ProductTypes(sum, sum, sum));
-    call.biasVector = vector_->device(context, Access::Read);
-    call.biasByRow = out.rank() == 1 || (dimension == 1) == options.transposedOut;
+    bias_ = castValues(context, *given.biasVector, types.sum);
+    spec.biasVector = &*bias_;
+    spec.biasValues(context);
+    if (given.transposedOut && b.tensor.rank() == 2)
+      spec.biasDimension = 1 - given.biasDimension;
   }
 
-  ProductCall call;
-
 private:
-  BufferRef vector_;
+  static bool mayUseVendor(const Context& context) {
+    return context.options().kernels == KernelChoice::Vendor;
+  }
+
+  std::optional<Tensor> bias_;
 };
 
-void report(const ProductOptions& options, KernelName kernel) {
-  if (options.kernelUsed != nullptr)
-    *options.kernelUsed = kernel;
+void requireEpilogue(std::string_view product, const Tensor& out, const ProductSpec& spec) {
+  if (spec.hasEpilogue() && (isInteger(out.type()) || isComplex(out.type())))
+    fail(ErrorKind::Unsupported, product,
+         ": a bias or relu needs a real floating-point output, but it is ", describe(out));
+  if (spec.biasVector == nullptr)
+    return;
+  const Tensor& vector = *spec.biasVector;
+  const auto dimension = static_cast<std::size_t>(spec.biasDimension);
+  requireOperand(product, "the bias", vector, Storage::Dense, 1);
+  if (dimension >= out.rank() || vector.size(0) != out.size(dimension))
+    fail(ErrorKind::InvalidInput, product, ": the bias ", describe(vector),
+         " does not run along dimension ", spec.biasDimension, " of the output ", describe(out));
+}
+
+void report(const ProductSpec& spec, KernelName kernel) {
+  if (spec.kernelUsed != nullptr)
+    *spec.kernelUsed = kernel;
 }
 
 bool isStoredByColumns(const Tensor& matrix) { return matrix.format().levels[0].dimension == 1; }
@@ -101,43 +99,45 @@ Tensor csrMask(Context& context, Tensor mask, bool transposed, ElementType sum, 
 }
 
 /// For checked shapes and an output that is not empty.
-Tensor runSpmv(Context& context, const Factor& a, const Factor& x, Tensor out,
-               const ProductOptions& options, ProductCall& call) {
-  const ProductTypes types(a.tensor.type(), x.tensor.type(), out.type());
-  const BufferRef xValues = denseValues(context, x, types);
+Tensor runSpmv(Context& context, const Factor& matrix, const Factor& x, Tensor out,
+               const ProductSpec& spec) {
+  const ProductTypes types(matrix.tensor.type(), x.tensor.type(), out.type());
+  KernelInputs in(context, matrix, x, spec, types);
+  const Factor& a = in.a;
+  const BufferRef xValues = denseValues(context, in.b, types);
   const DevicePtr xOnDevice = xValues->device(context, Access::Read);
-  DenseOutput y(context, std::move(out), types, options.beta);
+  DenseOutput y(context, std::move(out), types, spec.readsOutput);
   ProductKernels& kernels = context.device().kernels<ProductKernels>();
   const bool needsTranspose = isTransposeOfCsr(a);
   if (needsTranspose && !isFirstTransposedUse(context, *a.tensor.pattern()))
-    call.repeated = true;
+    in.spec.repeated = true;
 
   std::optional<KernelName> kernel;
-  if (needsTranspose && !call.repeated) {
+  if (needsTranspose && !in.spec.repeated) {
     const Tensor stored = csrFactor(context, flipped(a), types);
     kernel = kernels.trySpmvTransposed(context, csrOperand(context, stored), xOnDevice, y.values(),
-                                       call);
+                                       in.spec);
   }
   if (!kernel) {
     const Tensor csr = csrFactor(context, a, types);
-    kernel = kernels.spmv(context, csrOperand(context, csr), xOnDevice, y.values(), call);
+    kernel = kernels.spmv(context, csrOperand(context, csr), xOnDevice, y.values(), in.spec);
   }
-  report(options, *kernel);
+  report(spec, *kernel);
   return std::move(y).finish(context);
 }
 
 }  // namespace
 
-Tensor spmv(Context& context, Factor a, Factor x, Tensor out, const ProductOptions& options) {
+Tensor spmv(Context& context, Factor a, Factor x, Tensor out, const ProductSpec& spec) {
   requireSpmvShapes(a, x.tensor, out);
-  CallWithEpilogue prepared(context, "spmv", out, options);
+  requireEpilogue("spmv", out, spec);
   if (out.valueCount() == 0)
     return out;
-  return runSpmv(context, a, x, std::move(out), options, prepared.call);
+  return runSpmv(context, a, x, std::move(out), spec);
 }
 
 std::pair<Tensor, Tensor> spmvDot(Context& context, Factor a, Factor x, Tensor out,
-                                  const Tensor& with, const ProductOptions& options) {
+                                  const Tensor& with, const ProductSpec& spec) {
   requireSpmvShapes(a, x.tensor, out);
   const ElementType type = out.type();
   if (type != ElementType::F32 && type != ElementType::F64)
@@ -146,61 +146,65 @@ std::pair<Tensor, Tensor> spmvDot(Context& context, Factor a, Factor x, Tensor o
   if (with.isSparse() || with.shape() != out.shape() || with.type() != type)
     fail(ErrorKind::InvalidInput, "spmv: cannot take the dot product of the output ", describe(out),
          " with ", describe(with));
-  CallWithEpilogue prepared(context, "spmv", out, options);
+  requireEpilogue("spmv", out, spec);
   Tensor dot(type, Shape{});
-  prepared.call.dot = dot.values()->device(context, Access::Overwrite);
+  ProductSpec withDot = spec;
+  withDot.dot = dot.values()->device(context, Access::Overwrite);
   if (out.valueCount() == 0) {
-    context.queue().setBytes(prepared.call.dot, 0, sizeOf(type));
+    context.queue().setBytes(withDot.dot, 0, sizeOf(type));
     return {std::move(out), std::move(dot)};
   }
-  prepared.call.dotWith = with.values()->device(context, Access::Read);
-  return {runSpmv(context, a, x, std::move(out), options, prepared.call), std::move(dot)};
+  withDot.dotWith = with.values()->device(context, Access::Read);
+  return {runSpmv(context, a, x, std::move(out), withDot), std::move(dot)};
 }
 
-Tensor spmm(Context& context, Factor a, Factor b, Tensor out, const ProductOptions& options) {
+Tensor spmm(Context& context, Factor a, Factor b, Tensor out, const ProductSpec& spec) {
   requireOperand("spmm", "the left factor", a.tensor, Storage::Sparse);
   requireOperand("spmm", "the right factor", b.tensor, Storage::Dense);
   requireOperand("spmm", "the output", out, Storage::Dense);
-  requireProductShapes("spmm", a, b, out, options.transposedOut);
-  const CallWithEpilogue prepared(context, "spmm", out, options);
+  requireProductShapes("spmm", a, b, out, spec.transposedOut);
+  requireEpilogue("spmm", out, spec);
   if (out.valueCount() == 0)
     return out;
   const ProductTypes types(a.tensor.type(), b.tensor.type(), out.type());
-  const Tensor csr = csrFactor(context, a, types);
+  const KernelInputs in(context, a, b, spec, types);
+  const Tensor csr = csrFactor(context, in.a, types);
   const CsrOperand left = csrOperand(context, csr);
-  const BufferRef bValues = denseValues(context, b, types);
+  const BufferRef bValues = denseValues(context, in.b, types);
   const DenseOperand right = denseOperand(context, b, *bValues, types);
-  DenseOutput c(context, std::move(out), types, options.beta);
-  report(options, context.device().kernels<ProductKernels>().spmm(
-                      context, left, right, c.operand(options.transposedOut), prepared.call));
+  DenseOutput c(context, std::move(out), types, spec.readsOutput);
+  report(spec, context.device().kernels<ProductKernels>().spmm(
+                   context, left, right, c.operand(spec.transposedOut), in.spec));
   return std::move(c).finish(context);
 }
 
 Tensor sddmm(Context& context, Factor a, Factor b, Tensor mask, Sampling sampling,
-             const ProductOptions& options) {
+             const ProductSpec& spec) {
   requireOperand("sddmm", "the left factor", a.tensor, Storage::Dense);
   requireOperand("sddmm", "the right factor", b.tensor, Storage::Dense);
   requireOperand("sddmm", "the mask", mask, Storage::Sparse);
-  requireProductShapes("sddmm", a, b, mask, options.transposedOut);
+  requireProductShapes("sddmm", a, b, mask, spec.transposedOut);
   if (mask.valueCount() == 0)
     return mask;
   const ProductTypes types(a.tensor.type(), b.tensor.type(), mask.type());
-  const BufferRef aValues = denseValues(context, a, types);
-  const BufferRef bValues = denseValues(context, b, types);
+  KernelInputs in(context, a, b, spec, types);
+  const BufferRef aValues = denseValues(context, in.a, types);
+  const BufferRef bValues = denseValues(context, in.b, types);
   SddmmOperands operands{.a = denseOperand(context, a, *aValues, types),
                          .b = denseOperand(context, b, *bValues, types),
                          .scaleByMask = sampling == Sampling::Scale};
-  ProductCall call = callOf(options);
   if (operands.scaleByMask)
-    call.beta = 0;
+    in.spec.readsOutput = false;
 
   // Transposing dense factors is free, so the mask is always walked in its own order.
   const bool byColumns = isStoredByColumns(mask);
-  if (byColumns != options.transposedOut)
+  if (byColumns != spec.transposedOut) {
     operands.a = std::exchange(operands.b, operands.a.transposed()).transposed();
+    std::swap(in.spec.scaleA, in.spec.scaleB);
+  }
 
   const PatternRef pattern = mask.pattern();
-  const bool readsMask = operands.scaleByMask || !call.beta.isZero();
+  const bool readsMask = operands.scaleByMask || in.spec.readsOutput;
   Tensor csr = csrMask(context, std::move(mask), byColumns, types.sum, readsMask);
   operands.mask = readsMask ? csrOperand(context, csr) : csrOperand(context, *csr.pattern());
   // Shared values are read where they are, which saves the copy that Access::Update would make.
@@ -210,7 +214,7 @@ Tensor sddmm(Context& context, Factor a, Factor b, Tensor mask, Sampling samplin
   // Values that were mapped for reading have just moved to the device's own memory.
   if (access == Access::Update)
     operands.mask.values = operands.result;
-  report(options, context.device().kernels<ProductKernels>().sddmm(context, operands, call));
+  report(spec, context.device().kernels<ProductKernels>().sddmm(context, operands, in.spec));
 
   if (csr.pattern() != pattern)
     csr = fromCsr(context, csr, pattern, byColumns);

@@ -78,7 +78,7 @@ std::optional<VendorSpgemm> chooseVendor(const Options& context, const SpgemmOpt
   const bool wanted =
       context.kernels == KernelChoice::Vendor ||
       (context.kernels == KernelChoice::Auto && choice.algorithm != SpgemmAlgorithm::Auto);
-  return wanted ? std::optional(choice) : std::nullopt;
+  return wanted && !operation.alpha.isZero() ? std::optional(choice) : std::nullopt;
 }
 
 /// product + beta addend, over the union of two CSR patterns.
@@ -118,13 +118,14 @@ Tensor addDense(Context& context, const Tensor& product, Scalar beta, const Tens
 // NOLINTNEXTLINE(performance-unnecessary-value-param): all products take `out` alike.
 Tensor spgemm(Context& context, Factor a, Factor b, Tensor out, const SpgemmOptions& options) {
   checkOperands("spgemm", a, b, out, options.transposedOut);
+  const ScaledFactors in(context, a, b, options);
   const RowFrame frame(context, out, options.transposedOut);
   const CsrProductOptions productOptions{options.alpha, chooseVendor(context.options(), options),
                                          entryCountBytes(out.format())};
   const Tensor product =
-      multiplyCsr(context, frame.first(a, b), frame.second(a, b), productOptions);
+      multiplyCsr(context, frame.first(in.a, in.b), frame.second(in.a, in.b), productOptions);
 
-  if (options.beta.isZero() || out.valueCount() == 0)
+  if (!options.readsOutput || out.valueCount() == 0)
     return frame.leave(product);
   if (out.isSparse())
     return frame.leave(addSparse(context, product, options.beta, frame.enter(out)));
@@ -133,14 +134,15 @@ Tensor spgemm(Context& context, Factor a, Factor b, Tensor out, const SpgemmOpti
 }
 
 Tensor maskedSpgemm(Context& context, Factor a, Factor b, const Tensor& mask,
-                    const ProductOptions& options) {
+                    const ProductSpec& options) {
   checkOperands("masked spgemm", a, b, mask, options.transposedOut);
   requireOperand("masked spgemm", "the mask", mask, Storage::Sparse);
   if (context.options().kernels == KernelChoice::Vendor &&
       context.device().kind() == DeviceKind::Cuda)
     context.remark("cuSPARSE has no masked SpGEMM: fell back to Spargo's kernel");
+  const ScaledFactors in(context, a, b, options);
   const RowFrame frame(context, mask, options.transposedOut);
-  return frame.leave(multiplyCsrMasked(context, frame.first(a, b), frame.second(a, b),
+  return frame.leave(multiplyCsrMasked(context, frame.first(in.a, in.b), frame.second(in.a, in.b),
                                        frame.enter(mask), options.alpha));
 }
 

@@ -24,6 +24,7 @@ struct Case {
   std::int64_t width = 1;
   bool columnMajor = false;
   double bias = 5;
+  bool scaled = false;
 };
 
 class PlannedProducts : public DeviceTest {
@@ -55,8 +56,12 @@ protected:
     const ElementType otherType = with.product == Product::Sddmm ? with.type : sumType(with.type);
     const Tensor other(otherType, shape, numbers(size * with.width, otherType, 2));
     return [=](Context& on, const Tensor& sparse, std::string_view* kernel) {
-      ProductOptions options{.alpha = 2, .beta = -1, .kernelUsed = kernel};
-      options.epilogue.bias = with.product == Product::Sddmm ? 0 : with.bias;
+      ProductSpec options{.alpha = 2, .beta = -1, .kernelUsed = kernel};
+      if (with.scaled) {
+        options.scaleA = -2;
+        options.scaleB = 3;
+      }
+      options.bias = with.product == Product::Sddmm ? 0 : with.bias;
       if (isSpmv)
         return spmv(on, {sparse, with.product != Product::Spmv}, {right}, other, options);
       if (with.product == Product::Sddmm)

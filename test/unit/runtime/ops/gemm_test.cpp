@@ -36,8 +36,9 @@ TEST_P(Gemm, NeverReadsTheOutputWhenBetaIsZero) {
   const Tensor ones = denseTensor({2, 2}, std::vector<float>(4, 1));
   for (const KernelChoice kernels : kBothKernels) {
     context().options().kernels = kernels;
-    const Tensor product = gemm(context(), {ones}, {ones},
-                                denseTensor({2, 2}, std::vector<float>(4, NAN)), {.beta = 0});
+    const Tensor product =
+        gemm(context(), {ones}, {ones}, denseTensor({2, 2}, std::vector<float>(4, NAN)),
+             {.readsOutput = false});
     EXPECT_THAT(valuesOf<float>(product), Each(2));
   }
 }

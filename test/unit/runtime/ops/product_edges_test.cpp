@@ -26,12 +26,12 @@ void forEachChoice(Context& context, const std::function<void()>& check) {
   check();
 }
 
-/// Checks all three products of `a` at one dense width, twice each. With beta = 0 the outputs
-/// start as NaN.
+/// Checks all three products of `a` at one dense width, twice each. With beta = 0 the unread
+/// outputs start as NaN.
 void checkProducts(Context& context, const Matrix& a, std::int64_t width, double beta,
                    const std::function<Tensor(Tensor)>& place = std::identity()) {
   SCOPED_TRACE(concat(a.rows, "x", a.columns, ", width ", width, ", beta ", beta));
-  const ProductOptions options{.alpha = 2, .beta = beta};
+  const ProductSpec options{.alpha = 2, .beta = beta, .readsOutput = beta != 0};
   const auto start = [&](Matrix matrix) {
     for (Entry& entry : matrix.entries)
       entry.value = beta == 0 ? kNan : entry.value;
@@ -117,7 +117,7 @@ TEST_P(ProductEdges, AVeryWideDenseOperandIsRightInBothLayouts) {
       const Shape shape = columnMajor ? Shape{kWidth, 4} : Shape{4, kWidth};
       const Tensor b(F32, shape, ones.values());
       const Tensor c = spmm(context(), {a}, {b, columnMajor}, Tensor(F32, shape),
-                            {.beta = 0, .transposedOut = columnMajor});
+                            {.readsOutput = false, .transposedOut = columnMajor});
       const float* values = c.values()->read<float>().data();
       constexpr float kRowSums[] = {2, 0, 4, 0};
       std::int64_t wrong = 0;
@@ -133,9 +133,11 @@ TEST_P(ProductEdges, AnAbsentEntryIgnoresInfAndNan) {
   const Tensor x = denseTensor<float>({3}, {INFINITY, 5, NAN});
   const Tensor b = denseTensor<float>({3, 2}, {INFINITY, NAN, 5, 6, NAN, INFINITY});
   forEachChoice(context(), [&] {
-    EXPECT_THAT(valuesOf<float>(spmv(context(), {a}, {x}, Tensor(F32, Shape{3}), {.beta = 0})),
-                ::testing::ElementsAre(10, 0, 15));
-    EXPECT_THAT(valuesOf<float>(spmm(context(), {a}, {b}, Tensor(F32, Shape{3, 2}), {.beta = 0})),
+    EXPECT_THAT(
+        valuesOf<float>(spmv(context(), {a}, {x}, Tensor(F32, Shape{3}), {.readsOutput = false})),
+        ::testing::ElementsAre(10, 0, 15));
+    EXPECT_THAT(valuesOf<float>(
+                    spmm(context(), {a}, {b}, Tensor(F32, Shape{3, 2}), {.readsOutput = false})),
                 ::testing::ElementsAre(10, 12, 0, 0, 15, 18));
   });
 }
@@ -159,9 +161,9 @@ TEST_P(ProductEdges, SinglePrecisionKeepsAllItsBits) {
   const Tensor sparse = toTensor(identity, F32, Format::csr()), dense = toTensor(identity, F32);
   const Tensor right = toTensor(b, F32);
   forEachChoice(context(), [&] {
-    EXPECT_TRUE(holds(spmm(context(), {sparse}, {right}, right, {.beta = 0}), b));
+    EXPECT_TRUE(holds(spmm(context(), {sparse}, {right}, right, {.readsOutput = false}), b));
     EXPECT_TRUE(holds(sddmm(context(), {dense}, {right}, toTensor(b, F32, Format::csr()),
-                            Sampling::Add, {.beta = 0}),
+                            Sampling::Add, {.readsOutput = false}),
                       b));
   });
 }
@@ -175,10 +177,10 @@ TEST_P(ProductEdges, DeterministicProductsRepeatTheirBits) {
   forEachChoice(context(), [&] {
     const Tensor sparse = toTensor(a, F32, Format::csr());
     const auto run = [&] {
-      return std::pair(
-          valuesOf<float>(spmv(context(), {sparse, true}, {x}, Tensor(F32, Shape{2}), {.beta = 0})),
-          valuesOf<float>(
-              spmm(context(), {sparse, true}, {b}, Tensor(F32, Shape{2, 2}), {.beta = 0})));
+      return std::pair(valuesOf<float>(spmv(context(), {sparse, true}, {x}, Tensor(F32, Shape{2}),
+                                            {.readsOutput = false})),
+                       valuesOf<float>(spmm(context(), {sparse, true}, {b},
+                                            Tensor(F32, Shape{2, 2}), {.readsOutput = false})));
     };
     const auto first = run();
     for (int i = 1; i < 100; ++i)

@@ -38,7 +38,10 @@ TEST_P(ProductEpilogues, SpmmAddsABiasAlongEitherDimensionAndClamps) {
                    {.alpha = 2,
                     .beta = -1,
                     .transposedOut = transposedOut,
-                    .epilogue = {1, &vector, byRow == transposedOut ? 1 : 0, true}});
+                    .bias = 1,
+                    .biasVector = &vector,
+                    .biasDimension = byRow == transposedOut ? 1 : 0,
+                    .relu = true});
           const Matrix expected = biasedAndClamped(product, bias, byRow);
           EXPECT_TRUE(holds(result, transposedOut ? transposed(expected) : expected));
         }
@@ -59,7 +62,7 @@ TEST_P(ProductEpilogues, ADotProductSeesTheResultAfterItsEpilogue) {
       for (int call = 0; call < 3; ++call) {
         const auto [result, actualDot] =
             spmvDot(context(), {sparse}, {toVector(x, F64)}, toVector(y, F64), toVector(with, F64),
-                    {.epilogue = {1, &vector, 0, true}});
+                    {.bias = 1, .biasVector = &vector, .relu = true});
         EXPECT_TRUE(holds(result, expected));
         EXPECT_THAT(valuesOf<double>(actualDot), ::testing::ElementsAre(dot));
       }
@@ -69,7 +72,7 @@ TEST_P(ProductEpilogues, ADotProductSeesTheResultAfterItsEpilogue) {
 TEST_P(ProductEpilogues, ReluKeepsNanAndAnEmptyDotIsZero) {
   const Tensor a = toTensor({2, 2, {{0, 0, 1}, {1, 1, 1}}}, F32, Format::csr());
   const Tensor x = denseTensor<float>({2}, {NAN, -1});
-  EXPECT_THAT(valuesOf<float>(spmv(context(), {a}, {x}, x, {.epilogue = {.relu = true}})),
+  EXPECT_THAT(valuesOf<float>(spmv(context(), {a}, {x}, x, {.relu = true})),
               ::testing::ElementsAre(::testing::IsNan(), 0));
   const Tensor none(F32, Shape{0}), flat = toTensor({0, 2}, F32, Format::csr());
   EXPECT_THAT(valuesOf<float>(spmvDot(context(), {flat}, {x}, none, none).second),
@@ -79,9 +82,9 @@ TEST_P(ProductEpilogues, ReluKeepsNanAndAnEmptyDotIsZero) {
 TEST_P(ProductEpilogues, MisfitsAreRefusedByName) {
   const Tensor a = toTensor(randomSparse(3, 4, 1), F32, Format::csr());
   const Tensor x(F32, Shape{4}), y(F32, Shape{3}), whole(I32, Shape{3});
-  EXPECT_THAT([&] { spmv(context(), {a}, {x}, y, {.epilogue = {.biasVector = &x}}); },
+  EXPECT_THAT([&] { spmv(context(), {a}, {x}, y, {.biasVector = &x}); },
               failsWith("the bias 4xf32 does not run along dimension 0 of the output 3xf32"));
-  EXPECT_THAT([&] { spmv(context(), {a}, {x}, whole, {.epilogue = {.relu = true}}); },
+  EXPECT_THAT([&] { spmv(context(), {a}, {x}, whole, {.relu = true}); },
               failsWith("needs a real floating-point output, but it is 3xi32"));
   EXPECT_THAT([&] { spmvDot(context(), {a}, {x}, y, x); },
               failsWith("dot product of the output 3xf32 with 4xf32"));

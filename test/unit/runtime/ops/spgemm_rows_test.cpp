@@ -62,7 +62,8 @@ void expectRight(Context& context, const std::vector<Row>& rows, std::int64_t ro
   for (int variant = 0; variant < (onGpu ? 2 : 1); ++variant) {
     context.options().deterministic = variant == 1;
     const Tensor first = toTensor(a, type, format);
-    EXPECT_TRUE(stores(spgemm(context, {first}, {second}, weights, {{.beta = 0}}), product));
+    EXPECT_TRUE(
+        stores(spgemm(context, {first}, {second}, weights, {{.readsOutput = false}}), product));
     EXPECT_TRUE(stores(maskedSpgemm(context, {first}, {second}, weights), masked));
   }
 }
@@ -199,9 +200,9 @@ TEST_P(SpgemmRows, TakesARowOfTheSecondFactorInParts) {
     const Matrix ends{1, length, {{0, 0, 6}, {0, length - 1, 6}}};
     const Tensor mask = toTensor(ends, ElementType::F32, Format::csr());
     EXPECT_TRUE(stores(maskedSpgemm(context(), {a}, {b}, mask), sparseMasked(ends, ends)));
-    EXPECT_EQ(
-        std::ranges::count(valuesOf<float>(spgemm(context(), {a}, {b}, mask, {{.beta = 0}})), 6),
-        length);
+    EXPECT_EQ(std::ranges::count(
+                  valuesOf<float>(spgemm(context(), {a}, {b}, mask, {{.readsOutput = false}})), 6),
+              length);
   }
 }
 

@@ -142,9 +142,9 @@ TEST_P(Spgemm, KeepsEntriesOfTheAddendOutsideTheProductAndLeavesItUnchanged) {
 TEST_P(Spgemm, NeverReadsTheOutputWhenBetaIsZero) {
   const Matrix a = randomSparse(9, 9, 1), poison = filled(9, 9, std::nan(""));
   for (const Format& format : {Format::csr(), Format::dense()})
-    EXPECT_TRUE(
-        holds(spgemm(context(), {csr(a)}, {csr(a)}, toTensor(poison, F64, format), {{.beta = 0}}),
-              sparseProduct(a, a)));
+    EXPECT_TRUE(holds(spgemm(context(), {csr(a)}, {csr(a)}, toTensor(poison, F64, format),
+                             {{.readsOutput = false}}),
+                      sparseProduct(a, a)));
 }
 
 TEST_P(Spgemm, KeepsAnInfinityOutOfEntriesThatItDoesNotTouch) {

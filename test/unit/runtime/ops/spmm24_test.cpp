@@ -25,7 +25,7 @@ Elements productOf(const Elements& a, const Elements& b) {
 /// a b, in a's type.
 Tensor multiply(Context& context, Factor a, Factor b, Pruning pruning = Pruning::None) {
   return spmm24(context, a, b, Tensor(a.tensor.type(), Shape{a.rows(), b.columns()}), pruning,
-                {.beta = 0});
+                {.readsOutput = false});
 }
 
 TEST_P(Spmm24, IsRightForOddShapesOnFirstAndLaterCalls) {
@@ -55,7 +55,7 @@ TEST_P(Spmm24, IsRightAfterTheSearchThatLargeWeightsGet) {
       const Tensor right = tensorOf(transposed ? b.transposed() : b, type);
       EXPECT_EQ(
           elementsOf(spmm24(context(), {left}, {right, transposed}, Tensor(output, Shape{1024, 5}),
-                            Pruning::None, {.beta = 0, .repeated = true})),
+                            Pruning::None, {.readsOutput = false, .repeated = true})),
           roundedTo(output, expected))
           << type << ", transposed " << transposed;
     }
@@ -120,7 +120,7 @@ TEST_P(Spmm24, IgnoresInfAtAnAbsentEntryAndNanInAnUnreadOutput) {
   const Tensor left = tensorOf(a, F16), right = tensorOf(b, F16);
   const Tensor product =
       spmm24(context(), {left}, {right}, denseTensor({16, 16}, std::vector(256, Half(NAN))),
-             Pruning::None, {.beta = 0});
+             Pruning::None, {.readsOutput = false});
   EXPECT_THAT(elementsOf(product).items, Each(1.0));
 }
 

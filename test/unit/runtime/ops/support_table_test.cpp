@@ -69,7 +69,11 @@ public:
     transposeB_ = coin() && !isVector;
     conjugateA_ = coin(), conjugateB_ = coin();
     const int alpha = coin() ? 1 : -2, beta = coin() ? 0 : 3;
-    options_ = {alpha, beta, coin() && !isVector && product != Product::Sddmm, coin()};
+    options_ = {.alpha = alpha,
+                .beta = beta,
+                .readsOutput = beta != 0,
+                .transposedOut = coin() && !isVector && product != Product::Sddmm,
+                .repeated = coin()};
 
     const std::int64_t n = isVector ? 1 : 6;
     const bool sparseA = product <= Product::Spgemm && product != Product::Sddmm;
@@ -132,7 +136,7 @@ private:
 
   Product product_;
   bool transposeA_, transposeB_, conjugateA_, conjugateB_;
-  ProductOptions options_;
+  ProductSpec options_;
   std::optional<Tensor> a_, b_, out_;
   Elements expected_;
 };

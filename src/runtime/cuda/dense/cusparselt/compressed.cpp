@@ -71,10 +71,10 @@ public:
   }
 
   void multiply(Context& context, const DenseOperand& b, const DenseOperand& c,
-                const ProductCall& call) override {
+                const ProductSpec& call) override {
     // The library wants i8 contiguous along the sum, and would scale integer sums in f32.
     const bool integers = isInteger(b.type);
-    const bool scalesApart = integers && !(call.alpha.isOne() && call.beta.isZero());
+    const bool scalesApart = integers && !(call.alpha.isOne() && !call.readsOutput);
     const std::int64_t columns = padded(b.columns, kDenseBytes, b.type);
     const Staged factor(context, b, operand_.columns, columns, b.columnMajor || integers);
     const Staged output(context, c, operand_.rows, columns, c.columnMajor, scalesApart);
@@ -82,8 +82,8 @@ public:
     factor.copyIn();
     if (!integers) {
       product.alpha = call.alpha.as<float>();
-      product.beta = call.beta.as<float>();
-      if (!call.beta.isZero())
+      product.beta = call.libraryBeta().as<float>();
+      if (call.readsOutput)
         output.copyIn();
     }
 

@@ -8,11 +8,16 @@ namespace spargo::cuda {
 
 template <typename Reader>
 struct Factors {
-  explicit Factors(const SddmmFactors& factors)
-      : left(factors.left), right(factors.right), depth(factors.left.columns) {}
+  Factors(const SddmmFactors& factors, const ProductSpec& spec)
+      : left(factors.left),
+        right(factors.right),
+        depth(factors.left.columns),
+        leftScale(spec.scaleA),
+        rightScale(spec.scaleB) {}
 
   Reader left, right;
   std::int64_t depth;
+  TypedScale<SumOf<typename Reader::Element>> leftScale, rightScale;
 };
 
 /// How a kernel spends its registers.
@@ -37,8 +42,10 @@ public:
 #pragma unroll
     for (int r = 0; r < kRows; ++r)
       rows_[r] = max(min(firstRow + r, lastRow), Index{0});
-    if (Budget::kIsShallow)
+    if (Budget::kIsShallow) {
       loadLeft(kept_, firstK() < factors.depth ? firstK() : 0);
+      applyScale(factors.leftScale, kept_);
+    }
   }
 
   /// The left rows' dot products with the lane's own right row. A single left row may be given
@@ -72,7 +79,7 @@ private:
       parts[r] = left.load(rows_[r]);
   }
 
-  __device__ void addProducts(Sum (&sums)[kRows][kColumns], const Part (&lefts)[kRows],
+  __device__ void addProducts(Sum (&sums)[kRows][kColumns], Part (&lefts)[kRows],
                               const Index (&columns)[kColumns], std::int64_t k) const {
     const Reader right = factors_.right.from(k);
     Part rights[kColumns];
@@ -81,6 +88,10 @@ private:
 #pragma unroll
     for (int i = 0; i < kColumns; ++i)
       rights[i] = kRows > 1 ? right.load(columns[i]) : right.loadIf(columns[i] >= 0, columns[i]);
+    // Only now, so that no load waits for another.
+    if (!Budget::kIsShallow)
+      applyScale(factors_.leftScale, lefts);
+    applyScale(factors_.rightScale, rights);
 #pragma unroll
     for (int i = 0; i < kColumns; ++i)
 #pragma unroll
@@ -126,7 +137,7 @@ private:
 
   const Factors<Reader>& factors_;
   Index rows_[kRows];
-  Part kept_[kRows];
+  mutable Part kept_[kRows];
 };
 
 }  // namespace spargo::cuda

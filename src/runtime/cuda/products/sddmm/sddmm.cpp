@@ -8,9 +8,9 @@ namespace spargo::cuda {
 namespace {
 
 KernelName sample(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
-                  std::int64_t passDepth, GatherPlan& plan, const ProductCall& call) {
+                  std::int64_t passDepth, GatherPlan& plan, const ProductSpec& spec) {
   if (factors.vectorized && plan.groups() != nullptr) {
-    sampleGroups(context, operands, factors, *plan.groups(), call);
+    sampleGroups(context, operands, factors, *plan.groups(), spec);
     return "groups";
   }
   // Each further range of columns reads the left factor again.
@@ -20,42 +20,43 @@ KernelName sample(Context& context, const SddmmOperands& operands, const SddmmFa
       plan.pieces(context, mask, sampledPieceLengthFor(mask, cardOf(context)),
                   passDepth * sizeOf(operands.a.type), kPassCost);
   for (const Pieces& range : ranges)
-    samplePieces(context, operands, factors, range, call);
+    samplePieces(context, operands, factors, range, spec);
   return ranges.size() > 1 ? "ranges" : factors.vectorized ? "pieces" : "strided pieces";
 }
 
 /// Each pass adds a part of the depth to the result. The last also takes a remainder.
 KernelName sampleInPasses(Context& context, SddmmOperands operands, SddmmFactors factors,
-                          std::int64_t passDepth, GatherPlan& plan, ProductCall call) {
+                          std::int64_t passDepth, GatherPlan& plan, ProductSpec spec) {
   std::int64_t left = factors.left.columns;
   for (; passDepth > 0 && left >= 2 * passDepth; left -= passDepth) {
     factors.left.columns = factors.right.columns = passDepth;
-    sample(context, operands, factors, passDepth, plan, call);
+    sample(context, operands, factors, passDepth, plan, spec);
     for (DenseView* factor : {&factors.left, &factors.right})
       factor->values = factor->values.offsetBy(passDepth * sizeOf(factor->type));
     operands.mask.values = operands.result;
-    call.beta = 1;
+    spec.beta = 1;
+    spec.readsOutput = true;
   }
   factors.left.columns = factors.right.columns = left;
-  return sample(context, operands, factors, std::min(passDepth, left), plan, call);
+  return sample(context, operands, factors, std::min(passDepth, left), plan, spec);
 }
 
 }  // namespace
 
 KernelName CudaProducts::sddmm(Context& context, const SddmmOperands& operands,
-                               const ProductCall& call) {
+                               const ProductSpec& spec) {
   if (context.options().kernels == KernelChoice::Vendor &&
-      VendorSddmm::tryRun(context, operands, call))
+      VendorSddmm::tryRun(context, operands, spec))
     return kVendorKernel;
 
   const CsrOperand& mask = operands.mask;
   const ElementType type = operands.a.type;
   const std::int64_t depth = operands.a.columns;
-  const auto plan = GatherPlan::use(context, mask, type, call);
+  const auto plan = GatherPlan::use(context, mask, type, spec);
   // cuSPARSE was measured to win in f32 alone, and with both factors contiguous along the depth.
   if (plan->features() != nullptr && type == ElementType::F32 && !operands.a.columnMajor &&
       operands.b.columnMajor && vendorSamplesFaster(*plan->features(), depth * sizeOf(type)) &&
-      VendorSddmm::runIfAuto(context, operands, call))
+      VendorSddmm::runIfAuto(context, operands, spec))
     return kVendorKernel;
   SddmmFactors factors{DenseView(operands.a), DenseView(operands.b.transposed()), false};
   const bool tuned = hasTunedKernels(mask, type) && depth <= kWidestVectorized;
@@ -77,7 +78,7 @@ KernelName CudaProducts::sddmm(Context& context, const SddmmOperands& operands,
   const bool mayCut = factors.vectorized && plan->features() != nullptr && !operands.scaleByMask;
   const std::int64_t passDepth =
       mayCut ? passBytesFor(*plan->features(), cardOf(context)) / sizeOf(type) : depth;
-  return sampleInPasses(context, operands, factors, passDepth, *plan, call);
+  return sampleInPasses(context, operands, factors, passDepth, *plan, spec);
 }
 
 }  // namespace spargo::cuda

@@ -75,21 +75,21 @@ auto groupKernel([[maybe_unused]] const SddmmFactors& factors) {
 }
 
 template <typename Sum>
-Sampler<Sum> samplerOf(const SddmmOperands& operands, const ProductCall& call) {
-  return {Scaling<Sum>(call), operands.scaleByMask, address<const Sum>(operands.mask.values),
+Sampler<Sum> samplerOf(const SddmmOperands& operands, const ProductSpec& spec) {
+  return {TypedSpec<Sum>(spec), operands.scaleByMask, address<const Sum>(operands.mask.values),
           address<Sum>(operands.result)};
 }
 
 }  // namespace
 
 void samplePieces(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
-                  const Pieces& pieces, const ProductCall& call) {
+                  const Pieces& pieces, const ProductSpec& spec) {
   const auto run = [&]<typename Reader, typename Index>() {
     launch(context, pieceKernel<Reader, Index>(factors),
            overlapped(context, {pieces.blocks(), kBlockThreads}),
            address<const Index>(operands.mask.coordinates),
-           address<const Piece<Index>>(pieces.pieces()), Factors<Reader>(factors),
-           samplerOf<SumOf<typename Reader::Element>>(operands, call));
+           address<const Piece<Index>>(pieces.pieces()), Factors<Reader>(factors, spec),
+           samplerOf<SumOf<typename Reader::Element>>(operands, spec));
   };
   if (factors.vectorized)
     visitTunedType(operands.a.type,
@@ -101,11 +101,11 @@ void samplePieces(Context& context, const SddmmOperands& operands, const SddmmFa
 }
 
 void sampleGroups(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
-                  const RowGroups& groups, const ProductCall& call) {
+                  const RowGroups& groups, const ProductSpec& spec) {
   visitTunedType(operands.a.type, [&]<typename T>() {
     launch(context, groupKernel<T>(factors), gridOver(groups.count() * kTeamLanes, kBlockThreads),
-           GroupArrays(groups, operands.mask), Factors<VectorReader<T>>(factors),
-           samplerOf<SumOf<T>>(operands, call));
+           GroupArrays(groups, operands.mask), Factors<VectorReader<T>>(factors, spec),
+           samplerOf<SumOf<T>>(operands, spec));
   });
 }
 

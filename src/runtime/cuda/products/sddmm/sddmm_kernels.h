@@ -16,10 +16,10 @@ struct SddmmFactors {
 
 /// For any type and layout.
 void samplePieces(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
-                  const Pieces& pieces, const ProductCall& call);
+                  const Pieces& pieces, const ProductSpec& spec);
 
 /// For vectorized factors.
 void sampleGroups(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
-                  const RowGroups& groups, const ProductCall& call);
+                  const RowGroups& groups, const ProductSpec& spec);
 
 }  // namespace spargo::cuda

@@ -20,7 +20,7 @@ CsrOperand resultOf(const SddmmOperands& operands) {
   return result;
 }
 
-std::string obstacleTo(const SddmmOperands& operands) {
+std::string obstacleTo(const SddmmOperands& operands, const ProductSpec& spec) {
   const ElementType type = operands.a.type;
   if (type == ElementType::I8 || type == ElementType::BF16)
     return concat("cuSPARSE lacks ", type);
@@ -28,7 +28,7 @@ std::string obstacleTo(const SddmmOperands& operands) {
     return "cuSPARSE cannot multiply by the mask's values";
   if (operands.a.columns == 0)
     return "cuSPARSE takes no factors of depth 0";
-  return vendorObstacle(resultOf(operands), type, {operands.a.values, operands.b.values});
+  return vendorObstacle(resultOf(operands), type, {operands.a.values, operands.b.values}, spec);
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ VendorSddmm::VendorSddmm(Context& context, const SddmmOperands& operands)
       a_(describeAsRowMajor(operands.a)),
       b_(describeAsRowMajor(operands.b)),
       result_(describeSparse(resultOf(operands))) {
-  const VendorScalars scalars(operands.a.type, {});
+  const VendorScalars scalars(operands.a.type, {.readsOutput = false});
   const CusparseHandle handle(context);
   std::size_t bytes = 0;
   SPARGO_CUSPARSE(cusparseSDDMM_bufferSize, handle, operationOnA_, operationOnB_, scalars.alpha,
@@ -58,13 +58,13 @@ void VendorSddmm::run(cusparseHandle_t handle, const VendorScalars& scalars) con
 }
 
 void VendorSddmm::runKept(Context& context, const SddmmOperands& operands,
-                          const ProductCall& call) {
+                          const ProductSpec& spec) {
   const CsrOperand& mask = operands.mask;
   const auto plan = mask.plans->obtain<VendorSddmm>(variantOf(operands.a, operands.b),
                                                     [&] { return VendorSddmm(context, operands); });
   // cuSPARSE does not promise that beta = 0 leaves the old values unread.
   const std::size_t bytes = mask.entries * sizeOf(sumType(operands.a.type));
-  if (call.beta.isZero())
+  if (!spec.readsOutput)
     context.queue().setBytes(operands.result, 0, bytes);
   else if (mask.values != operands.result)
     context.queue().copy(operands.result, mask.values, bytes);
@@ -73,18 +73,18 @@ void VendorSddmm::runKept(Context& context, const SddmmOperands& operands,
                   address<void>(mask.coordinates), address<void>(operands.result));
   SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->a_.get(), address<void>(operands.a.values));
   SPARGO_CUSPARSE(cusparseDnMatSetValues, plan->b_.get(), address<void>(operands.b.values));
-  plan->run(CusparseHandle(context), VendorScalars(operands.a.type, call));
+  plan->run(CusparseHandle(context), VendorScalars(operands.a.type, spec));
 }
 
-bool VendorSddmm::tryRun(Context& context, const SddmmOperands& operands, const ProductCall& call) {
-  return tryVendor(context, "sddmm", obstacleTo(operands),
-                   [&] { runKept(context, operands, call); });
+bool VendorSddmm::tryRun(Context& context, const SddmmOperands& operands, const ProductSpec& spec) {
+  return tryVendor(context, "sddmm", obstacleTo(operands, spec),
+                   [&] { runKept(context, operands, spec); });
 }
 
 bool VendorSddmm::runIfAuto(Context& context, const SddmmOperands& operands,
-                            const ProductCall& call) {
-  return obstacleTo(operands).empty() &&
-         preferVendor(context, [&] { runKept(context, operands, call); });
+                            const ProductSpec& spec) {
+  return obstacleTo(operands, spec).empty() &&
+         preferVendor(context, [&] { runKept(context, operands, spec); });
 }
 
 }  // namespace spargo::cuda

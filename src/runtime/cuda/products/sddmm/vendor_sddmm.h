@@ -13,13 +13,13 @@ public:
   void run(cusparseHandle_t handle, const VendorScalars& scalars) const;
 
   /// Runs the product with what is kept for the pattern. False if cuSPARSE cannot take it.
-  static bool tryRun(Context& context, const SddmmOperands& operands, const ProductCall& call);
+  static bool tryRun(Context& context, const SddmmOperands& operands, const ProductSpec& spec);
   /// The same under KernelChoice::Auto alone, where nobody asked for cuSPARSE and so nothing is
   /// said if it is missing or declines.
-  static bool runIfAuto(Context& context, const SddmmOperands& operands, const ProductCall& call);
+  static bool runIfAuto(Context& context, const SddmmOperands& operands, const ProductSpec& spec);
 
 private:
-  static void runKept(Context& context, const SddmmOperands& operands, const ProductCall& call);
+  static void runKept(Context& context, const SddmmOperands& operands, const ProductSpec& spec);
 
   /// Both factors are described as row-major, so one that is not enters as its transpose.
   cusparseOperation_t operationOnA_, operationOnB_;

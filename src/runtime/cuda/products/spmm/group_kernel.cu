@@ -6,12 +6,13 @@ namespace {
 
 /// A row's sums straight from its entries.
 template <typename Slab, typename T>
-__device__ typename Slab::Sums sumRowExactly(const CsrArrays<T, int>& a, int row,
-                                             const Slab& slab) {
+__device__ typename Slab::Sums sumRowExactly(const CsrArrays<T, int>& a, int row, const Slab& slab,
+                                             const TypedSpec<SumOf<T>>& spec) {
   typename Slab::Sums sums{};
 #pragma unroll 1
   for (int entry = a.positions[row]; entry < a.positions[row + 1]; ++entry)
-    sums.add(numericCast<SumOf<T>>(a.values[entry]), slab.load(a.coordinates[entry]));
+    sums.add(numericCast<SumOf<T>>(spec.scaleA(a.values[entry])),
+             scaledPack(spec.scaleB, slab.load(a.coordinates[entry])));
   return sums;
 }
 
@@ -60,6 +61,7 @@ __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multi
       for (int i = 0; i < kBatch; ++i)
         rows[i] = slab.load(valueOfLane(GroupWalk::columnOf(word), batch + i, kTeamLanes));
       if (batch == 0) {
+        applyScale(c.spec.scaleA, values);
         Factors own;
 #pragma unroll
         for (int r = 0; r < kGroupRows; ++r)
@@ -69,6 +71,7 @@ __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multi
         __syncwarp();
         fetchValues(nextWord);
       }
+      applyScale(c.spec.scaleB, rows);
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
         const Factors column = factors[batch + i];
@@ -96,31 +99,31 @@ __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multi
   }
   for (; spoilt != 0; spoilt &= spoilt - 1) {
     const int row = walk.firstRow() + __ffs(spoilt) - 1;
-    slab.store(c, row, sumRowExactly(a, row, slab));
+    slab.store(c, row, sumRowExactly(a, row, slab, c.spec));
   }
 }
 
 template <typename T, int kLoads>
 void launchGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
-                  const ProductCall& call) {
+                  const ProductSpec& spec) {
   const SlabOrder order(ceilDiv(operands.c.columns, Slab<VectorReader<T>, kLoads>::kColumns),
                         false);
   launch(context, multiplyGroupSlabs<T, kLoads>,
          order.grid(ceilDiv(groups.count(), kTeamsPerBlock), kBlockThreads),
          CsrArrays<T, int>(operands.a), GroupArrays(groups, operands.a),
-         VectorReader<T>(operands.b), SpmmOutput<SumOf<T>>(operands.c, call), order);
+         VectorReader<T>(operands.b), SpmmOutput<SumOf<T>>(context, operands.c, spec), order);
 }
 
 }  // namespace
 
 void multiplyGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
-                    const ProductCall& call) {
+                    const ProductSpec& spec) {
   visitTunedType(operands.a.type, [&]<typename T>() {
     // A slab twice as wide halves the work of fetching the matrix, if the registers allow it.
     if constexpr (std::is_same_v<T, float>)
       if (operands.c.columns * sizeof(T) > kSlabBytes)
-        return launchGroups<T, 2>(context, operands, groups, call);
-    launchGroups<T, 1>(context, operands, groups, call);
+        return launchGroups<T, 2>(context, operands, groups, spec);
+    launchGroups<T, 1>(context, operands, groups, spec);
   });
 }
 

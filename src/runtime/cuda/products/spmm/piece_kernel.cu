@@ -18,7 +18,7 @@ struct Sharing {
 /// Narrow rows are gathered `kAbreast` at once, each by its share of the lanes.
 template <int kBatch, int kAbreast, typename Slab, typename T, typename Index>
 __device__ typename Slab::Sums sumPiece(const CsrArrays<T, Index>& a, const Piece<Index>& piece,
-                                        const Slab& slab) {
+                                        const Slab& slab, const TypedSpec<SumOf<T>>& spec) {
   const Index* coordinates = a.coordinates + piece.firstEntry + laneInTeam();
   const T* values = a.values + piece.firstEntry + laneInTeam();
   Index nextColumn;
@@ -35,7 +35,7 @@ __device__ typename Slab::Sums sumPiece(const CsrArrays<T, Index>& a, const Piec
 #pragma unroll 1
   for (int first = 0; first < warpLength; first += kTeamLanes) {
     const Index column = nextColumn;
-    const auto value = numericCast<SumOf<T>>(nextValue);
+    const auto value = numericCast<SumOf<T>>(spec.scaleA(nextValue));
     fetch(first + kTeamLanes);
     // Unrolled, this would take registers from the loads in flight.
 #pragma unroll 1
@@ -47,6 +47,7 @@ __device__ typename Slab::Sums sumPiece(const CsrArrays<T, Index>& a, const Piec
         const int lane = batch + i * kAbreast + ownTurn;
         rows[i] = slab.loadIf(first + lane < piece.length, valueOfLane(column, lane, kTeamLanes));
       }
+      applyScale(spec.scaleB, rows);
 #pragma unroll
       for (int i = 0; i < kBatch; ++i)
         sums.add(valueOfLane(value, batch + i * kAbreast + ownTurn, kTeamLanes), rows[i]);
@@ -135,7 +136,7 @@ __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void multiply
   const Slab<Reader, Budget::kLoadsPerRow> slab(b, order.slab(), c.columns,
                                                 laneInTeam() % (kTeamLanes / Budget::kRowsAbreast));
 
-  auto sums = sumPiece<Budget::kRowsInFlight, Budget::kRowsAbreast>(a, piece, slab);
+  auto sums = sumPiece<Budget::kRowsInFlight, Budget::kRowsAbreast>(a, piece, slab, c.spec);
   if (widestSpan > 1)
     addPiecesOfBlock(sums, piece.span, widestSpan);
   if (piece.row < 0 || (team & (piece.span - 1)) != 0)
@@ -146,7 +147,7 @@ __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void multiply
 
 template <typename Reader, typename Index, typename Budget>
 void launchPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
-                  GatherPlan& plan, const ProductCall& call) {
+                  GatherPlan& plan, const ProductSpec& spec) {
   using T = typename Reader::Element;
   using Own = Slab<Reader, Budget::kLoadsPerRow>;
   const SlabOrder order(ceilDiv(operands.c.columns, Own::kColumns), plan.isScattered());
@@ -155,13 +156,13 @@ void launchPieces(Context& context, const SpmmOperands& operands, const Pieces& 
   launch(context, multiplyPieceSlabs<Reader, Index, Budget>,
          overlapped(context, order.grid(pieces.blocks(), kBlockThreads)),
          CsrArrays<T, Index>(operands.a), address<const Piece<Index>>(pieces.pieces()),
-         Reader(operands.b), SpmmOutput<SumOf<T>>(operands.c, call), order,
+         Reader(operands.b), SpmmOutput<SumOf<T>>(context, operands.c, spec), order,
          {address<const RowBlocks>(pieces.rowBlocks()), address<void>(scratch.parts),
           address<unsigned>(scratch.arrivals)});
 }
 
 using PieceLaunch = void (*)(Context&, const SpmmOperands&, const Pieces&, GatherPlan&,
-                             const ProductCall&);
+                             const ProductSpec&);
 
 template <typename T>
 PieceLaunch vectorLaunch(std::int64_t width, bool scattered) {
@@ -189,7 +190,7 @@ PieceLaunch elementLaunch([[maybe_unused]] std::int64_t width) {
 }  // namespace
 
 void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
-                    GatherPlan& plan, const ProductCall& call) {
+                    GatherPlan& plan, const ProductSpec& spec) {
   const std::int64_t width = operands.c.columns;
   PieceLaunch run = nullptr;
   if (operands.vectorized)
@@ -198,7 +199,7 @@ void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces
   else
     visitTypes(operands.a.type, operands.a,
                [&]<typename T, typename Index>() { run = elementLaunch<T, Index>(width); });
-  run(context, operands, pieces, plan, call);
+  run(context, operands, pieces, plan, spec);
 }
 
 }  // namespace spargo::cuda

@@ -12,13 +12,13 @@ namespace spargo::cuda {
 /// The dense output, and how sums enter it.
 template <typename Sum>
 struct SpmmOutput {
-  SpmmOutput(const DenseView& c, const ProductCall& call)
+  SpmmOutput(Context& context, const DenseView& c, const ProductSpec& spec)
       : values(address<Sum>(c.values)),
         columns(c.columns),
         rowStride(c.rowStride),
         columnStride(c.columnStride),
         vectorized(c.isVectorized()),
-        finishing(finishingOf<Sum>(call)) {}
+        spec(typedSpec<Sum>(context, spec)) {}
 
   /// Stores the sums of consecutive columns. In a vectorized output they may reach into padding.
   template <int kCount>
@@ -39,27 +39,27 @@ struct SpmmOutput {
 #pragma unroll
     for (int i = 0; i < kCount; ++i)
       if (column + i < columns)
-        finishing.finish(to[i * columnStride], sums.items[i], row, column + i);
+        spec.finish(to[i * columnStride], sums.items[i], row, column + i);
   }
 
   template <int kCount>
   __device__ void storeVector(Pack<Sum, kCount>* to, const Sum* sums, std::int64_t row,
                               std::int64_t column) const {
-    Pack<Sum, kCount> vector = finishing.readsOutput ? loadOnce(to) : Pack<Sum, kCount>{};
+    Pack<Sum, kCount> vector = spec.readsOutput ? loadOnce(to) : Pack<Sum, kCount>{};
 #pragma unroll
     for (int i = 0; i < kCount; ++i)
-      finishing.store(vector.items[i], sums[i]);
-    if (finishing.hasEpilogue)
+      spec.store(vector.items[i], sums[i]);
+    if (spec.hasEpilogue)
 #pragma unroll
       for (int i = 0; i < kCount; ++i)
-        vector.items[i] = finishing.epilogue(vector.items[i], row, min(column + i, columns - 1));
+        vector.items[i] = spec.epilogue(vector.items[i], row, min(column + i, columns - 1));
     storeOnce(to, vector);
   }
 
   Sum* values;
   std::int64_t columns, rowStride, columnStride;
   bool vectorized;
-  Finishing<Sum> finishing;
+  TypedSpec<Sum> spec;
 };
 
 /// A lane has `kLoads` packs of each row, and the team's lanes lie side by side in each.
@@ -71,16 +71,14 @@ public:
   static constexpr int kLoadColumns = kTeamLanes * Reader::kCount;
   static constexpr int kColumns = kLoads * kLoadColumns;
 
-  struct Row {
-    Pack<T, Reader::kCount> packs[kLoads];
-  };
+  using Row = Pack<Pack<T, Reader::kCount>, kLoads>;
 
   struct Sums {
     Pack<Sum, Reader::kCount> packs[kLoads];
 
     __device__ void add(Sum factor, const Row& row) {
       forEach([&](Sum& sum, int load, int i) {
-        sum += factor * numericCast<Sum>(row.packs[load].items[i]);
+        sum += factor * numericCast<Sum>(row.items[load].items[i]);
       });
     }
     __device__ void add(const Sums& other) {
@@ -111,7 +109,7 @@ public:
     Row loaded;
 #pragma unroll
     for (int load = 0; load < kLoads; ++load)
-      loaded.packs[load] = readers_[load].load(row);
+      loaded.items[load] = readers_[load].load(row);
     return loaded;
   }
 
@@ -121,7 +119,7 @@ public:
     Row loaded;
 #pragma unroll
     for (int load = 0; load < kLoads; ++load)
-      loaded.packs[load] = readers_[load].loadIf(wanted, row);
+      loaded.items[load] = readers_[load].loadIf(wanted, row);
     return loaded;
   }
 

@@ -9,9 +9,9 @@ namespace spargo::cuda {
 namespace {
 
 KernelName multiply(Context& context, const SpmmOperands& operands, GatherPlan& plan,
-                    const ProductCall& call) {
+                    const ProductSpec& spec) {
   if (operands.vectorized && plan.groups() != nullptr) {
-    multiplyGroups(context, operands, *plan.groups(), call);
+    multiplyGroups(context, operands, *plan.groups(), spec);
     return "groups";
   }
   // Each further range of columns reads and writes c again.
@@ -22,12 +22,15 @@ KernelName multiply(Context& context, const SpmmOperands& operands, GatherPlan& 
       plan.pieces(context, operands.a, pieceLengthFor(operands.a, cardOf(context)),
                   slabColumns * size, kPassCost * sizeOf(operands.c.type) / size);
   if (ranges.size() == 1) {
-    multiplyPieces(context, operands, ranges.front(), plan, call);
+    multiplyPieces(context, operands, ranges.front(), plan, spec);
     return operands.vectorized ? "pieces" : "strided pieces";
   }
   for (const Pieces& range : ranges) {
-    ProductCall pass = &range == &ranges.back() ? call : ProductCall{.alpha = call.alpha};
-    pass.beta = &range == &ranges.front() ? call.beta : 1;
+    ProductSpec pass =
+        &range == &ranges.back() ? spec : ProductSpec{.scaleA = spec.scaleA, .scaleB = spec.scaleB};
+    pass.alpha = spec.alpha;
+    pass.beta = &range == &ranges.front() ? spec.beta : 1;
+    pass.readsOutput = &range != &ranges.front() || spec.readsOutput;
     multiplyPieces(context, operands, range, plan, pass);
   }
   return "ranges";
@@ -39,11 +42,11 @@ DevicePtr columnOf(const DenseOperand& matrix, std::int64_t column) {
 
 /// The operands as tuned kernels like them. An output by rows takes their stores as it is.
 struct Copies {
-  Copies(Context& context, const SpmmOperands& operands, const ProductCall& call)
+  Copies(Context& context, const SpmmOperands& operands, const ProductSpec& spec)
       : b(context, operands.b, Vectorized::Contents::ZeroPadded) {
     using enum Vectorized::Contents;
     if (operands.c.columnStride != 1)
-      c.emplace(context, operands.c, call.beta.isZero() ? Undefined : ZeroPadded);
+      c.emplace(context, operands.c, spec.readsOutput ? ZeroPadded : Undefined);
   }
 
   Vectorized b;
@@ -53,26 +56,26 @@ struct Copies {
 }  // namespace
 
 KernelName CudaProducts::spmm(Context& context, const CsrOperand& a, const DenseOperand& b,
-                              const DenseOperand& c, const ProductCall& call) {
+                              const DenseOperand& c, const ProductSpec& spec) {
   if (c.columns == 1)
-    return spmv(context, a, b.values, c.values, call);
+    return spmv(context, a, b.values, c.values, spec);
   if (context.options().kernels == KernelChoice::Vendor &&
-      VendorSpmm::tryRun(context, a, b, c, call)) {
-    finishAfterwards(context, c, call);
+      VendorSpmm::tryRun(context, a, b, c, spec)) {
+    finishAfterwards(context, c, spec);
     return kVendorKernel;
   }
 
-  const auto plan = GatherPlan::use(context, a, a.type, call);
+  const auto plan = GatherPlan::use(context, a, a.type, spec);
   if (b.columnMajor && c.columnMajor && plan->features() != nullptr) {
     const ColumnMajorWay way = chooseColumnMajorWay(*plan->features(), c.columns);
-    if (way == ColumnMajorWay::SpmvByColumn && !call.hasEpilogue()) {
+    if (way == ColumnMajorWay::SpmvByColumn && !spec.hasEpilogue()) {
       KernelName kernel;
       for (std::int64_t column = 0; column < c.columns; ++column)
-        kernel = spmv(context, a, columnOf(b, column), columnOf(c, column), call);
+        kernel = spmv(context, a, columnOf(b, column), columnOf(c, column), spec);
       return kernel;
     }
     if (way == ColumnMajorWay::ThreadPerRow) {
-      multiplyColumns(context, a, b, c, call);
+      multiplyColumns(context, a, b, c, spec);
       return "columns";
     }
   }
@@ -80,14 +83,14 @@ KernelName CudaProducts::spmm(Context& context, const CsrOperand& a, const Dense
   const bool tuned = hasTunedKernels(a, a.type) && c.columns <= kWidestVectorized;
   std::optional<Copies> copies;
   if (tuned && denseCopyPays(a, c.columns, b.columnMajor || c.columnMajor))
-    ifMemoryAllows([&] { copies.emplace(context, operands, call); });
+    ifMemoryAllows([&] { copies.emplace(context, operands, spec); });
   if (copies)
     operands.b = copies->b.view();
   if (copies && copies->c)
     operands.c = copies->c->view();
   operands.vectorized = tuned && operands.b.isVectorized();
 
-  const KernelName kernel = multiply(context, operands, *plan, call);
+  const KernelName kernel = multiply(context, operands, *plan, spec);
   if (copies && copies->c)
     copies->c->copyBack(context);
   return kernel;

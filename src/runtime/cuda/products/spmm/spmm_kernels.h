@@ -18,16 +18,16 @@ inline constexpr int kSlabBytes = kTeamLanes * kVectorBytes;
 
 /// For any type and layout.
 void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
-                    GatherPlan& plan, const ProductCall& call);
+                    GatherPlan& plan, const ProductSpec& spec);
 
 /// For vectorized operands.
 void multiplyGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
-                    const ProductCall& call);
+                    const ProductSpec& spec);
 
 inline constexpr int kColumnsPerThread = 8;
 
 /// For column-major operands of a tuned type, and at most 65,535 times kColumnsPerThread columns.
 void multiplyColumns(Context& context, const CsrOperand& a, const DenseOperand& b,
-                     const DenseOperand& c, const ProductCall& call);
+                     const DenseOperand& c, const ProductSpec& spec);
 
 }  // namespace spargo::cuda

@@ -14,11 +14,11 @@ public:
 
   /// Runs the product with what is kept for the pattern. False if cuSPARSE cannot take it.
   static bool tryRun(Context& context, const CsrOperand& a, const DenseOperand& b,
-                     const DenseOperand& c, const ProductCall& call);
+                     const DenseOperand& c, const ProductSpec& spec);
 
 private:
   static void runKept(Context& context, const CsrOperand& a, const DenseOperand& b,
-                      const DenseOperand& c, const ProductCall& call);
+                      const DenseOperand& c, const ProductSpec& spec);
 
   /// cuSPARSE wants both dense operands in one order, so b may enter as its transpose.
   cusparseOperation_t operationOnB_;

@@ -68,7 +68,8 @@ __global__ void packWords(const int* coordinates, int entries, const std::uint16
 
 template <typename T>
 __device__ void addProducts(const CsrArrays<T, int>& a, const PanelArrays& in,
-                            const Tile<int>& tile, const T* x, SumOf<T>* sums) {
+                            const Tile<int>& tile, const T* x, const TypedSpec<SumOf<T>>& spec,
+                            SumOf<T>* sums) {
   constexpr int kBatch = 32 / sizeof(SumOf<T>);
   const int warp = threadIdx.x / kWarpSize, lane = threadIdx.x % kWarpSize;
   const int begin = tile.start.entry, end = tile.end.entry;
@@ -98,6 +99,8 @@ __device__ void addProducts(const CsrArrays<T, int>& a, const PanelArrays& in,
       for (int i = 0; i < kBatch; ++i)
         gathered[i] = loadShared(x + valueOfLane(bases, i) + (words[i] >> kSlotBits));
     }
+    applyScale(spec.scaleA, values);
+    applyScale(spec.scaleB, gathered);
 #pragma unroll
     for (int i = 0; i < kBatch; ++i)
       if (isOwn(first + i * kWarpSize))
@@ -118,7 +121,7 @@ __global__ __launch_bounds__(kThreads) void multiplyPanels(CsrArrays<T, int> a, 
   for (int slot = threadIdx.x; slot < slots; slot += kThreads)
     sums[slot] = 0;
   __syncthreads();
-  addProducts(a, in, tile, x, sums);
+  addProducts(a, in, tile, x, y.spec, sums);
   __syncthreads();
 
   Sum terms{};
@@ -195,14 +198,14 @@ public:
   }
 
   void multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                const ProductCall& call) const override {
+                const ProductSpec& spec) const override {
     visitTunedType(a.type, [&]<typename T>() {
       using Sum = SumOf<T>;
       CsrArrays<T, int> packed(a);
       packed.values = address<const T>(values_);
       launch(context, multiplyPanels<T>, {cut_.tiles.count(), kThreads, cut_.slots * sizeof(Sum)},
              packed, arrays(), static_cast<int>(cut_.slots), address<const T>(x),
-             SpmvOutput<Sum>(context, y, call, 2 * cut_.tiles.count()));
+             SpmvOutput<Sum>(context, y, spec, 2 * cut_.tiles.count()));
     });
   }
 

@@ -17,7 +17,7 @@ public:
   /// Must come before the first multiply, and again when the values have changed.
   virtual void copyValues(Context& context, const CsrOperand& a) = 0;
   virtual void multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                        const ProductCall& call) const = 0;
+                        const ProductSpec& spec) const = 0;
 };
 
 /// For rows of like lengths: one thread a row, and as few bytes of columns as each slice allows.

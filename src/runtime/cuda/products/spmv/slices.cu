@@ -110,7 +110,8 @@ __global__ void packValues(CsrArrays<T, int> a, SliceArrays in, T* values) {
 
 /// Padding is a zero that meets no element of x, so an Inf or NaN there stays out of the sum.
 template <typename T, typename ColumnAt>
-__device__ SumOf<T> sumRow(const T* values, int width, const T* x, ColumnAt columnAt) {
+__device__ SumOf<T> sumRow(const T* values, int width, const T* x, const TypedSpec<SumOf<T>>& spec,
+                           ColumnAt columnAt) {
   SumOf<T> sum{};
 #pragma unroll 1
   for (int first = 0; first < width; first += kBatch, values += kBatch * kWarpSize) {
@@ -124,6 +125,8 @@ __device__ SumOf<T> sumRow(const T* values, int width, const T* x, ColumnAt colu
 #pragma unroll
     for (int i = 0; i < kBatch; ++i)
       gathered[i] = columns[i] != kNoColumn ? loadShared(x + columns[i]) : T{};
+    applyScale(spec.scaleA, own);
+    applyScale(spec.scaleB, gathered);
 #pragma unroll
     for (int i = 0; i < kBatch; ++i)
       sum += widenedProduct(own[i], gathered[i]);
@@ -135,7 +138,7 @@ template <typename T>
 __global__ __launch_bounds__(kThreads, 8) void multiplySlices(CsrArrays<void, int> a,
                                                               SliceArrays in, const T* allValues,
                                                               const T* x, SumOf<T>* y,
-                                                              Finishing<SumOf<T>> finishing) {
+                                                              TypedSpec<SumOf<T>> spec) {
   const Place place;
   if (place.row >= a.rows)
     return;
@@ -148,22 +151,22 @@ __global__ __launch_bounds__(kThreads, 8) void multiplySlices(CsrArrays<void, in
     const RowShape shape = loadShared(in.shapes.shapes + shapeId);
     const int* model = a.coordinates + shape.firstEntry;
     const int shift = place.row - shape.row;
-    sum = sumRow(values, width, x, [=](int step) {
+    sum = sumRow(values, width, x, spec, [=](int step) {
       return step < shape.length ? loadShared(model + step) + shift : kNoColumn;
     });
   } else if (slice.columns == Columns::Narrow) {
     const std::uint16_t* offsets = place.at(in.words, slice.firstColumnStep);
-    sum = sumRow(values, width, x, [=](int step) {
+    sum = sumRow(values, width, x, spec, [=](int step) {
       const int offset = step < width ? loadOnce(offsets + step * kWarpSize) : kNoOffset;
       return offset != kNoOffset ? slice.lowestColumn + offset : kNoColumn;
     });
   } else {
     const int* columns = place.wideColumns(in.words, slice);
-    sum = sumRow(values, width, x, [=](int step) {
+    sum = sumRow(values, width, x, spec, [=](int step) {
       return step < width ? loadOnce(columns + step * kWarpSize) : kNoColumn;
     });
   }
-  finishing.finish(y[place.row], sum, place.row);
+  spec.finish(y[place.row], sum, place.row);
 }
 
 class Slices final : public Repacked {
@@ -194,15 +197,15 @@ public:
   }
 
   void multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                const ProductCall& call) const override {
+                const ProductSpec& spec) const override {
     visitTunedType(a.type, [&]<typename T>() {
       launch(context, multiplySlices<T>, grid(), CsrArrays<void, int>(a), arrays(),
              address<const T>(values_), address<const T>(x), address<SumOf<T>>(y),
-             finishingOf<SumOf<T>>(call));
+             typedSpec<SumOf<T>>(context, spec));
     });
     // These blocks live so briefly that waiting to add up a dot product would cost more.
     finishAfterwards(context, {a.rows, 1, false, y, sumType(a.type)},
-                     {.dotWith = call.dotWith, .dot = call.dot});
+                     {.dotWith = spec.dotWith, .dot = spec.dot});
   }
 
 private:

@@ -17,8 +17,8 @@ std::shared_ptr<Tiles> tilesOf(Context& context, const CsrOperand& a) {
 class SpmvPlan {
 public:
   /// Null when the tiles should run.
-  const Repacked* formFor(Context& context, const CsrOperand& a, const ProductCall& call) {
-    trigger_.onUse(context, call, [&] { form_ = repack(context, a); });
+  const Repacked* formFor(Context& context, const CsrOperand& a, const ProductSpec& spec) {
+    trigger_.onUse(context, spec, [&] { form_ = repack(context, a); });
     const bool valuesCameBack = std::exchange(seenVersion_, a.valuesVersion) == a.valuesVersion;
     if (!form_ || context.options().deterministic)
       return nullptr;
@@ -54,33 +54,33 @@ private:
 }  // namespace
 
 KernelName CudaProducts::spmv(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                              const ProductCall& call) {
+                              const ProductSpec& spec) {
   if (context.options().kernels == KernelChoice::Vendor &&
-      VendorSpmv::tryRun(context, a, x, y, call)) {
-    finishAfterwards(context, {a.rows, 1, false, y, sumType(a.type)}, call);
+      VendorSpmv::tryRun(context, a, x, y, spec)) {
+    finishAfterwards(context, {a.rows, 1, false, y, sumType(a.type)}, spec);
     return kVendorKernel;
   }
   if (hasTunedKernels(a, a.type) && isWorthPlanning(a, cardOf(context))) {
     const auto plan =
         a.plans->obtain<SpmvPlan>(static_cast<int>(a.type), [] { return SpmvPlan(); });
-    if (const Repacked* form = plan->formFor(context, a, call)) {
-      form->multiply(context, a, x, y, call);
+    if (const Repacked* form = plan->formFor(context, a, spec)) {
+      form->multiply(context, a, x, y, spec);
       return form->name();
     }
   }
-  tilesOf(context, a)->multiply(context, a, x, y, call);
+  tilesOf(context, a)->multiply(context, a, x, y, spec);
   return "tiles";
 }
 
 std::optional<KernelName> CudaProducts::trySpmvTransposed(Context& context, const CsrOperand& a,
                                                           DevicePtr x, DevicePtr y,
-                                                          const ProductCall& call) {
+                                                          const ProductSpec& spec) {
   const Options& options = context.options();
   if (options.deterministic || options.kernels == KernelChoice::Vendor ||
       !hasTunedKernels(a, a.type))
     return std::nullopt;
-  tilesOf(context, a)->multiplyTransposed(context, a, x, y, call);
-  finishAfterwards(context, {a.columns, 1, false, y, sumType(a.type)}, call);
+  tilesOf(context, a)->multiplyTransposed(context, a, x, y, spec);
+  finishAfterwards(context, {a.columns, 1, false, y, sumType(a.type)}, spec);
   return "scatter";
 }
 

@@ -32,7 +32,7 @@ __global__ void findEdges(CsrArrays<void, Index> a, TileSize size, std::int64_t 
 /// All loads of a step are issued before the first is used.
 template <typename T, typename Index>
 __device__ void multiplyEntries(const CsrArrays<T, Index>& a, const Tile<Index>& tile, const T* x,
-                                SumOf<T>* products) {
+                                const TypedSpec<SumOf<T>>& spec, SumOf<T>* products) {
   const Index* coordinates = a.coordinates + tile.start.entry + threadIdx.x;
   const T* ownValues = a.values + tile.start.entry + threadIdx.x;
   const int left = tile.entries() - static_cast<int>(threadIdx.x);
@@ -46,6 +46,8 @@ __device__ void multiplyEntries(const CsrArrays<T, Index>& a, const Tile<Index>&
 #pragma unroll
   for (int i = 0; i < kEntriesPerThread; ++i)
     gathered[i] = i * kThreads < left ? loadShared(x + columns[i]) : T{};
+  applyScale(spec.scaleA, values);
+  applyScale(spec.scaleB, gathered);
 #pragma unroll
   for (int i = 0; i < kEntriesPerThread; ++i)
     products[threadIdx.x + i * kThreads] = widenedProduct(values[i], gathered[i]);
@@ -77,7 +79,7 @@ __global__ __launch_bounds__(kThreads) void multiplyTiles(CsrArrays<T, Index> a,
   const bool leads = (threadIdx.x & (lanes - 1)) == 0;
 
   int2 next = tile.range(a.positions, ownRow);
-  multiplyEntries(a, tile, x, products);
+  multiplyEntries(a, tile, x, y.spec, products);
   __syncthreads();
 
   Sum terms{};
@@ -99,14 +101,15 @@ __global__ __launch_bounds__(kThreads) void multiplyTiles(CsrArrays<T, Index> a,
 }
 
 template <typename Sum>
-__global__ void scaleVector(Sum* y, std::int64_t count, Scaling<Sum> scaling) {
+__global__ void storeSums(Sum* y, const Sum* sums, std::int64_t count, TypedSpec<Sum> spec) {
   if (const std::int64_t i = globalThread(); i < count)
-    y[i] = scaling.readsOutput ? scaling.beta * y[i] : Sum{};
+    spec.store(y[i], sums[i]);
 }
 
 template <typename T>
 __global__ __launch_bounds__(kThreads) void scatterTiles(CsrArrays<T, int> a, TileArrays<int> tiles,
-                                                         const T* x, SumOf<T>* y, SumOf<T> alpha) {
+                                                         const T* x, SumOf<T>* sums,
+                                                         TypedSpec<SumOf<T>> spec) {
   const Tile<int> tile(tiles);
   const int lastRow = tile.start.row + tile.rows() - 1;
 #pragma unroll 4
@@ -114,7 +117,7 @@ __global__ __launch_bounds__(kThreads) void scatterTiles(CsrArrays<T, int> a, Ti
     const int column = loadOnce(a.coordinates + entry);
     const T value = loadOnce(a.values + entry);
     const int row = rowOfEntry(a.positions, tile.start.row, lastRow, entry);
-    atomicAdd(y + column, alpha * widenedProduct(value, x[row]));
+    atomicAdd(sums + column, widenedProduct(spec.scaleA(value), spec.scaleB(x[row])));
   }
 }
 
@@ -131,23 +134,30 @@ Tiles::Tiles(Context& context, const CsrOperand& a, TileSize size)
 }
 
 void Tiles::multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                     const ProductCall& call) const {
+                     const ProductSpec& spec) const {
   visitTypes(a.type, a, [&]<typename T, typename Index>() {
     launch(context, multiplyTiles<T, Index>, overlapped(context, {count_, kThreads}),
            CsrArrays<T, Index>(a), arrays<Index>(), address<const T>(x),
-           SpmvOutput<SumOf<T>>(context, y, call, 2 * count_));
+           SpmvOutput<SumOf<T>>(context, y, spec, 2 * count_));
   });
 }
 
 void Tiles::multiplyTransposed(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                               const ProductCall& call) const {
+                               const ProductSpec& spec) const {
   visitTunedType(a.type, [&]<typename T>() {
     using Sum = SumOf<T>;
-    const Scaling<Sum> scaling(call);
-    if (!call.beta.isOne())
-      launch(context, scaleVector<Sum>, gridOver(a.columns), address<Sum>(y), a.columns, scaling);
+    // Alpha belongs to a whole sum: a single term times alpha might overflow.
+    const bool addsToY = spec.readsOutput && spec.alpha.isOne() && spec.beta.isOne();
+    const std::size_t bytes = a.columns * sizeof(Sum);
+    const DeviceMemory apart = context.allocate(spec.readsOutput && !addsToY ? bytes : 0);
+    const DevicePtr sums = apart.get() ? apart.get() : y;
+    if (!addsToY)
+      context.queue().setBytes(sums, 0, bytes);
     launch(context, scatterTiles<T>, {count_, kThreads}, CsrArrays<T, int>(a), arrays<int>(),
-           address<const T>(x), address<Sum>(y), scaling.alpha);
+           address<const T>(x), address<Sum>(sums), TypedSpec<Sum>(spec));
+    if (sums != y || !spec.alpha.isOne())
+      launch(context, storeSums<Sum>, gridOver(a.columns), address<Sum>(y),
+             address<const Sum>(sums), a.columns, TypedSpec<Sum>(spec));
   });
 }
 

@@ -23,10 +23,10 @@ public:
 
   /// Both need tiles of at most kLargestTile.
   void multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                const ProductCall& call) const;
+                const ProductSpec& spec) const;
   /// y = alpha transpose(a) x + beta y, by atomic additions, for sums in f32 or f64.
   void multiplyTransposed(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                          const ProductCall& call) const;
+                          const ProductSpec& spec) const;
 
 private:
   std::int64_t count_;

@@ -11,7 +11,7 @@ VendorSpmv::VendorSpmv(Context& context, const CsrOperand& a, DevicePtr x, Devic
       a_(describeSparse(a)),
       x_(describeVector(x, transposed ? a.rows : a.columns, a.type)),
       y_(describeVector(y, transposed ? a.columns : a.rows, sumType(a.type))) {
-  const VendorScalars scalars(a.type, {});
+  const VendorScalars scalars(a.type, {.readsOutput = false});
   const CusparseHandle handle(context);
   std::size_t bytes = 0;
   SPARGO_CUSPARSE(cusparseSpMV_bufferSize, handle, operation_, scalars.alpha, a_.get(), x_.get(),
@@ -28,8 +28,8 @@ void VendorSpmv::run(cusparseHandle_t handle, const VendorScalars& scalars) cons
 }
 
 bool VendorSpmv::tryRun(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                        const ProductCall& call) {
-  return tryVendor(context, "spmv", vendorObstacle(a, a.type, {x, y}), [&] {
+                        const ProductSpec& spec) {
+  return tryVendor(context, "spmv", vendorObstacle(a, a.type, {x, y}, spec), [&] {
     const bool deterministic = context.options().deterministic;
     const auto plan =
         a.plans->obtain<VendorSpmv>(2 * static_cast<int>(a.type) + deterministic, [&] {
@@ -40,7 +40,7 @@ bool VendorSpmv::tryRun(Context& context, const CsrOperand& a, DevicePtr x, Devi
                     address<void>(a.coordinates), address<void>(a.values));
     SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->x_.get(), address<void>(x));
     SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->y_.get(), address<void>(y));
-    plan->run(CusparseHandle(context), VendorScalars(a.type, call));
+    plan->run(CusparseHandle(context), VendorScalars(a.type, spec));
   });
 }
 

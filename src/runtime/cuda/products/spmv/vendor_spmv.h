@@ -14,7 +14,7 @@ public:
 
   /// Runs the product with what is kept for the pattern. False if cuSPARSE cannot take it.
   static bool tryRun(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
-                     const ProductCall& call);
+                     const ProductSpec& spec);
 
 private:
   cusparseOperation_t operation_;

@@ -54,7 +54,7 @@ void runCase(Session& session, const Matrix& matrix, Variant variant) {
   const auto spargo = [&](const Tensor& mask, Tensor out, const ProductSpec& options) {
     *options.kernelUsed = "fused";
     return attention(context, mask, queries.factor(), keys.factor(true), values.factor(),
-                     std::move(out), {.softmax = true});
+                     std::move(out), {.weighting = Weighting::Softmax});
   };
   const auto vendor = [&](const CsrOperand& mask, const DenseOperand& out) {
     return std::vector{

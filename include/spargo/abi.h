@@ -22,7 +22,7 @@ typedef struct SpargoHandle SpargoHandle;
 
 enum { kSpargoMaxRank = 16, kSpargoMaxLevels = 32, kSpargoAnySize = -1 };
 
-/// The fields of spargo::Level (runtime/format.h).
+/// The fields of spargo::Level (support/format.h).
 typedef struct {
   int64_t blockSize;
   int32_t kind, dimension, part, stored;
@@ -54,6 +54,12 @@ typedef struct {
 /// A compiled function. Each item of `slots` points to a parameter, or to room for a result, in the
 /// signature's order: a scalar, or a handle. The parameters' handles are consumed.
 typedef void (*SpargoEntry)(SpargoExecution* execution, void* const* slots);
+
+typedef struct {
+  const char* name;
+  const SpargoSlot* signature;
+  SpargoEntry entry;
+} SpargoCompiled;
 
 // The execution.
 
@@ -88,10 +94,6 @@ int64_t spargoEntryCount(SpargoExecution* execution, SpargoHandle* tensor);
 void spargoCheckShape(SpargoExecution* execution, SpargoHandle* tensor, const SpargoType* type);
 SpargoHandle* spargoReshape(SpargoExecution* execution, SpargoHandle* dense, int32_t rank,
                             const int64_t* sizes);
-SpargoHandle* spargoConvert(SpargoExecution* execution, SpargoHandle* tensor,
-                            const SpargoType* type);
-SpargoHandle* spargoTranspose(SpargoExecution* execution, SpargoHandle* tensor,
-                              const int32_t* permutation, const SpargoType* type);
 SpargoHandle* spargoReadFile(SpargoExecution* execution, const char* path, const SpargoType* type);
 void spargoWriteFile(SpargoExecution* execution, const char* path, SpargoHandle* tensor);
 
@@ -115,8 +117,6 @@ SpargoHandle* spargoUpdate(SpargoExecution* execution, SpargoHandle* consumed, S
 /// The sparse tensor with this entry set. A series of calls builds its arrays once, at the end.
 SpargoHandle* spargoInsert(SpargoExecution* execution, SpargoHandle* consumed,
                            const int64_t* indices, const void* value);
-/// Fills `vectors` with the stored entries' coordinates, one vector a dimension, and their values.
-void spargoEntries(SpargoExecution* execution, SpargoHandle* tensor, SpargoHandle** vectors);
 /// A sparse tensor of a static type from dense tensors that hold its arrays, which are checked.
 SpargoHandle* spargoAssemble(SpargoExecution* execution, const SpargoType* type,
                              SpargoHandle* const* arrays);
@@ -130,45 +130,6 @@ void spargoUnpack(SpargoExecution* execution, SpargoHandle* consumed, SpargoArra
 /// `levelSizes` of a dense tensor are its sizes.
 SpargoHandle* spargoAdopt(SpargoExecution* execution, const SpargoType* type,
                           const int64_t* levelSizes, const SpargoArray* arrays);
-
-// Products, as in runtime/ops/products.h. Each consumes `out`.
-
-enum {
-  kSpargoTransposeA = 1,
-  kSpargoTransposeB = 2,
-  kSpargoTransposeOut = 4,
-  kSpargoConjugateA = 8,
-  kSpargoConjugateB = 16,
-  kSpargoRepeated = 32,
-};
-
-typedef struct {
-  SpargoHandle *a, *b, *out;
-  const void *alpha, *beta;  ///< Of out's element type. Null stands for 1.
-  int64_t flags;
-} SpargoProduct;
-
-SpargoHandle* spargoSpmv(SpargoExecution* execution, const SpargoProduct* product);
-SpargoHandle* spargoSpmm(SpargoExecution* execution, const SpargoProduct* product);
-/// The epilogue of spargo::ProductSpec. Each pointer may be null.
-typedef struct {
-  const void* bias;  ///< Of out's element type.
-  SpargoHandle *biasVector, *dotWith;
-  int32_t biasDimension, relu;
-} SpargoEpilogue;
-
-/// SpMV or SpMM, by the rank of `out`. With `dotWith`, `dot` receives a tensor of rank 0.
-SpargoHandle* spargoFusedProduct(SpargoExecution* execution, const SpargoProduct* product,
-                                 const SpargoEpilogue* epilogue, SpargoHandle** dot);
-SpargoHandle* spargoSddmm(SpargoExecution* execution, const SpargoProduct* product,
-                          int32_t sampling);
-/// An algorithm or a chunk fraction of 0 leaves that choice to the context.
-SpargoHandle* spargoSpgemm(SpargoExecution* execution, const SpargoProduct* product,
-                           int32_t algorithm, float chunkFraction);
-SpargoHandle* spargoMaskedSpgemm(SpargoExecution* execution, const SpargoProduct* product);
-SpargoHandle* spargoSpmm24(SpargoExecution* execution, const SpargoProduct* product,
-                           int32_t pruning);
-SpargoHandle* spargoGemm(SpargoExecution* execution, const SpargoProduct* product);
 
 #ifdef __cplusplus
 }

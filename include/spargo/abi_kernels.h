@@ -1,4 +1,4 @@
-// The part of the C interface (spargo/abi.h) that runs generated and fused kernels.
+// The part of the C interface (spargo/abi.h) that runs generated kernels.
 //
 // A kernel visits *points*, which are elements of its results. A map computes each point by itself
 // and may add them all up into *totals*, results of rank 0. A reduction combines each point's
@@ -103,20 +103,6 @@ typedef struct {
 /// `tensors` has the inputs, then room for the results. The runtime fills in its share of `words`.
 void spargoLaunch(SpargoExecution* execution, const SpargoKernel* kernel,
                   const SpargoKernelCode* code, SpargoHandle** tensors, int64_t* words);
-
-enum { kSpargoIntersect = 1, kSpargoTransposeLeft = 2, kSpargoTransposeRight = 4 };
-
-/// A matrix of undefined values, with the entries that either operand stores, or both do.
-SpargoHandle* spargoMergePatterns(SpargoExecution* execution, SpargoHandle* left,
-                                  SpargoHandle* right, int32_t flags, const SpargoType* type);
-
-/// Beside kSpargoTransposeA and kSpargoTransposeB.
-enum { kSpargoTransposeValues = 4, kSpargoSoftmax = 8, kSpargoScaleByMask = 16 };
-
-/// As in runtime/ops/attention.h.
-SpargoHandle* spargoAttention(SpargoExecution* execution, SpargoHandle* mask, SpargoHandle* a,
-                              SpargoHandle* b, SpargoHandle* values, SpargoHandle* consumed,
-                              double scale, int32_t flags);
 
 #ifdef __cplusplus
 }

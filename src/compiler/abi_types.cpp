@@ -122,4 +122,10 @@ SpargoType abiType(Type type) {
   return described;
 }
 
+std::string abiTypeBytes(Type type) {
+  const SpargoType described = abiType(type);
+  return {reinterpret_cast<const char*>(&described),
+          offsetof(SpargoType, levels) + described.levelCount * sizeof(SpargoLevel)};
+}
+
 }  // namespace spargo::compiler

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "spargo/abi.h"
@@ -24,5 +25,7 @@ llvm::StringRef whyNoAbiType(mlir::Type type);
 
 /// For a scalar or a ranked tensor that whyNoAbiType accepts.
 SpargoType abiType(mlir::Type type);
+/// Its bytes, less the levels that it does not use.
+std::string abiTypeBytes(mlir::Type type);
 
 }  // namespace spargo::compiler

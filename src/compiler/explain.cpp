@@ -8,12 +8,24 @@ using namespace mlir;
 namespace spargo::compiler {
 namespace {
 
-std::optional<OpPlacement> placementOf(Operation* op) {
+/// An op that was made of several has their locations, and a row for each.
+std::vector<OpPlacement> declaredRowsOf(PlacedOp op) {
+  const SmallVector<StringRef> kinds = op.getKinds();
+  const auto fused = dyn_cast<FusedLoc>(op.getLoc());
+  const bool hasEach = fused && fused.getLocations().size() == kinds.size();
+  std::vector<OpPlacement> rows;
+  for (const auto [number, kind] : llvm::enumerate(kinds))
+    rows.push_back({describe(hasEach ? fused.getLocations()[number] : op.getLoc()), kind.str(),
+                    op.runsOnHost(), op.getPlaceReason().str()});
+  return rows;
+}
+
+std::vector<OpPlacement> rowsOf(Operation* op) {
   if (auto placed = dyn_cast<PlacedOp>(op))
-    return OpPlacement{
-        {}, placed.getKindName().str(), placed.runsOnHost(), placed.getPlaceReason().str()};
+    return declaredRowsOf(placed);
   if (isa<linalg::LinalgOp>(op))
-    return OpPlacement{{}, "generated", true, "it works on memrefs, which are host memory"};
+    return {
+        {describe(op->getLoc()), "generated", true, "it works on memrefs, which are host memory"}};
   const StringRef handWritten =
       llvm::TypeSwitch<Operation*, StringRef>(op)
           .Case([](gpu::SpMVOp) { return "spmv"; })
@@ -24,17 +36,9 @@ std::optional<OpPlacement> placementOf(Operation* op) {
           .Case([](gpu::SpGEMMCopyOp) { return "spgemm"; })
           .Case<gpu::LaunchOp, gpu::LaunchFuncOp>([](auto) { return "generated"; })
           .Default([](Operation*) { return ""; });
-  if (!handWritten.empty())
-    return OpPlacement{{}, handWritten.str(), false, "written in the gpu dialect"};
-  return std::nullopt;
-}
-
-/// One for each of the two products that it was made of.
-void addAttentionRows(Location location, std::vector<OpPlacement>& rows) {
-  const char* reason = "one kernel does the SDDMM, the normalisation and the SpMM";
-  auto fused = dyn_cast<FusedLoc>(location);
-  rows.push_back({describe(location), "sddmm", false, reason});
-  rows.push_back({describe(fused ? fused.getLocations().back() : location), "spmm", false, reason});
+  if (handWritten.empty())
+    return {};
+  return {{describe(op->getLoc()), handWritten.str(), false, "written in the gpu dialect"}};
 }
 
 }  // namespace
@@ -44,17 +48,11 @@ std::vector<OpPlacement> placements(ModuleOp module) {
   module.walk<WalkOrder::PreOrder>([&](Operation* op) {
     if (op->hasAttr(kHostKernelAttr) || isa<gpu::GPUModuleOp>(op))
       return WalkResult::skip();
-    if (isa<AttentionOp>(op)) {
-      addAttentionRows(op->getLoc(), rows);
-      return WalkResult::skip();
-    }
-    std::optional<OpPlacement> row = placementOf(op);
-    if (!row)
-      return WalkResult::advance();
-    row->location = describe(op->getLoc());
-    if (!llvm::is_contained(rows, *row))
-      rows.push_back(*row);
-    return WalkResult::skip();
+    const std::vector<OpPlacement> own = rowsOf(op);
+    for (const OpPlacement& row : own)
+      if (!llvm::is_contained(rows, row))
+        rows.push_back(row);
+    return own.empty() ? WalkResult::advance() : WalkResult::skip();
   });
   return rows;
 }

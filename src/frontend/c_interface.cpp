@@ -5,7 +5,7 @@
 
 #include "compiler/abi_types.h"
 #include "llvm/ADT/StringExtras.h"
-#include "runtime/abi/types.h"
+#include "support/abi_types.h"
 #include "support/format_names.h"
 
 namespace spargo::frontend {

@@ -267,10 +267,30 @@ def attention():
     )
 
 
+def attention_at_the_ends_of_the_range():
+    a, v = sp.csr_array([[1.0, 3.0], [2.0, 0.0]]), np.array([[1.0], [5.0]])
+    sums = "%t = linalg.reduce { arith.addf } ins(%e : !s) outs(%zeros : !v) dimensions = [1]\n"
+    rest = sums + by_row_or_column("%w", "div", "!s", "%e", "%t", "i") + spmm("%w", "%v")
+
+    def attend(name, q, keys, v, c, before, weights, p):
+        given = {"a": a, "q": np.full((2, 1), q), "keys": np.full((1, 2), keys), "v": v, "c": c}
+        scores = SCORES.replace("%q,", "%scaled,") if before else SCORES
+        check(name, "sddmm spmm", given, ROWS + before + scores + weights + rest, p=np.array(p))
+
+    exponential = each("%e", "!s", ["%s"], STORED_EXP)
+    quotient = each("%e", "!s", ["%s"], "arith.divf %e0, %c")
+    scaled = each("%scaled", "!m", ["%q"], "arith.mulf %e0, %c")
+    attend("scores over a tiny number", 1e-155, 1e-155, v, 1e-310, "", quotient, [[4.0], [1.0]])
+    attend("scaled queries", 1e200, 1e200, v, 1e-200, scaled, quotient.replace("%c", "%one"), [[4.0], [1.0]])
+    attend("large weights and values", 1e200, 1.0, v * 1e200, 1.0, "", quotient, [[4e200], [1e200]])
+    attend("an exponential that overflows", 300.0, 1.0, v, 1.0, "", exponential, [[np.nan], [1.0]])
+
+
 def collect(_):
     chains()
     epilogues()
     attention()
+    attention_at_the_ends_of_the_range()
     return CHECKS
 
 

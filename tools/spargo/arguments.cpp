@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "fillings.h"
-#include "runtime/abi/types.h"
 #include "runtime/files/files.h"
+#include "support/abi_types.h"
 
 namespace spargo::tool {
 namespace {

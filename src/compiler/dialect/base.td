@@ -12,6 +12,7 @@ def Spargo_Dialect : Dialect {
     An op says what to compute. Where its tensors live, and which kernel, plan and workspace it
     uses, is the runtime's business.
   }];
+  let hasCanonicalizer = 1;
   let dependentDialects = ["::mlir::sparse_tensor::SparseTensorDialect"];
 }
 
@@ -29,7 +30,7 @@ def Spargo_SparseMatrix : Spargo_Shaped<2, Spargo_IsSparse, "a sparse matrix">;
 def Spargo_Matrix : Spargo_Shaped<2, TruePred, "a matrix">;
 def Spargo_Number : AnyTypeOf<[AnySignlessInteger, AnyFloat, AnyComplex], "a number">;
 
-// The numbers of these cases are those of spargo/abi.h.
+// The numbers of these cases are those of the runtime's enums.
 let cppNamespace = "::spargo::compiler" in {
 def Spargo_Sampling : I32EnumAttr<"SamplingKind", "how a mask's values take part", [
   I32EnumAttrCase<"Add", 0, "add">,
@@ -39,6 +40,11 @@ def Spargo_Pruning : I32EnumAttr<"PruningKind", "what to do with data that is no
   I32EnumAttrCase<"None", 0, "none">,
   I32EnumAttrCase<"Prune", 1, "prune">,
   I32EnumAttrCase<"PruneAndCheck", 2, "prune_and_check">]>;
+
+def Spargo_Weighting : I32EnumAttr<"WeightingKind", "the weight of a score s", [
+  I32EnumAttrCase<"Score", 0, "score">,               // s
+  I32EnumAttrCase<"Exponential", 1, "exponential">,   // exp(s)
+  I32EnumAttrCase<"Softmax", 2, "softmax">]>;         // exp(s - the row's largest score)
 
 def Spargo_Algorithm : I32EnumAttr<"AlgorithmKind", "a SpGEMM algorithm of cuSPARSE", [
   I32EnumAttrCase<"Alg1", 1, "alg1">,

@@ -8,8 +8,15 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/SymbolTable.h"
-#include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace spargo::compiler {
+
+// For the code that runtime_op.td generates.
+bool isOperandNamed(mlir::OpOperand& operand, std::initializer_list<llvm::StringRef> names);
+mlir::LogicalResult verifyResultShapes(mlir::Operation* op);
+
+}  // namespace spargo::compiler
 
 #include "compiler/dialect/dialect.h.inc"
 #include "compiler/dialect/enums.h.inc"

@@ -12,11 +12,4 @@ LogicalResult HostCallOp::verifySymbolUses(SymbolTableCollection& symbols) {
   return success();
 }
 
-LogicalResult EntriesOp::verify() {
-  const int64_t expected = getSource().getType().getRank() + 1;
-  if (getNumResults() != expected)
-    return emitOpError() << "expects " << expected << " results, but has " << getNumResults();
-  return success();
-}
-
 }  // namespace spargo::compiler

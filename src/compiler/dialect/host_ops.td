@@ -1,10 +1,8 @@
 #ifndef SPARGO_HOST_OPS_TD
 #define SPARGO_HOST_OPS_TD
 
-include "compiler/dialect/base.td"
-include "compiler/dialect/interfaces.td"
+include "compiler/dialect/runtime_op.td"
 include "mlir/IR/SymbolInterfaces.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Spargo_HostCallOp
     : Spargo_Op<"host_call", [Spargo_ConsumingOp, Spargo_PlacedOp,
@@ -25,7 +23,7 @@ def Spargo_HostCallOp
     bool consumes(::mlir::OpOperand& operand) {
       return ::llvm::is_contained(getWritten(), static_cast<int>(operand.getOperandNumber()));
     }
-    ::llvm::StringRef getKindName() { return "generated"; }
+    ::llvm::SmallVector<::llvm::StringRef> getKinds() { return {"generated"}; }
     bool runsOnHost() { return true; }
     ::llvm::StringRef getPlaceReason() { return getReason(); }
   }];
@@ -56,13 +54,22 @@ def Spargo_UpdateOp
   let extraClassDeclaration = "bool consumes(::mlir::OpOperand&) { return true; }";
 }
 
-def Spargo_EntriesOp : Spargo_Op<"entries", [NoMemoryEffect]> {
+def Spargo_EntriesOp : Spargo_RuntimeOp<"entries"> {
   let summary = "A tensor's stored entries, in storage order";
   let description = "One vector of coordinates a dimension, then the vector of values.";
   let arguments = (ins AnyRankedTensor:$source);
   let results = (outs Variadic<Spargo_DenseVector>:$vectors);
   let assemblyFormat = "$source attr-dict `:` type($source) `->` type($vectors)";
-  let hasVerifier = 1;
+  let resultTypes = [{
+    const ::mlir::RankedTensorType source = getSource().getType();
+    const auto vectorOf = [](::mlir::Type element) {
+      return ::mlir::RankedTensorType::get({::mlir::ShapedType::kDynamic}, element);
+    };
+    ::llvm::SmallVector<::mlir::Type> types(source.getRank(),
+                                            vectorOf(::mlir::IndexType::get(getContext())));
+    types.push_back(vectorOf(source.getElementType()));
+    return types;
+  }];
 }
 
 def Spargo_KeepAliveOp : Spargo_Op<"keep_alive"> {

@@ -3,7 +3,7 @@
 
 include "mlir/IR/OpBase.td"
 
-class Spargo_Interface<string name> : OpInterface<name> {
+class Spargo_Interface<string name, list<Interface> bases = []> : OpInterface<name, bases> {
   let cppNamespace = "::spargo::compiler";
 }
 
@@ -19,10 +19,10 @@ def Spargo_ConsumingOp : Spargo_Interface<"ConsumingOp"> {
 }
 
 def Spargo_PlacedOp : Spargo_Interface<"PlacedOp"> {
-  let description = "An op that has a row in `spargo explain`.";
+  let description = "An op that may have rows in `spargo explain`.";
   let methods = [
-    InterfaceMethod<"The row's kind, such as `spmv` or `generated`.",
-                    "::llvm::StringRef", "getKindName">,
+    InterfaceMethod<"The kind of each row, such as `spmv` or `generated`.",
+                    "::llvm::SmallVector<::llvm::StringRef>", "getKinds">,
     InterfaceMethod<"Whether the op runs on the host.", "bool", "runsOnHost", (ins), "",
                     "return false;">,
     InterfaceMethod<"Why the op runs on the host, or else a remark, which may be empty.",
@@ -30,23 +30,34 @@ def Spargo_PlacedOp : Spargo_Interface<"PlacedOp"> {
   ];
 }
 
-def Spargo_ProductOp : Spargo_Interface<"ProductOp"> {
-  let description = "What all products share: alpha * a * b + beta * out.";
+def Spargo_RuntimeInterface : Spargo_Interface<"RuntimeOp", [Spargo_ConsumingOp, Spargo_PlacedOp]> {
+  let description = [{
+    An op that is one call into the runtime's table of operations. Spargo_RuntimeOp implements it.
+  }];
   let methods = [
-    InterfaceMethod<"The left factor.", "::mlir::TypedValue<::mlir::RankedTensorType>", "getA">,
-    InterfaceMethod<"The right factor.", "::mlir::TypedValue<::mlir::RankedTensorType>", "getB">,
-    InterfaceMethod<"The destination, or the mask.",
-                    "::mlir::TypedValue<::mlir::RankedTensorType>", "getOut">,
-    InterfaceMethod<"Null stands for 1.", "::mlir::Value", "getAlpha">,
-    InterfaceMethod<"Null stands for 1.", "::mlir::Value", "getBeta">,
-    InterfaceMethod<"", "::mlir::MutableOperandRange", "getAlphaMutable">,
-    InterfaceMethod<"", "::mlir::MutableOperandRange", "getBetaMutable">,
-    InterfaceMethod<"", "bool", "getTransposeA">,
-    InterfaceMethod<"", "bool", "getTransposeB">,
-    InterfaceMethod<"", "bool", "getTransposeOut">,
-    InterfaceMethod<"", "bool", "getConjugateA">,
-    InterfaceMethod<"", "bool", "getConjugateB">,
+    InterfaceMethod<"As the op's definition has them, in order.",
+                    "::llvm::SmallVector<::llvm::StringRef>", "getOperandNames">,
+    InterfaceMethod<"The values of the operand with this place among the names.",
+                    "::mlir::OperandRange", "getODSOperands", (ins "unsigned":$place)>,
+    InterfaceMethod<"What follows from the operands and attributes. The op need have no results yet.",
+                    "::llvm::SmallVector<::mlir::Type>", "inferResultTypes">,
   ];
+  let verify = "return verifyResultShapes($_op);";
+  let verifyWithRegions = 1;  // So that it comes after the op's own verifier.
+}
+
+def Spargo_ProductOp : Spargo_Interface<"ProductOp"> {
+  let description = "What all products share. product_ops.td says what each part means.";
+  defvar tensor = "::mlir::TypedValue<::mlir::RankedTensorType>";
+  defvar scalars = ["ScaleA", "ScaleB", "ScaleTerms", "ScaleOut", "Alpha", "Beta"];
+  defvar flags = ["TransposeA", "TransposeB", "TransposeOut", "ConjugateA", "ConjugateB"];
+  let methods = !listconcat(
+    !foreach(name, ["A", "B", "Out"], InterfaceMethod<"", tensor, "get" # name>),
+    !foreach(name, scalars, InterfaceMethod<"Null stands for 1.", "::mlir::Value", "get" # name>),
+    !foreach(name, scalars,
+             InterfaceMethod<"", "::mlir::MutableOperandRange", "get" # name # "Mutable">),
+    !foreach(name, flags, InterfaceMethod<"", "bool", "get" # name>),
+    [InterfaceMethod<"Whether it has a bias, a relu or a dot product.", "bool", "hasEpilogue">]);
   let extraClassDeclaration = [{
     /// Whether beta is the constant 0, so that the values of `out` are never read.
     bool overwritesOut();

@@ -1,9 +1,7 @@
 #ifndef SPARGO_KERNEL_OPS_TD
 #define SPARGO_KERNEL_OPS_TD
 
-include "compiler/dialect/base.td"
-include "compiler/dialect/interfaces.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
+include "compiler/dialect/runtime_op.td"
 
 def Spargo_LaunchOp : Spargo_Op<"launch", [AttrSizedOperandSegments, NoMemoryEffect,
                                            Spargo_ConsumingOp, Spargo_PlacedOp]> {
@@ -25,19 +23,22 @@ def Spargo_LaunchOp : Spargo_Op<"launch", [AttrSizedOperandSegments, NoMemoryEff
   }];
   let extraClassDeclaration = [{
     bool consumes(::mlir::OpOperand& operand);
-    ::llvm::StringRef getKindName() { return "generated"; }
+    ::llvm::SmallVector<::llvm::StringRef> getKinds() { return {"generated"}; }
     ::llvm::StringRef getPlaceReason() { return getShape(); }
   }];
   let hasVerifier = 1;
 }
 
-def Spargo_MergePatternsOp : Spargo_Op<"merge_patterns", [NoMemoryEffect]> {
+def Spargo_MergePatternsOp : Spargo_RuntimeOp<"merge_patterns"> {
   let summary = "The union or the intersection of two matrices' patterns";
   let description = "The values of the result are undefined: it is there to drive a kernel.";
   let arguments = (ins Spargo_SparseMatrix:$left, Spargo_SparseMatrix:$right, UnitAttr:$intersect,
                        UnitAttr:$transpose_left, UnitAttr:$transpose_right);
   let results = (outs Spargo_SparseMatrix:$result);
-  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+  let resultTypes = [{
+    const ::mlir::RankedTensorType left = getLeft().getType();
+    return {getTransposeLeft() ? left.clone(::llvm::to_vector(::llvm::reverse(left.getShape()))) : left};
+  }];
 }
 
 #endif

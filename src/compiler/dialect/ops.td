@@ -1,6 +1,5 @@
 // Every op of the dialect.
 
-include "compiler/dialect/fused_ops.td"
 include "compiler/dialect/host_ops.td"
 include "compiler/dialect/kernel_ops.td"
 include "compiler/dialect/product_ops.td"

@@ -1,5 +1,7 @@
 #include "compiler/dialect/dialect.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 
 namespace spargo::compiler {
@@ -31,18 +33,44 @@ LogicalResult verifyShapes(ProductOp op) {
   return success();
 }
 
+LogicalResult verifyScale(ProductOp op, Value scale, const char* name, Value tensor,
+                          const char* role) {
+  const Type element = getElementTypeOrSelf(tensor);
+  if (!scale || scale.getType() == element)
+    return success();
+  return op.emitOpError() << "expects " << name << " of the " << role << "'s element type "
+                          << element << ", but has " << scale.getType();
+}
+
 LogicalResult verifyProduct(ProductOp op, bool takesBeta = true) {
-  const Type element = op.getOut().getType().getElementType();
-  for (const Value scale : {op.getAlpha(), op.getBeta()})
-    if (scale && scale.getType() != element)
-      return op.emitOpError() << "expects alpha and beta of the output's element type " << element
-                              << ", but has " << scale.getType();
+  const Value out = op.getOut();
+  if (failed(verifyScale(op, op.getAlpha(), "alpha", out, "output")) ||
+      failed(verifyScale(op, op.getBeta(), "beta", out, "output")) ||
+      failed(verifyScale(op, op.getScaleTerms(), "scale_terms", out, "output")) ||
+      failed(verifyScale(op, op.getScaleOut(), "scale_out", out, "output")) ||
+      failed(verifyScale(op, op.getScaleA(), "scale_a", op.getA(), "left factor")) ||
+      failed(verifyScale(op, op.getScaleB(), "scale_b", op.getB(), "right factor")))
+    return failure();
+  const Type element = getElementTypeOrSelf(out);
   for (const auto factor : {op.getA(), op.getB()})
     if (isa<ComplexType>(factor.getType().getElementType()) && !isa<ComplexType>(element))
       return op.emitOpError() << "has a complex factor but an output of " << element;
   if (op.getBeta() && !takesBeta)
     return op.emitOpError("multiplies by its mask, so it takes no beta");
+  if (op.getBeta() && op.getScaleOut())
+    return op.emitOpError("takes beta or scale_out, but not both");
   return verifyShapes(op);
+}
+
+template <typename Op>
+LogicalResult verifyWithEpilogue(Op op) {
+  const Type element = getElementTypeOrSelf(op.getOut());
+  if (op.hasEpilogue() && !isa<Float32Type, Float64Type>(element))
+    return op.emitOpError() << "takes a bias, a relu or a dot product in f32 or f64 alone, but has "
+                            << element;
+  if (failed(verifyScale(op, op.getBias(), "bias", op.getOut(), "output")))
+    return failure();
+  return verifyProduct(op);
 }
 
 }  // namespace
@@ -52,10 +80,12 @@ bool ProductOp::overwritesOut() { return getBeta() && isConstantZero(getBeta());
 LogicalResult SpmvOp::verify() {
   if (getTransposeB() || getTransposeOut())
     return emitOpError("can transpose its matrix, but not a vector");
-  return verifyProduct(*this);
+  if (getDot() && getElementTypeOrSelf(getDot()) != getElementTypeOrSelf(getOut()))
+    return emitOpError("expects a dot product of the output's element type");
+  return verifyWithEpilogue(*this);
 }
 
-LogicalResult SpmmOp::verify() { return verifyProduct(*this); }
+LogicalResult SpmmOp::verify() { return verifyWithEpilogue(*this); }
 
 LogicalResult SddmmOp::verify() { return verifyProduct(*this, getSampling() == SamplingKind::Add); }
 

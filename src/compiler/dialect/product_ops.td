@@ -1,53 +1,87 @@
 #ifndef SPARGO_PRODUCT_OPS_TD
 #define SPARGO_PRODUCT_OPS_TD
 
-include "compiler/dialect/base.td"
-include "compiler/dialect/interfaces.td"
-include "mlir/Interfaces/DestinationStyleOpInterface.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
+include "compiler/dialect/runtime_op.td"
 
-// alpha * a * b + beta * out, where alpha and beta are 1 unless given. The factors are converted to
-// the element type of `out`, and with beta = 0 its values are never read. `transpose_out` says that
-// `out` holds the transpose of the product. A product fails on shapes that do not fit, so it is
-// not speculatable.
+class Spargo_OptionalOperands<list<string> names> {
+  string format = !interleave(
+      !foreach(name, names, "(`" # name # "` `(` $" # name # "^ `:` type($" # name # ") `)`)?"), " ");
+}
+
+// alpha * a * b + beta * out. The factors are converted to the element type of `out`, and
+// `transpose_out` says that `out` holds the transpose of the product. Each number is 1 unless given:
+//
+//   scale_a, scale_b  multiply a factor's elements, in its own type, before any conjugate
+//   scale_terms       multiplies each product of two elements, so it can keep a sum in range
+//   alpha             multiplies each finished sum
+//   beta              multiplies `out`; where it is 0, the values of `out` are never read
+//   scale_out         multiplies `out` and always reads it, so that 0 times NaN is NaN
 class Spargo_Product<string mnemonic, Type left, Type right, Type destination,
-                     dag choices = (ins), string choiceFormat = "", string kind = mnemonic>
-    : Spargo_Op<mnemonic, [AllTypesMatch<["out", "result"]>, AttrSizedOperandSegments,
-                           DestinationStyleOpInterface, NoMemoryEffect, Spargo_ConsumingOp,
-                           Spargo_PlacedOp, Spargo_ProductOp]> {
+                     dag more = (ins), string leadingFormat = "", string trailingFormat = "">
+    : Spargo_RuntimeOp<mnemonic, [AllTypesMatch<["out", "result"]>, AttrSizedOperandSegments,
+                                  Spargo_ProductOp]> {
   let arguments = !con((ins left:$a, right:$b, destination:$out,
+                            Optional<Spargo_Number>:$scale_a, Optional<Spargo_Number>:$scale_b,
+                            Optional<Spargo_Number>:$scale_terms, Optional<Spargo_Number>:$scale_out,
                             Optional<Spargo_Number>:$alpha, Optional<Spargo_Number>:$beta,
                             UnitAttr:$transpose_a, UnitAttr:$transpose_b, UnitAttr:$transpose_out,
-                            UnitAttr:$conjugate_a, UnitAttr:$conjugate_b), choices);
+                            UnitAttr:$conjugate_a, UnitAttr:$conjugate_b), more);
   let results = (outs AnyRankedTensor:$result);
-  let assemblyFormat = choiceFormat # [{
+  let consumed = ["out"];
+  let resultTypes = "return {getOut().getType()};";
+  let kinds = [mnemonic];
+  let moreDeclarations = "bool hasEpilogue() { return false; }";
+  let assemblyFormat = leadingFormat # [{
     `ins` `(` $a `,` $b `:` type($a) `,` type($b) `)` `outs` `(` $out `:` type($out) `)`
-    (`alpha` `(` $alpha^ `:` type($alpha) `)`)? (`beta` `(` $beta^ `:` type($beta) `)`)? attr-dict
-  }];
+  }] # Spargo_OptionalOperands<["scale_a", "scale_b", "scale_terms", "scale_out", "alpha",
+                                "beta"]>.format # trailingFormat # " attr-dict";
   let skipDefaultBuilders = 1;
   let builders = [
     OpBuilder<(ins "::mlir::Value":$a, "::mlir::Value":$b, "::mlir::Value":$out), [{
       $_state.addOperands({a, b, out});
       $_state.addTypes(out.getType());
-      $_state.getOrAddProperties<Properties>().operandSegmentSizes = {1, 1, 1, 0, 0};
+      $_state.getOrAddProperties<Properties>().operandSegmentSizes = {1, 1, 1};
     }]>,
   ];
-  let extraClassDeclaration = [{
-    ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutMutable(); }
-    bool consumes(::mlir::OpOperand& operand) { return &operand == &getOutMutable(); }
-    ::llvm::StringRef getKindName() { return "}] # kind # [{"; }
-  }];
   let hasVerifier = 1;
 }
 
-def Spargo_SpmvOp
-    : Spargo_Product<"spmv", Spargo_SparseMatrix, Spargo_DenseVector, Spargo_DenseVector> {
-  let summary = "Sparse matrix times dense vector";
-  let description = "`alpha * a * b + beta * out`. Examples: test/lit/dialect/ops.mlir.";
+// A product in f32 or f64 may go on to add `bias`, to add `bias_vector` along `bias_dimension` of
+// `out`, and to apply a relu.
+class Spargo_ProductWithEpilogue<string mnemonic, Type dense, dag more = (ins), string format = "">
+    : Spargo_Product<mnemonic, Spargo_SparseMatrix, dense, dense,
+                     !con((ins Optional<Spargo_Number>:$bias,
+                               Optional<Spargo_DenseVector>:$bias_vector,
+                               OptionalAttr<I32Attr>:$bias_dimension, UnitAttr:$relu), more),
+                     "", Spargo_OptionalOperands<["bias", "bias_vector"]>.format # format> {
+  let moreDeclarations = [{
+    bool hasEpilogue() { return getBias() || getBiasVector() || getRelu() || (*this)->getNumResults() > 1; }
+  }];
+  let remark = [{
+    if ((*this)->getNumResults() > 1)
+      return "with the dot product after it";
+    return hasEpilogue() ? "with the elementwise ops after it" : "";
+  }];
 }
 
-def Spargo_SpmmOp
-    : Spargo_Product<"spmm", Spargo_SparseMatrix, Spargo_DenseMatrix, Spargo_DenseMatrix> {
+def Spargo_SpmvOp : Spargo_ProductWithEpilogue<
+    "spmv", Spargo_DenseVector, (ins Optional<Spargo_DenseVector>:$dot_with),
+    "(`dot_with` `(` $dot_with^ `:` type($dot_with) `->` type($dot) `)`)?"> {
+  let summary = "Sparse matrix times dense vector";
+  let description = [{
+    `alpha * a * b + beta * out`. With `dot_with` it also gives its result's dot product with that.
+    Examples: test/lit/dialect/ops.mlir.
+  }];
+  let results = (outs AnyRankedTensor:$result, Optional<0DTensorOf<[F32, F64]>>:$dot);
+  let resultTypes = [{
+    const ::mlir::RankedTensorType out = getOut().getType();
+    if (!getDotWith())
+      return {out};
+    return {out, ::mlir::RankedTensorType::get({}, out.getElementType())};
+  }];
+}
+
+def Spargo_SpmmOp : Spargo_ProductWithEpilogue<"spmm", Spargo_DenseMatrix> {
   let summary = "Sparse matrix times dense matrix";
   let description = [{
     `alpha * a * b + beta * out`. Dense times sparse is the same op with everything transposed.
@@ -61,7 +95,7 @@ def Spargo_SddmmOp
   let summary = "A dense product at the stored entries of a mask";
   let description = [{
     The result shares the pattern of the mask `out`. Its values are `alpha * (a * b) + beta * out`
-    under `add`, and `alpha * (a * b)` times those of `out` under `scale`, which takes no beta.
+    under `add`, and `alpha * (a * b)` times `scale_out * out` under `scale`, which takes no beta.
   }];
 }
 
@@ -79,11 +113,12 @@ def Spargo_SpgemmOp
 
 def Spargo_MaskedSpgemmOp
     : Spargo_Product<"masked_spgemm", Spargo_SparseMatrix, Spargo_SparseMatrix,
-                     Spargo_SparseMatrix, (ins), "", "spgemm"> {
+                     Spargo_SparseMatrix> {
   let summary = "A sparse product at the stored entries of a mask";
   let description = [{
-    `alpha * (a * b)` times the mask `out`, at the entries that both store. It takes no beta.
+    `alpha * (a * b)` times the mask `scale_out * out`, at the entries that both store. It takes no beta.
   }];
+  let kinds = ["spgemm"];
 }
 
 def Spargo_Spmm24Op
@@ -101,6 +136,32 @@ def Spargo_GemmOp
     : Spargo_Product<"gemm", Spargo_DenseMatrix, Spargo_DenseMatrix, Spargo_DenseMatrix> {
   let summary = "Dense matrix times dense matrix";
   let description = "`alpha * a * b + beta * out`.";
+}
+
+def Spargo_AttentionOp
+    : Spargo_RuntimeOp<"attention", [AllTypesMatch<["out", "result"]>, AttrSizedOperandSegments]> {
+  let summary = "SDDMM, a normalisation of each row and SpMM, in one pass";
+  let description = [{
+    A score is `alpha * ((scale_a * a) * b)` at an entry of the mask, then times the entry's value
+    if `scale_by_mask`, then times `scale`, or over it if `divides`. `weighting` makes weights of the
+    scores. Each row of weights is divided by its sum, and multiplies `values`. `out` gives the
+    result its buffer and is not read.
+  }];
+  let arguments = (ins Spargo_SparseMatrix:$mask, Spargo_DenseMatrix:$a, Spargo_DenseMatrix:$b,
+                       Spargo_DenseMatrix:$values, Spargo_DenseMatrix:$out,
+                       Optional<AnyFloat>:$scale_a, Optional<AnyFloat>:$alpha,
+                       Optional<AnyFloat>:$scale, Spargo_Weighting:$weighting, UnitAttr:$divides,
+                       UnitAttr:$scale_by_mask, UnitAttr:$transpose_a, UnitAttr:$transpose_b,
+                       UnitAttr:$transpose_values);
+  let results = (outs AnyRankedTensor:$result);
+  let consumed = ["out"];
+  let resultTypes = "return {getOut().getType()};";
+  let assemblyFormat = [{
+    $weighting `ins` `(` $mask `,` $a `,` $b `,` $values `:` type($mask) `,` type($a) `,` type($b) `,`
+    type($values) `)` `outs` `(` $out `:` type($out) `)`
+  }] # Spargo_OptionalOperands<["scale_a", "alpha", "scale"]>.format # " attr-dict";
+  let kinds = ["sddmm", "spmm"];
+  let remark = [{ return "one kernel does the SDDMM, the normalisation and the SpMM"; }];
 }
 
 #endif

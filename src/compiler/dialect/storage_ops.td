@@ -1,11 +1,9 @@
 #ifndef SPARGO_STORAGE_OPS_TD
 #define SPARGO_STORAGE_OPS_TD
 
-include "compiler/dialect/base.td"
-include "compiler/dialect/interfaces.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
+include "compiler/dialect/runtime_op.td"
 
-def Spargo_ConvertOp : Spargo_Op<"convert", [NoMemoryEffect]> {
+def Spargo_ConvertOp : Spargo_RuntimeOp<"convert"> {
   let summary = "The same tensor in another format or element type";
   let description = [{
     Dense to sparse stores the nonzeros; sparse to sparse keeps every stored entry. Integers are
@@ -14,19 +12,25 @@ def Spargo_ConvertOp : Spargo_Op<"convert", [NoMemoryEffect]> {
   let arguments = (ins AnyRankedTensor:$source);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
-  let hasVerifier = 1;
+  let resultTypes = "return {getSource().getType()};";
 }
 
-def Spargo_TransposeOp : Spargo_Op<"transpose", [NoMemoryEffect, Spargo_PlacedOp]> {
+def Spargo_TransposeOp : Spargo_RuntimeOp<"transpose"> {
   let summary = "A tensor with its dimensions in another order, in any format";
   let description = "Dimension d of the result is dimension `permutation[d]` of the source.";
   let arguments = (ins AnyRankedTensor:$source, DenseI32ArrayAttr:$permutation);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "$source $permutation attr-dict `:` type($source) `to` type($result)";
-  let extraClassDeclaration = [{
-    ::llvm::StringRef getKindName() { return "generated"; }
-    ::llvm::StringRef getPlaceReason() { return "a transpose, done by the runtime"; }
+  let resultTypes = [{
+    const ::mlir::RankedTensorType source = getSource().getType();
+    ::llvm::SmallVector<int64_t> shape;
+    for (const int32_t dimension : getPermutation())
+      shape.push_back(dimension >= 0 && dimension < source.getRank() ? source.getDimSize(dimension)
+                                                                     : ::mlir::ShapedType::kDynamic);
+    return {source.clone(shape)};
   }];
+  let kinds = ["generated"];
+  let remark = [{ return "a transpose, done by the runtime"; }];
   let hasVerifier = 1;
 }
 

@@ -6,6 +6,7 @@
 #include "compiler/fuse/conditions.h"
 #include "compiler/fuse/fusions.h"
 #include "compiler/generate/body.h"
+#include "compiler/recognise/scalings.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -129,47 +130,37 @@ Value matchNormalised(Tracer& tracer, Value weight) {
   return {};
 }
 
-/// S, in exp(S) or exp(S - max(S)).
-Value matchExponential(Tracer& tracer, Value term) {
+/// S, in exp(S - max(S)), exp(S) or S itself.
+std::pair<Value, WeightingKind> matchWeighting(Tracer& tracer, Value term) {
   auto power = term.getDefiningOp<math::ExpOp>();
   if (!power)
-    return {};
+    return {term, WeightingKind::Score};
   auto shifted = power.getOperand().getDefiningOp<arith::SubFOp>();
-  return shifted && isSame(shifted.getLhs(), tracer.maxima.lookup(shifted.getRhs()))
-             ? shifted.getLhs()
-             : power.getOperand();
+  if (shifted && isSame(shifted.getLhs(), tracer.maxima.lookup(shifted.getRhs())))
+    return {shifted.getLhs(), WeightingKind::Softmax};
+  return {power.getOperand(), WeightingKind::Exponential};
 }
 
-/// The factor c, in c times the SDDMM's product. Builds nothing unless it matches.
-Value buildScale(ImplicitLocOpBuilder& builder, Tracer& tracer, Value scaled) {
-  if (scaled == tracer.score) {
-    const Value alpha = tracer.scores.getAlpha();
-    return alpha ? alpha : arith::ConstantOp::create(builder, builder.getOneAttr(scaled.getType()));
-  }
+/// The number c, in c times the SDDMM's result or in that over c. Null for anything else.
+Value matchScale(Tracer& tracer, Value scaled) {
   Operation* op = scaled.getDefiningOp();
   if (!isa_and_nonnull<arith::MulFOp, arith::DivFOp>(op))
     return {};
   const unsigned side = isa<arith::MulFOp>(op) && tracer.isScalar(op->getOperand(0)) ? 0 : 1;
-  Value factor = op->getOperand(side);
-  const Value inner =
-      tracer.isScalar(factor) ? buildScale(builder, tracer, op->getOperand(1 - side)) : Value();
-  if (!inner)
-    return {};
-  if (matchPattern(factor, m_Constant()))
-    factor = builder.clone(*factor.getDefiningOp())->getResult(0);
-  return isa<arith::MulFOp>(op) ? Value(arith::MulFOp::create(builder, inner, factor))
-                                : arith::DivFOp::create(builder, inner, factor);
+  const Value number = op->getOperand(side);
+  return tracer.isScalar(number) && op->getOperand(1 - side) == tracer.score ? number : Value();
 }
 
 bool isPlain(ProductOp product, Type element) {
   const auto hasElement = [&](Value value) { return getElementTypeOrSelf(value) == element; };
-  return llvm::all_of(product->getOperands(), hasElement) && !product.getTransposeOut();
+  return llvm::all_of(product->getOperands(), hasElement) && !product.getTransposeOut() &&
+         !product.getScaleTerms() && !product.hasEpilogue();
 }
 
 void fuseInto(SpmmOp spmm) {
   const Type element = getElementTypeOrSelf(spmm.getResult());
   if (!isa<Float32Type, Float64Type>(element) || !isPlain(spmm, element) || spmm.getAlpha() ||
-      !ProductOp(spmm).overwritesOut() || spmm.getTransposeA())
+      spmm.getScaleA() || !ProductOp(spmm).overwritesOut() || spmm.getTransposeA())
     return;
   Tracer tracer(spmm.getContext());
   const Value weight = tracer.trace(spmm.getA());
@@ -193,14 +184,23 @@ void fuseInto(SpmmOp spmm) {
 
   ImplicitLocOpBuilder builder(FusedLoc::get(spmm.getContext(), {scores.getLoc(), spmm.getLoc()}),
                                spmm);
-  const Value exponent = matchExponential(tracer, term);
-  const Value scale = buildScale(builder, tracer, exponent ? exponent : term);
-  if (!scale)
+  const auto [score, weighting] = matchWeighting(tracer, term);
+  Value scale = matchScale(tracer, score);
+  if (!scale && score != tracer.score)
     return;
-  spmm->replaceAllUsesWith(
-      AttentionOp::create(builder, spmm.getType(), scores.getOut(), scores.getA(), scores.getB(),
-                          spmm.getB(), spmm.getOut(), scale, exponent != nullptr, scaleByMask,
-                          scores.getTransposeA(), scores.getTransposeB(), spmm.getTransposeB()));
+  if (scale && matchPattern(scale, m_Constant()))
+    scale = builder.clone(*scale.getDefiningOp())->getResult(0);
+  // The kernel scales the queries alone.
+  const auto scaled = [&](Value tensor, Value number) {
+    return createScaled(builder, builder.getLoc(), tensor, number);
+  };
+  const Value mask = scaled(scores.getOut(), scores.getScaleOut());
+  const Value keys = scaled(scores.getB(), scores.getScaleB());
+  const Value values = scaled(spmm.getB(), spmm.getScaleB());
+  spmm->replaceAllUsesWith(AttentionOp::create(
+      builder, spmm.getType(), mask, scores.getA(), keys, values, spmm.getOut(), scores.getScaleA(),
+      scores.getAlpha(), scale, weighting, isa_and_present<arith::DivFOp>(score.getDefiningOp()),
+      scaleByMask, scores.getTransposeA(), scores.getTransposeB(), spmm.getTransposeB()));
   spmm.erase();
 }
 

@@ -5,6 +5,7 @@
 #include "compiler/generate/body.h"
 #include "compiler/generate/fills.h"
 #include "compiler/generate/sources.h"
+#include "compiler/recognise/scalings.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -142,17 +143,23 @@ Value scaleOrDrop(OpBuilder& builder, Location location, Value beta, Value eleme
   return arith::SelectOp::create(builder, location, drops, zero, scaled);
 }
 
-/// A product takes alpha and beta from the host, so device scalars go into a kernel after it.
-void scaleAfterwards(ProductOp product) {
+/// A product takes its numbers from the host, so device scalars go into kernels around it.
+void scaleOutsideProduct(ProductOp product) {
+  for (const unsigned side : {kLeft, kRight})
+    if (isOnDevice(scaleOf(product, side)))
+      scaleBeforehand(product, side);
   const Value alpha = product.getAlpha(), beta = product.getBeta(), out = product.getOut();
-  if (!isa<SpmvOp, SpmmOp, GemmOp>(product) || !(isOnDevice(alpha) || isOnDevice(beta)))
+  const Value scaleOut = product.getScaleOut();
+  if (!isa<SpmvOp, SpmmOp, GemmOp>(product) || product.hasEpilogue() ||
+      llvm::none_of(std::array{alpha, beta, scaleOut}, isOnDevice))
     return;
   ImplicitLocOpBuilder builder(product.getLoc(), product);
   const auto type = cast<RankedTensorType>(out.getType());
   const Type element = type.getElementType();
   const bool readsOut = !product.overwritesOut();
   const Value empty = createEmptyLike(builder, product.getLoc(), out, type);
-  cast<DestinationStyleOpInterface>(*product).setDpsInitOperand(0, empty);
+  product->setOperand(kOut, empty);
+  product.getScaleOutMutable().clear();
   product.getAlphaMutable().clear();
   product.getBetaMutable().assign(createZero(builder, product.getLoc(), element));
 
@@ -164,8 +171,10 @@ void scaleAfterwards(ProductOp product) {
       builder, type, plain, readsOut ? out : empty, maps, loops,
       [&](OpBuilder& body, Location location, ValueRange elements) {
         Value sum = createProduct(body, location, alpha, elements[0]);
-        if (readsOut)
-          sum = createSum(body, location, sum, scaleOrDrop(body, location, beta, elements[1]));
+        if (readsOut) {
+          const Value old = createProduct(body, location, scaleOut, elements[1]);
+          sum = createSum(body, location, sum, scaleOrDrop(body, location, beta, old));
+        }
         linalg::YieldOp::create(body, location, sum);
       });
   plain.replaceAllUsesExcept(scaled.getResult(0), scaled);
@@ -207,7 +216,7 @@ void keepScalarsOnDevice(ModuleOp module) {
         changed |= isUnderPlainControlFlow(op) && carryAsTensor(channel);
     });
   }
-  module.walk(scaleAfterwards);
+  module.walk(scaleOutsideProduct);
 
   IRRewriter rewriter(module.getContext());
   module.walk([&](linalg::FillOp fill) {

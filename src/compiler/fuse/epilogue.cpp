@@ -1,8 +1,8 @@
-#include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
 #include "compiler/fuse/fusions.h"
 #include "compiler/fuse/linear_form.h"
 #include "compiler/generate/presence.h"
+#include "compiler/recognise/scalings.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -10,15 +10,6 @@ using namespace mlir;
 
 namespace spargo::compiler {
 namespace {
-
-/// A product with what it has taken in so far. Null scalars stand for an alpha or beta of 1 and a
-/// bias of 0.
-struct Fused {
-  Value result;  ///< That of the last op taken in.
-  Value out, alpha, beta, bias, biasVector;
-  int biasDimension = 0;
-  bool relu = false;
-};
 
 Operation* onlyUser(Value value) {
   Operation* only = nullptr;
@@ -44,61 +35,98 @@ std::optional<Schedule> followingKernel(Operation* op, Value value) {
   return fits ? std::move(schedule) : std::nullopt;
 }
 
-/// The product after the map that alone reads its result, if it can do that map's work.
-std::optional<Fused> takeInMap(Fused fused) {
-  const std::optional<Schedule> map = followingKernel(onlyUser(fused.result), fused.result);
-  if (!map || !isMap(*map) || fused.relu ||
-      map->op->getResult(0).getType() != fused.result.getType())
-    return std::nullopt;
-  const std::optional<LinearForm> form = findLinearForm(*map);
-  if (!form)
-    return std::nullopt;
+/// What each term of a map is to a product.
+struct Roles {
+  const LinearTerm *product = nullptr, *out = nullptr, *biasVector = nullptr;
+  unsigned biasDimension = 0;
+  SmallVector<const LinearTerm*> biases;
+};
 
-  linalg::GenericOp op = map->op;
+/// Empty unless the product has a place for every term, in which it gives what the map would.
+template <typename Product>
+std::optional<Roles> findRoles(Product product, const Schedule& map, const LinearForm& form) {
+  linalg::GenericOp op = map.op;
   const AffineMap whole = op.getIndexingMapMatchingResult(op->getResult(0));
-  const auto isProduct = [&](const LinearTerm& term) {
-    return term.source && map->sources[*term.source].tensor == fused.result;
-  };
-  const auto* own = llvm::find_if(form->terms, isProduct);
-  if (llvm::count_if(form->terms, isProduct) != 1 || map->sources[*own->source].map != whole ||
-      (fused.biasVector && !own->isUnscaled()))
-    return std::nullopt;
-
-  // Scalars that turn out not to be needed are dead code.
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  const Type element = getElementTypeOrSelf(fused.result);
-  const bool outIsFree = fused.beta && isConstantZero(fused.beta);
-  const Value scale = own->buildScale(builder, element);
-  const auto scaled = [&](Value value) {
-    return value ? builder.createOrFold<arith::MulFOp>(scale, value) : scale;
-  };
-  fused.alpha = scaled(fused.alpha);
-  fused.beta = outIsFree ? fused.beta : scaled(fused.beta);
-  fused.bias = fused.bias ? scaled(fused.bias) : Value();
-
-  bool tookOut = !outIsFree;
-  for (const LinearTerm& term : llvm::make_filter_range(form->terms, std::not_fn(isProduct))) {
-    const Value factor = term.buildScale(builder, element);
-    const Source* source = term.source ? &map->sources[*term.source] : nullptr;
-    if (!source) {
-      fused.bias = fused.bias ? arith::AddFOp::create(builder, fused.bias, factor) : factor;
-    } else if (const auto dimension = source->map.getNumResults() == 1
-                                          ? whole.getResultPosition(source->map.getResult(0))
-                                          : std::nullopt;
-               dimension && term.isUnscaled() && !fused.biasVector) {
-      fused.biasVector = source->tensor;
-      fused.biasDimension = static_cast<int>(*dimension);
-    } else if (source->map == whole && source->tensor.getType() == fused.result.getType() &&
-               !std::exchange(tookOut, true)) {
-      fused.out = source->tensor;
-      fused.beta = factor;
-    } else {
+  const bool overwritesOut = ProductOp(product).overwritesOut();
+  Roles roles;
+  for (const LinearTerm& term : form.terms) {
+    if (!term.source) {
+      roles.biases.push_back(&term);
+      continue;
+    }
+    const Source& source = map.sources[*term.source];
+    const std::optional<unsigned> dimension = source.map.getNumResults() == 1
+                                                  ? whole.getResultPosition(source.map.getResult(0))
+                                                  : std::nullopt;
+    if (source.tensor == product.getResult()) {
+      if (source.map != whole || std::exchange(roles.product, &term))
+        return std::nullopt;
+    } else if (dimension && term.isUnscaled() && !roles.biasVector && !product.getBiasVector()) {
+      roles.biasVector = &term;
+      roles.biasDimension = *dimension;
+    } else if (source.map != whole || source.tensor.getType() != product.getOut().getType() ||
+               !overwritesOut || std::exchange(roles.out, &term)) {
       return std::nullopt;
     }
   }
-  fused.relu = form->relu;
-  fused.result = op.getResult(0);
-  return fused;
+  if (!roles.product || (product.getBiasVector() && !roles.product->isUnscaled()))
+    return std::nullopt;
+  // Alpha scales the sum alone, and only once.
+  const bool isBareSum = overwritesOut && !product.getBias() && hasUnscaledSums(product);
+  return !roles.product->number || isBareSum ? std::optional(roles) : std::nullopt;
+}
+
+/// Moves the product down to the op that uses its result.
+void moveBefore(ProductOp product, Operation* user) {
+  product->getResult(0).replaceUsesWithIf(
+      product.getOut(), [](OpOperand& use) { return isa<tensor::DimOp>(use.getOwner()); });
+  product->moveBefore(user);
+}
+
+/// Lets the product do the work of the map that alone reads its result, if it can.
+template <typename Product>
+bool takeInMap(Product product) {
+  const Value result = product.getResult();
+  const std::optional<Schedule> map = followingKernel(onlyUser(result), result);
+  if (!map || !isMap(*map) || product.getRelu() ||
+      map->op->getResult(0).getType() != result.getType())
+    return false;
+  const std::optional<LinearForm> form = findLinearForm(*map);
+  const std::optional<Roles> roles = form ? findRoles(product, *map, *form) : std::nullopt;
+  if (!roles)
+    return false;
+
+  moveBefore(product, map->op);
+  ImplicitLocOpBuilder builder(map->op->getLoc(), product);
+  const Type element = getElementTypeOrSelf(result);
+  const Value scale = roles->product->buildScale(builder, element);
+  mergeScale(builder, product, product.getAlphaMutable(), scale);
+  // Where there are other terms, the scale is a sign.
+  if (!ProductOp(product).overwritesOut())
+    mergeScale(builder, product,
+               product.getBeta() ? product.getBetaMutable() : product.getScaleOutMutable(), scale);
+  if (product.getBias())
+    mergeScale(builder, product, product.getBiasMutable(), scale);
+
+  for (const LinearTerm* term : roles->biases) {
+    const Value bias = term->buildScale(builder, element);
+    product.getBiasMutable().assign(
+        product.getBias() ? arith::AddFOp::create(builder, product.getBias(), bias) : bias);
+  }
+  if (roles->biasVector) {
+    product.getBiasVectorMutable().assign(map->sources[*roles->biasVector->source].tensor);
+    product.setBiasDimension(roles->biasDimension);
+  }
+  if (roles->out) {
+    product.getOutMutable().assign(map->sources[*roles->out->source].tensor);
+    product.getBetaMutable().clear();
+    mergeScale(builder, product, product.getScaleOutMutable(),
+               roles->out->buildScale(builder, element));
+  }
+  product.setRelu(form->relu);
+  map->op->replaceAllUsesWith(ValueRange(result));
+  map->op->erase();
+  return true;
 }
 
 /// The other vector, if the op is the dot product of `vector` with it and starts from zero.
@@ -130,38 +158,34 @@ Value otherFactorOfDot(Operation* op, Value vector) {
   return left == vector ? right : left;
 }
 
-void fuseInto(ProductOp product) {
-  const Value plain = product->getResult(0);
-  if (!isa<SpmvOp, SpmmOp>(product) || !isa<Float32Type, Float64Type>(getElementTypeOrSelf(plain)))
+/// Lets the product give a dot product of its result, if the other vector exists by then.
+void takeInDot(SpmvOp product) {
+  const Value result = product.getResult();
+  for (Operation* dot : result.getUsers()) {
+    const Value other = otherFactorOfDot(dot, result);
+    if (!other || !DominanceInfo().properlyDominates(other, product))
+      continue;
+    product.getDotWithMutable().assign(other);
+    Operation* both = OpBuilder(product).create(
+        product.getLoc(), product->getName().getIdentifier(), product->getOperands(),
+        product.inferResultTypes(), product->getAttrDictionary().getValue());
+    dot->replaceAllUsesWith(both->getResults().drop_front());
+    dot->erase();
+    product->replaceAllUsesWith(both->getResults().take_front());
+    product.erase();
     return;
-  Fused fused{plain, product.getOut(), product.getAlpha(), product.getBeta()};
-  while (const std::optional<Fused> next = takeInMap(fused))
-    fused = *next;
-
-  Operation* last = fused.result.getDefiningOp();
-  Operation* dot = nullptr;
-  Value dotWith;
-  for (Operation* user : fused.result.getUsers()) {
-    const Value other = isa<SpmvOp>(product) ? otherFactorOfDot(user, fused.result) : Value();
-    if (other && DominanceInfo().properlyDominates(other, last)) {
-      dot = user;
-      dotWith = other;
-    }
   }
-  if (fused.result == plain && !dot)
-    return;
+}
 
-  ImplicitLocOpBuilder builder(product.getLoc(), last);
-  auto replacement = FusedProductOp::create(
-      builder, plain.getType(), dot ? dot->getResult(0).getType() : Type(), product.getA(),
-      product.getB(), fused.out, fused.alpha, fused.beta, fused.bias, fused.biasVector, dotWith,
-      product.getTransposeA(), product.getTransposeB(), product.getTransposeOut(),
-      fused.biasDimension, fused.relu);
-  // The ops that were taken in are dead once their sizes are asked of their destinations.
-  fused.result.replaceUsesWithIf(
-      replacement.getResult(), [](OpOperand& use) { return !isa<tensor::DimOp>(use.getOwner()); });
-  if (dot)
-    dot->getResult(0).replaceAllUsesWith(replacement.getDot());
+template <typename Product>
+void fuseInto(Product product) {
+  if (product->getNumResults() > 1 ||
+      !isa<Float32Type, Float64Type>(getElementTypeOrSelf(product.getOut())))
+    return;
+  while (takeInMap(product)) {
+  }
+  if constexpr (std::is_same_v<Product, SpmvOp>)
+    takeInDot(product);
 }
 
 }  // namespace
@@ -169,7 +193,8 @@ void fuseInto(ProductOp product) {
 void fuseEpilogues(ModuleOp module) {
   SmallVector<ProductOp> products;
   module.walk([&](ProductOp product) { products.push_back(product); });
-  llvm::for_each(products, fuseInto);
+  for (const ProductOp product : products)
+    llvm::TypeSwitch<Operation*>(product).Case<SpmvOp, SpmmOp>([](auto op) { fuseInto(op); });
 }
 
 }  // namespace spargo::compiler

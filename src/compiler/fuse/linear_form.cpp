@@ -1,5 +1,6 @@
 #include "compiler/fuse/linear_form.h"
 
+#include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 
 using namespace mlir;
@@ -18,30 +19,27 @@ Value asScalar(const Schedule& schedule, Value value) {
   return argument ? schedule.arguments[argument.getArgNumber()].uniform : Value();
 }
 
-/// Adds the terms of `scale` times `value`.
-bool collect(const Schedule& schedule, Value value, LinearTerm scale, LinearForm& form) {
+/// Adds the terms of `value`, or of its negation.
+bool collect(const Schedule& schedule, Value value, bool negated, LinearForm& form) {
   if (const Value scalar = asScalar(schedule, value)) {
-    scale.factors.push_back(scalar);
-    form.terms.push_back(scale);
+    form.terms.push_back({std::nullopt, scalar, negated});
     return true;
   }
   if (auto argument = dyn_cast<BlockArgument>(value)) {
-    scale.source = schedule.arguments[argument.getArgNumber()].source;
-    form.terms.push_back(scale);
-    return true;
+    form.terms.push_back({schedule.arguments[argument.getArgNumber()].source, nullptr, negated});
+    return form.terms.back().source.has_value();
   }
   Operation* op = value.getDefiningOp();
-  LinearTerm opposite = scale;
-  opposite.negated = !scale.negated;
   if (isa<arith::NegFOp>(op))
-    return collect(schedule, op->getOperand(0), opposite, form);
+    return collect(schedule, op->getOperand(0), !negated, form);
   if (isa<arith::AddFOp, arith::SubFOp>(op))
-    return collect(schedule, op->getOperand(0), scale, form) &&
-           collect(schedule, op->getOperand(1), isa<arith::SubFOp>(op) ? opposite : scale, form);
+    return collect(schedule, op->getOperand(0), negated, form) &&
+           collect(schedule, op->getOperand(1), negated != isa<arith::SubFOp>(op), form);
   for (unsigned side = 0; isa<arith::MulFOp>(op) && side < 2; ++side) {
-    if (const Value factor = asScalar(schedule, op->getOperand(side))) {
-      scale.factors.push_back(factor);
-      return collect(schedule, op->getOperand(1 - side), scale, form);
+    if (const Value number = asScalar(schedule, op->getOperand(side))) {
+      const std::size_t before = form.terms.size();
+      return collect(schedule, op->getOperand(1 - side), negated, form) &&
+             form.terms.size() == before + 1 && !std::exchange(form.terms.back().number, number);
     }
   }
   return false;
@@ -50,13 +48,13 @@ bool collect(const Schedule& schedule, Value value, LinearTerm scale, LinearForm
 }  // namespace
 
 Value LinearTerm::buildScale(ImplicitLocOpBuilder& builder, Type type) const {
-  Value scale = arith::ConstantOp::create(builder, builder.getFloatAttr(type, negated ? -1 : 1));
-  for (Value factor : factors) {
-    if (matchPattern(factor, m_Constant()))
-      factor = builder.clone(*factor.getDefiningOp())->getResult(0);
-    scale = builder.createOrFold<arith::MulFOp>(scale, factor);
-  }
-  return scale;
+  Value scale = number;
+  if (scale && matchPattern(scale, m_Constant()))
+    scale = builder.clone(*scale.getDefiningOp())->getResult(0);
+  if (!negated)
+    return scale;
+  return scale ? builder.createOrFold<arith::NegFOp>(scale)
+               : createNumber(builder, builder.getLoc(), type, -1);
 }
 
 std::optional<LinearForm> findLinearForm(const Schedule& schedule) {
@@ -73,7 +71,7 @@ std::optional<LinearForm> findLinearForm(const Schedule& schedule) {
         sum = larger.getOperand(1 - side);
     }
   }
-  return collect(schedule, sum, {}, form) ? std::optional(form) : std::nullopt;
+  return collect(schedule, sum, false, form) ? std::optional(form) : std::nullopt;
 }
 
 }  // namespace spargo::compiler

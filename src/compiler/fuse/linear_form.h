@@ -7,14 +7,15 @@
 
 namespace spargo::compiler {
 
+/// Plus or minus a number times an element. One of the two may be missing.
 struct LinearTerm {
-  std::optional<unsigned> source;          ///< Without one, the term is its factors alone.
-  llvm::SmallVector<mlir::Value> factors;  ///< Constants, and scalars from outside the body.
+  std::optional<unsigned> source;
+  mlir::Value number;  ///< A constant, or a scalar from outside the body.
   bool negated = false;
 
-  /// The product of the factors, with the sign.
+  /// The number with the sign, outside the body. Null stands for 1.
   mlir::Value buildScale(mlir::ImplicitLocOpBuilder& builder, mlir::Type type) const;
-  bool isUnscaled() const { return factors.empty() && !negated; }
+  bool isUnscaled() const { return !number && !negated; }
 };
 
 struct LinearForm {
@@ -22,7 +23,8 @@ struct LinearForm {
   bool relu = false;
 };
 
-/// For a dense map with one floating-point result. Empty if its body is anything else.
+/// For a dense map with one floating-point result. Empty if its body is anything else, as where it
+/// scales a sum or scales twice: multiplying that out could overflow.
 std::optional<LinearForm> findLinearForm(const Schedule& schedule);
 
 }  // namespace spargo::compiler

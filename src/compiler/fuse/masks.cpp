@@ -24,7 +24,7 @@ void sampleUnderMask(linalg::GenericOp op, OpOperand& operand) {
   const auto [left, right] = factorsOf(full, Indexed::of(op, &operand), op.getNumLoops());
   ProductOp sampled =
       buildSampledProduct(builder, location, left, right, pattern, SamplingKind::Add);
-  scaleAlpha(builder, sampled, full.getAlpha());
+  copySumScales(full, sampled);
   overwriteOut(builder, sampled);
 
   const auto read = [&](Value tensor, AffineMap map) {

@@ -1,7 +1,5 @@
 #include "compiler/lower/abi_calls.h"
 
-#include <cstddef>
-
 #include "compiler/abi_types.h"
 #include "compiler/dialect/dialect.h"
 #include "llvm/ADT/StringExtras.h"
@@ -13,27 +11,37 @@ using namespace mlir;
 
 namespace spargo::compiler {
 
-void defineBytes(ModuleOp module, StringRef name, StringRef data, bool exported) {
-  if (module.lookupSymbol(name))
-    return;
+LLVM::GlobalOp defineBytes(ModuleOp module, StringRef name, StringRef data, bool exported) {
   auto builder = OpBuilder::atBlockEnd(module.getBody());
-  LLVM::GlobalOp::create(
+  return LLVM::GlobalOp::create(
       builder, module.getLoc(), LLVM::LLVMArrayType::get(builder.getI8Type(), data.size()),
       /*isConstant=*/true, exported ? LLVM::Linkage::External : LLVM::Linkage::Private, name,
       builder.getStringAttr(data), /*alignment=*/16);
 }
 
-AbiCalls::AbiCalls(Operation* op)
+AbiCalls::AbiCalls(Operation* op, SymbolTable* symbols)
     : ImplicitLocOpBuilder(op->getLoc(), op),
       module_(op->getParentOfType<ModuleOp>()),
+      symbols_(symbols),
       entry_(&op->getParentOfType<FunctionOpInterface>().front()),
       operation_(op->getName().getStringRef()) {}
 
+Operation* AbiCalls::lookup(StringRef name) {
+  return symbols_ ? symbols_->lookup(name) : module_.lookupSymbol(name);
+}
+
+void AbiCalls::define(Operation* symbol) {
+  if (symbols_)
+    symbols_->insert(symbol);
+}
+
 LLVM::LLVMFuncOp AbiCalls::declare(StringRef name, LLVM::LLVMFunctionType type) {
-  if (auto declared = module_.lookupSymbol<LLVM::LLVMFuncOp>(name))
+  if (auto declared = dyn_cast_if_present<LLVM::LLVMFuncOp>(lookup(name)))
     return declared;
   auto declarations = OpBuilder::atBlockEnd(module_.getBody());
-  return LLVM::LLVMFuncOp::create(declarations, module_.getLoc(), name, type);
+  auto function = LLVM::LLVMFuncOp::create(declarations, module_.getLoc(), name, type);
+  define(function);
+  return function;
 }
 
 Value AbiCalls::call(StringRef name, Type result, ValueRange arguments) {
@@ -76,17 +84,14 @@ Value AbiCalls::bytes(StringRef data) {
   const llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(data));
   const std::string name =
       "spargo.data." + llvm::utohexstr(hash.high64) + llvm::utohexstr(hash.low64);
-  defineBytes(module_, name, data, /*exported=*/false);
+  if (!lookup(name))
+    define(defineBytes(module_, name, data, /*exported=*/false));
   return LLVM::AddressOfOp::create(*this, pointerType(), name);
 }
 
 Value AbiCalls::string(StringRef text) { return bytes(text.str() + '\0'); }
 
-Value AbiCalls::typeOf(Type type) {
-  const SpargoType described = abiType(type);
-  return bytes({reinterpret_cast<const char*>(&described),
-                offsetof(SpargoType, levels) + described.levelCount * sizeof(SpargoLevel)});
-}
+Value AbiCalls::typeOf(Type type) { return bytes(abiTypeBytes(type)); }
 
 namespace {
 
@@ -124,6 +129,20 @@ SmallVector<Value> AbiCalls::load(Value address, TypeRange fields) {
         fromC(LLVM::LoadOp::create(*this, toC(field), fieldAddress(*this, address, layout, number)),
               field));
   return values;
+}
+
+SmallVector<Value, 1> AbiCalls::withResultsAfter(ValueRange fields, TypeRange results,
+                                                 function_ref<void(Value)> fill) {
+  SmallVector<Type> types(fields.getTypes());
+  llvm::append_range(types, results);
+  const Value address = room(types);
+  const Type layout = structOf(*this, types);
+  for (const auto [number, field] : llvm::enumerate(fields))
+    LLVM::StoreOp::create(*this, toC(field), fieldAddress(*this, address, layout, number));
+  fill(address);
+  if (results.empty())
+    return {};
+  return load(fieldAddress(*this, address, layout, fields.size()), results);
 }
 
 Value AbiCalls::size(Value tensor, int64_t dimension) {

@@ -16,7 +16,9 @@ inline constexpr llvm::StringLiteral kExecutesAttr = "spargo.executes";
 class AbiCalls : public mlir::ImplicitLocOpBuilder {
 public:
   /// Builds before `op`, in a function whose first parameter each `call` passes on: the execution.
-  explicit AbiCalls(mlir::Operation* op);
+  /// Without `symbols`, which must know all the module's, finding each takes a search of the
+  /// module.
+  explicit AbiCalls(mlir::Operation* op, mlir::SymbolTable* symbols = nullptr);
 
   /// Calls `name(execution, arguments...)`, and declares it if need be. A null `result` is void.
   mlir::Value call(llvm::StringRef name, mlir::Type result, mlir::ValueRange arguments);
@@ -24,6 +26,8 @@ public:
   mlir::Value callHere(llvm::StringRef name, mlir::Type result, mlir::ValueRange arguments);
   /// Tells the runtime that the op starts.
   void enter();
+  /// The module's symbol of this name, or null.
+  mlir::Operation* lookup(llvm::StringRef name);
   /// A function from outside the module.
   mlir::LLVM::LLVMFuncOp declare(llvm::StringRef name, mlir::LLVM::LLVMFunctionType type);
   /// Unless `condition` holds, fails with the message, whose "{}" are the numbers (two at most).
@@ -43,6 +47,11 @@ public:
   mlir::Value onStack(mlir::ValueRange fields);
   /// Reads back what `room(fields)` holds.
   llvm::SmallVector<mlir::Value> load(mlir::Value address, mlir::TypeRange fields);
+  /// Puts the fields on the stack, with room for tensors after them. `fill` gets the address, and
+  /// the results are then read back.
+  llvm::SmallVector<mlir::Value, 1> withResultsAfter(mlir::ValueRange fields,
+                                                     mlir::TypeRange results,
+                                                     llvm::function_ref<void(mlir::Value)> fill);
 
   /// A tensor's size in one dimension, as an index.
   mlir::Value size(mlir::Value tensor, int64_t dimension);
@@ -55,12 +64,16 @@ public:
   mlir::Value fromC(mlir::Value value, mlir::Type type);
 
 private:
+  void define(mlir::Operation* symbol);
+
   mlir::ModuleOp module_;
+  mlir::SymbolTable* symbols_;
   mlir::Block* entry_;
   llvm::StringRef operation_;
 };
 
-/// Adds a constant global, aligned to 16, unless the module has one of this name.
-void defineBytes(mlir::ModuleOp module, llvm::StringRef name, llvm::StringRef data, bool exported);
+/// Adds a constant global, aligned to 16.
+mlir::LLVM::GlobalOp defineBytes(mlir::ModuleOp module, llvm::StringRef name, llvm::StringRef data,
+                                 bool exported);
 
 }  // namespace spargo::compiler

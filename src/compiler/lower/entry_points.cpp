@@ -2,6 +2,7 @@
 
 #include "compiler/abi_types.h"
 #include "compiler/lower/lowerings.h"
+#include "compiler/lower/runtime_calls.h"
 
 using namespace mlir;
 
@@ -30,7 +31,7 @@ void addSignature(func::FuncOp function) {
 
 }  // namespace
 
-void addEntryPoint(func::FuncOp function, int transfer) {
+void addEntryPoint(func::FuncOp function, int transfer, ArrayRef<StringRef> imports) {
   const ArrayRef<Type> parameters = function.getArgumentTypes().drop_front();
   if (!llvm::all_of(llvm::concat<const Type>(parameters, function.getResultTypes()),
                     [](Type type) { return whyNoAbiType(type).empty(); }))
@@ -45,6 +46,7 @@ void addEntryPoint(func::FuncOp function, int transfer) {
                            builder.getFunctionType({pointer, pointer}, {}));
   builder.setInsertionPointToStart(entry.addEntryBlock());
   AbiCalls abi(func::ReturnOp::create(builder, function.getLoc()));
+  fillImports(abi, imports);
   if (transfer != 0)
     abi.call("spargoPreferTransfer", {}, abi.i32(transfer));
 

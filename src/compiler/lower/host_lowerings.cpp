@@ -61,12 +61,6 @@ Replacement lowerSparseInsert(tensor::InsertOp op, AbiCalls& abi) {
                        {op.getDest(), abi.onStack(op.getIndices()), abi.onStack(op.getScalar())})};
 }
 
-Replacement lowerEntries(EntriesOp op, AbiCalls& abi) {
-  const Value room = abi.room(op.getResultTypes());
-  abi.callHere("spargoEntries", {}, {op.getSource(), room});
-  return Replacement(abi.load(room, op.getResultTypes()));
-}
-
 Replacement lowerKeepAlive(KeepAliveOp, AbiCalls&) { return {}; }
 
 // After MLIR's sparsifier, a sparse tensor is its arrays and then a struct of two arrays.
@@ -137,7 +131,7 @@ Value adoptTensor(AbiCalls& abi, RankedTensorType type, ValueRange& results) {
 }
 
 Replacement lowerHostCall(HostCallOp op, AbiCalls& abi) {
-  auto kernel = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, op.getCalleeAttr());
+  auto kernel = cast<func::FuncOp>(abi.lookup(op.getCallee()));
   const Value mark = abi.callHere("spargoBeginHostKernel", abi.getI64Type(), {});
   SmallVector<Value> arguments = {op->getParentOfType<func::FuncOp>().getArgument(0)};
   for (OpOperand& operand : op->getOpOperands()) {
@@ -186,7 +180,6 @@ void addHostLowerings(Lowerings& lowerings) {
   lowerings.add(lowerView);
   lowerings.add(lowerUpdate);
   lowerings.add(lowerSparseInsert);
-  lowerings.add(lowerEntries);
   lowerings.add(lowerKeepAlive);
   lowerings.add(lowerHostCall);
   lowerings.add(lowerCheckSize);

@@ -3,6 +3,7 @@
 #include "compiler/lower/guards.h"
 #include "compiler/lower/lowerings.h"
 #include "compiler/lower/resources.h"
+#include "compiler/lower/runtime_calls.h"
 #include "compiler/passes.h"
 
 using namespace mlir;
@@ -49,10 +50,11 @@ LogicalResult passExecution(ModuleOp module, ArrayRef<func::FuncOp> functions) {
   return success();
 }
 
-LogicalResult lowerOps(func::FuncOp function, const Lowerings& lowerings) {
+LogicalResult lowerOps(func::FuncOp function, const Lowerings& lowerings, SymbolTable& symbols) {
   SmallVector<Operation*> ops;
   const WalkResult walked = function.walk<WalkOrder::PreOrder>([&](Operation* op) -> WalkResult {
-    if (lowerings.find(op) && (touchesTensors(op) || !isa<arith::ConstantOp>(op))) {
+    if (isa<RuntimeOp>(op) ||
+        (lowerings.find(op) && (touchesTensors(op) || !isa<arith::ConstantOp>(op)))) {
       ops.push_back(op);
       return WalkResult::skip();
     }
@@ -64,8 +66,9 @@ LogicalResult lowerOps(func::FuncOp function, const Lowerings& lowerings) {
   if (walked.wasInterrupted())
     return failure();
   for (Operation* op : ops) {
-    AbiCalls abi(op);
-    op->replaceAllUsesWith((*lowerings.find(op))(op, abi));
+    AbiCalls abi(op, &symbols);
+    op->replaceAllUsesWith(isa<RuntimeOp>(op) ? lowerRuntimeOp(op, abi)
+                                              : (*lowerings.find(op))(op, abi));
     op->erase();
   }
   return success();
@@ -107,17 +110,21 @@ struct Lower : impl::LowerBase<Lower> {
     addTensorLowerings(lowerings);
     addHostLowerings(lowerings);
     addKernelLowerings(lowerings);
-    addProductLowerings(lowerings);
 
     const SmallVector<func::FuncOp> functions = definedFunctions(getOperation());
     if (failed(checkResources(getOperation())) || failed(passExecution(getOperation(), functions)))
       return signalPassFailure();
-    for (func::FuncOp function : functions) {
-      addGuards(function);
-      if (failed(lowerOps(function, lowerings)))
+    const FailureOr<SmallVector<StringRef>> imports = defineImports(getOperation());
+    if (failed(imports))
+      return signalPassFailure();
+    llvm::for_each(functions, addGuards);
+    SymbolTable symbols(getOperation());
+    for (const func::FuncOp function : functions)
+      if (failed(lowerOps(function, lowerings, symbols)))
         return signalPassFailure();
+    for (func::FuncOp function : functions) {
       if (function.isPublic())
-        addEntryPoint(function, transfer);
+        addEntryPoint(function, transfer, *imports);
       function.removeArgAttrsAttr();
       if (function.isPrivate())
         function->setAttr("llvm.linkage",

@@ -1,4 +1,4 @@
-// How each op becomes calls of spargo/abi.h.
+// How ops become calls of spargo/abi.h. Runtime ops all share the lowering in runtime_calls.h.
 #pragma once
 
 #include <functional>
@@ -38,10 +38,11 @@ private:
 void addTensorLowerings(Lowerings& lowerings);
 void addHostLowerings(Lowerings& lowerings);
 void addKernelLowerings(Lowerings& lowerings);
-void addProductLowerings(Lowerings& lowerings);
 
 /// Gives a function that has the execution as its first parameter a SpargoEntry and a signature,
-/// if the types of its other parameters and its results allow. `transfer` is a TransferMode.
-void addEntryPoint(mlir::func::FuncOp function, int transfer);
+/// if the types of its other parameters and its results allow. `transfer` is a TransferMode, and
+/// `imports` are the operations that the module uses.
+void addEntryPoint(mlir::func::FuncOp function, int transfer,
+                   llvm::ArrayRef<llvm::StringRef> imports);
 
 }  // namespace spargo::compiler

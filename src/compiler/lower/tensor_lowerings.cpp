@@ -102,17 +102,6 @@ Replacement lowerCollapseShape(tensor::CollapseShapeOp op, AbiCalls& abi) {
   return reshape(abi, op.getSrc(), op.getType(), std::ssize(sizes), abi.onStack(sizes));
 }
 
-Replacement lowerConvert(ConvertOp op, AbiCalls& abi) {
-  return {abi.callHere("spargoConvert", op.getType(), {op.getSource(), abi.typeOf(op.getType())})};
-}
-
-Replacement lowerTranspose(TransposeOp op, AbiCalls& abi) {
-  const ArrayRef<char> permutation = op.getPermutationAttr().getRawData();
-  return {abi.callHere("spargoTranspose", op.getType(),
-                       {op.getSource(), abi.bytes({permutation.data(), permutation.size()}),
-                        abi.typeOf(op.getType())})};
-}
-
 Replacement lowerNew(sparse_tensor::NewOp op, AbiCalls& abi) {
   return {abi.callHere("spargoReadFile", op.getType(), {op.getSource(), abi.typeOf(op.getType())})};
 }
@@ -149,8 +138,6 @@ void addTensorLowerings(Lowerings& lowerings) {
   lowerings.add(lowerCast);
   lowerings.add(lowerExpandShape);
   lowerings.add(lowerCollapseShape);
-  lowerings.add(lowerConvert);
-  lowerings.add(lowerTranspose);
   lowerings.add(lowerNew);
   lowerings.add(lowerOut);
   lowerings.add(lowerAssemble);

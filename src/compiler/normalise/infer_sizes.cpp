@@ -114,6 +114,7 @@ private:
   }
 
   void learnFromProduct(ProductOp op) {
+    joinTensors(op.getOut(), op->getResult(0));
     const bool a = op.getTransposeA(), b = op.getTransposeB(), out = op.getTransposeOut();
     join(idOf(op.getA(), !a), idOf(op.getB(), b));
     join(idOf(op.getA(), a), idOf(op.getOut(), out));

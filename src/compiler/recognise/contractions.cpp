@@ -2,56 +2,29 @@
 
 #include "compiler/builders.h"
 #include "compiler/checks/size_checks.h"
+#include "compiler/recognise/masks.h"
 #include "compiler/recognise/patterns.h"
-#include "compiler/recognise/products.h"
-#include "compiler/recognise/term.h"
 
 using namespace mlir;
 
 namespace spargo::compiler {
 namespace {
 
-struct Mask {
-  Indexed indexed;
-  bool multiplies;  ///< Otherwise only its pattern counts.
-};
-
-/// out += scale * mask * chain[0] * chain[1] * ..., where neighbours share one reduction loop.
+/// out += mask * chain[0] * chain[1] * ..., where neighbours share one reduction loop.
 struct Contraction {
   Term term;
   Indexed out;
   SmallVector<Indexed> chain;
   std::optional<Mask> mask;
   bool maskIsOut = false;
-};
 
-bool sameLoops(const Indexed& left, const Indexed& right) {
-  return left.loops.size() == right.loops.size() &&
-         llvm::all_of(left.loops, [&](unsigned loop) { return right.has(loop); });
-}
-
-/// Takes the sparse matrix that is indexed like the output from the factors or the gates. Returns
-/// whether that leaves no gate.
-bool takeMask(const Term& term, const Indexed& out, SmallVector<Indexed>& factors,
-              std::optional<Mask>& mask) {
-  const auto isMask = [&](const Indexed& tensor) {
-    return out.loops.size() == 2 && tensor.sparse() && !tensor.conjugated && sameLoops(tensor, out);
-  };
-  if (auto* found = llvm::find_if(factors, isMask); found != factors.end()) {
-    mask = {*found, true};
-    factors.erase(found);
-    return term.gates.empty();
+  /// The scales that multiply a product of several factors within the sum.
+  SmallVector<TermScale> termScales() const {
+    return llvm::filter_to_vector(term.boundScales(), [&](const TermScale& scale) {
+      return scale.factorCount() > 1 && !followsMask(term, scale, mask);
+    });
   }
-  if (term.gates.size() == 1 && isMask(Indexed::of(term.op, term.gates.front())))
-    mask = {Indexed::of(term.op, term.gates.front()), false};
-  return term.gates.empty() || mask;
-}
-
-SmallVector<Indexed> indexedFactors(const Term& term) {
-  return llvm::map_to_vector(term.factors, [&](const TermFactor& factor) {
-    return Indexed::of(term.op, factor.operand, factor.conjugated);
-  });
-}
+};
 
 bool readsOutput(const Term& term) {
   return llvm::any_of(term.factors, [op = term.op](const TermFactor& factor) mutable {
@@ -83,6 +56,8 @@ SmallVector<Indexed> chainOf(SmallVector<Indexed> factors, const Indexed& out) {
 
 StringRef whyNoKernel(const Contraction& found) {
   const ArrayRef<Indexed> chain = found.chain;
+  if (found.termScales().size() > 1)
+    return "it scales a product of elements twice";
   if (found.mask) {
     if (chain.size() != 2 || chain[0].sparse() != chain[1].sparse())
       return "a masked product needs two dense factors or two sparse ones";
@@ -147,56 +122,45 @@ Indexed buildIntermediate(OpBuilder& builder, Location location, const Indexed& 
   return result;
 }
 
-/// scale * left * right under the mask, as a tensor that is indexed like `out` and has its type if
-/// `inOutsFormat`, or else stays sparse.
-Value buildMasked(OpBuilder& builder, Location location, const Indexed& left, const Indexed& right,
-                  Mask mask, Value scale, const Indexed& out, bool inOutsFormat) {
-  const Type element = out.type().getElementType();
-  mask.indexed.tensor =
-      createConversion(builder, location, mask.indexed.tensor, mask.indexed.type().clone(element));
-  ProductOp product =
-      buildSampledProduct(builder, location, left, right, mask.indexed,
-                          mask.multiplies ? SamplingKind::Scale : SamplingKind::Add);
-  scaleAlpha(builder, product, scale);
-  if (!mask.multiplies)
-    overwriteOut(builder, product);
-
-  const RankedTensorType type =
-      inOutsFormat || out.sparse() ? out.type() : compressedType(out.type(), {0, 1}, true);
-  if (mask.indexed.loops != out.loops)
-    return TransposeOp::create(builder, location, type, product->getResult(0),
-                               ArrayRef<int32_t>{1, 0});
-  return inOutsFormat ? createConversion(builder, location, product->getResult(0), type)
-                      : product->getResult(0);
-}
-
 Value buildContraction(OpBuilder& builder, const Contraction& found) {
   linalg::GenericOp op = found.term.op;
   const Location location = op.getLoc();
-  const Value scale = found.term.buildScale(builder);
-  const Indexed& left = found.chain.front();
-  Indexed right = found.chain.back();
+  const Type element = found.out.type().getElementType();
+  const Value alpha = found.term.buildFreeScale(builder);
+  const SmallVector<TermScale> termScales = found.termScales();
+  const Value termScale = termScales.empty() ? Value() : found.term.build(builder, termScales[0]);
+  const auto scaleSums = [&](ProductOp product) {
+    mergeScale(builder, product, product.getAlphaMutable(), alpha);
+    mergeScale(builder, product, product.getScaleTermsMutable(), termScale);
+  };
+  const SmallVector<Indexed> chain = llvm::map_to_vector(found.chain, [&](const Indexed& factor) {
+    return withOwnScales(builder, found.term, factor);
+  });
+  const Indexed& left = chain.front();
+  Indexed right = chain.back();
   if (found.mask && !found.maskIsOut) {
     buildSizeChecks(builder, op);
+    const ProductOp product =
+        buildMasked(builder, location, found.term, left, right, *found.mask, element);
+    scaleSums(product);
     const bool alone = startsFromZero(found.out.tensor);
-    const Value masked =
-        buildMasked(builder, location, left, right, *found.mask, scale, found.out, alone);
+    const Value masked = finishMasked(builder, product, found.term, *found.mask, found.out, alone);
     return alone ? masked
                  : createElementwise(builder, location, found.out.tensor, masked, createSum);
   }
 
-  for (const Indexed& middle : llvm::reverse(ArrayRef(found.chain).drop_front().drop_back()))
-    right = buildIntermediate(builder, location, middle, right, found.out.type().getElementType());
+  for (const Indexed& middle : llvm::reverse(ArrayRef(chain).drop_front().drop_back()))
+    right = buildIntermediate(builder, location, middle, right, element);
   ProductOp product;
   if (found.maskIsOut)
     product = buildSampledProduct(builder, location, left, right, found.out, SamplingKind::Add);
   else if (!op->hasAttr(kDense24Attr) || left.sparse() || right.sparse())
     product = buildProduct(builder, location, left, right, found.out);
-  else if (left.tensor == op.getInputs().front())
+  else if (found.chain.front().tensor == op.getInputs().front())
     product = buildPrunedProduct(builder, location, left, right, found.out);
   else
     product = buildPrunedProduct(builder, location, right, left, found.out);
-  scaleAlpha(builder, product, scale);
+  scaleSums(product);
   return product->getResult(0);
 }
 
@@ -209,43 +173,9 @@ LogicalResult recogniseContraction(linalg::GenericOp op, PatternRewriter& rewrit
   return success();
 }
 
-/// A product that is only used under a mask is computed there alone.
-LogicalResult maskProduct(linalg::GenericOp op, PatternRewriter& rewriter) {
-  const std::optional<Term> term = matchYieldedTerm(op);
-  if (!term)
-    return failure();
-  const Indexed out = Indexed::of(op, op.getDpsInitOperand(0));
-  SmallVector<Indexed> factors = indexedFactors(*term);
-  auto* found = llvm::find_if(factors, [&](const Indexed& factor) {
-    return unsharedProduct(factor.tensor) && !factor.conjugated && sameLoops(factor, out) &&
-           factor.type().getElementType() == out.type().getElementType();
-  });
-  if (found == factors.end())
-    return failure();
-  const Indexed full = *found;
-  ProductOp product = unsharedProduct(full.tensor);
-  factors.erase(found);
-  std::optional<Mask> mask;
-  if (!takeMask(*term, out, factors, mask) || !mask || !factors.empty())
-    return failure();
-  // Where a sparse product has no entry, its dense form has a zero that a sparse result would keep.
-  if (isa<SpgemmOp>(product) && (!mask->multiplies || (!full.sparse() && out.sparse())))
-    return failure();
-
-  const auto [left, right] = factorsOf(product, full, op.getNumLoops());
-  buildSizeChecks(rewriter, op);
-  const Value scale =
-      createProduct(rewriter, op.getLoc(), term->buildScale(rewriter), product.getAlpha());
-  rewriter.replaceOp(op, buildMasked(rewriter, product.getLoc(), left, right, *mask, scale, out,
-                                     /*inOutsFormat=*/true));
-  return success();
-}
-
 }  // namespace
 
-void addContractionPatterns(RewritePatternSet& patterns) {
-  patterns.add(recogniseContraction).add(maskProduct);
-}
+void addContractionPatterns(RewritePatternSet& patterns) { patterns.add(recogniseContraction); }
 
 std::string whyNoContraction(linalg::GenericOp op) {
   std::string whyNot;

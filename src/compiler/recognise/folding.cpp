@@ -1,4 +1,4 @@
-// Folds the ops that make a product's operands into its flags, alpha and beta.
+// Folds the ops that make a product's operands into its flags and scales.
 
 #include "compiler/builders.h"
 #include "compiler/recognise/patterns.h"
@@ -10,13 +10,6 @@ using namespace mlir;
 
 namespace spargo::compiler {
 namespace {
-
-constexpr unsigned kLeft = 0, kRight = 1, kOut = 2;
-
-bool addsToOut(ProductOp op) {
-  auto sampled = dyn_cast<SddmmOp>(*op);
-  return !isa<MaskedSpgemmOp>(op) && (!sampled || sampled.getSampling() == SamplingKind::Add);
-}
 
 /// The parameter that a fill overwrites for this product alone. Its memory may be where the caller
 /// wants the result.
@@ -30,7 +23,7 @@ Value parameterUnderFill(ProductOp op) {
 
 /// out = 0 becomes beta = 0, so that the zeros are never written.
 bool foldZeroOut(RewriterBase& rewriter, ProductOp op) {
-  if (isa<SddmmOp, MaskedSpgemmOp>(op) || !startsFromZero(op.getOut()) ||
+  if (isa<SddmmOp, MaskedSpgemmOp>(op) || op.getScaleOut() || !startsFromZero(op.getOut()) ||
       (op.overwritesOut() && isEmptyTensor(op.getOut())))
     return false;
   overwriteOut(rewriter, op);
@@ -42,13 +35,27 @@ bool foldZeroOut(RewriterBase& rewriter, ProductOp op) {
   return true;
 }
 
+/// The one number by which the op multiplies its tensor, or null for 1. It has at most one that is
+/// not free.
+Value buildOnlyScale(OpBuilder& builder, const Term& term) {
+  const ArrayRef<TermScale> bound = term.boundScales();
+  const Value free = term.buildFreeScale(builder);
+  return createProduct(builder, term.op->getLoc(), free,
+                       bound.empty() ? Value() : term.build(builder, bound.front()));
+}
+
+/// Whether the term's scaling and one that follows it make a single one.
+bool mergesWith(const Term& term, Value later) {
+  return term.boundScales().size() <= (isFreeScale(later) ? 1U : 0U);
+}
+
 bool foldScaledOut(RewriterBase& rewriter, ProductOp op) {
   const std::optional<Rearrangement> scaled = matchRearrangement(op.getOut());
-  if (!scaled || !addsToOut(op) || op.overwritesOut() || !op.getOut().hasOneUse() ||
-      scaled->transposes() || scaled->factor().conjugated || scaled->factor().lossy ||
-      scaled->source().getType() != op.getOut().getType())
+  if (!scaled || op.getBeta() || !mergesWith(scaled->term, op.getScaleOut()) ||
+      !op.getOut().hasOneUse() || scaled->transposes() || scaled->factor().conjugated ||
+      scaled->factor().lossy || scaled->source().getType() != op.getOut().getType())
     return false;
-  scaleBeta(rewriter, op, scaled->term.buildScale(rewriter));
+  mergeScale(rewriter, op, op.getScaleOutMutable(), buildOnlyScale(rewriter, scaled->term));
   op->setOperand(kOut, scaled->source());
   return true;
 }
@@ -77,18 +84,27 @@ bool foldFactor(RewriterBase& rewriter, ProductOp op, unsigned side) {
   // Dense work that was done once outside a loop stays there. The runtime remembers sparse work.
   if (!isSparse(factor.getType()) && made->term.op->getBlock() != op->getBlock())
     return false;
-  // Only a change that loses nothing can be moved past the product's own conversion.
-  if (getElementTypeOrSelf(factor) != getElementTypeOrSelf(op.getOut()) &&
-      (made->factor().lossy || made->term.isScaled()))
-    return false;
-  if (made->term.isScaled() && !factor.hasOneUse())
+  const bool converts = getElementTypeOrSelf(made->source()) != getElementTypeOrSelf(factor);
+  const bool convertedAgain = getElementTypeOrSelf(factor) != getElementTypeOrSelf(op.getOut());
+  // Only a conversion that loses nothing can be moved past the product's own. A scale comes before
+  // both.
+  if ((made->factor().lossy && convertedAgain) || (converts && scaleOf(op, side)))
     return false;
 
-  Value scale = made->term.buildScale(rewriter);
-  if (scale && (side == kLeft ? op.getConjugateA() : op.getConjugateB()) &&
-      isa<ComplexType>(scale.getType()))
-    scale = complex::ConjOp::create(rewriter, op.getLoc(), scale);
-  scaleAlpha(rewriter, op, scale);
+  const Term& term = made->term;
+  if (term.isScaled() && !factor.hasOneUse())
+    return false;
+  if (term.boundScales().empty() && !convertedAgain) {
+    mergeScale(rewriter, op, op.getAlphaMutable(), term.buildFreeScale(rewriter));
+  } else if (term.isScaled()) {
+    // The other products would scale a copy, so nothing is gained.
+    if (converts || !isa<SpmvOp, SpmmOp, SddmmOp>(op) || !mergesWith(term, scaleOf(op, side)))
+      return false;
+    mergeScale(rewriter, op, scaleOperand(op, side), buildOnlyScale(rewriter, term));
+  }
+  if (made->factor().conjugated && scaleOf(op, side))
+    scaleOperand(op, side).assign(
+        complex::ConjOp::create(rewriter, op.getLoc(), scaleOf(op, side)));
   if (made->transposes())
     toggle(op, side == kLeft ? "transpose_a" : "transpose_b");
   if (made->factor().conjugated)

@@ -16,6 +16,9 @@ Op build(OpBuilder& builder, Location location, const Indexed& a, const Indexed&
   op.setTransposeOut(!a.has(out.loops.front()));
   op.setConjugateA(a.conjugated);
   op.setConjugateB(b.conjugated);
+  mergeScale(builder, op, op.getScaleAMutable(), a.scale);
+  mergeScale(builder, op, op.getScaleBMutable(), b.scale);
+  mergeScale(builder, op, op.getScaleOutMutable(), out.scale);
   return op;
 }
 
@@ -27,15 +30,6 @@ Op buildInOrder(OpBuilder& builder, Location location, const Indexed& one, const
                                     : build<Op>(builder, location, other, one, out);
 }
 
-void scaleOperand(OpBuilder& builder, ProductOp op, MutableOperandRange operand, Value scale) {
-  if (!scale)
-    return;
-  const OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPoint(op);
-  operand.assign(
-      createProduct(builder, op.getLoc(), operand.empty() ? Value() : operand[0].get(), scale));
-}
-
 }  // namespace
 
 Indexed Indexed::of(linalg::GenericOp op, OpOperand* operand, bool conjugated) {
@@ -43,6 +37,19 @@ Indexed Indexed::of(linalg::GenericOp op, OpOperand* operand, bool conjugated) {
   for (const AffineExpr loop : op.getMatchingIndexingMap(operand).getResults())
     indexed.loops.push_back(cast<AffineDimExpr>(loop).getPosition());
   return indexed;
+}
+
+void Indexed::convert(OpBuilder& builder, Location location, Type element) {
+  if (type().getElementType() == element)
+    return;
+  tensor = createScaled(builder, location, tensor, std::exchange(scale, nullptr));
+  tensor = createConversion(builder, location, tensor, type().clone(element));
+}
+
+void Indexed::multiply(OpBuilder& builder, Location location, Value number) {
+  convert(builder, location, number.getType());
+  tensor = createScaled(builder, location, tensor, scale);
+  scale = conjugated ? complex::ConjOp::create(builder, location, number) : number;
 }
 
 ProductOp unsharedProduct(Value tensor) {
@@ -83,8 +90,8 @@ ProductOp buildProduct(OpBuilder& builder, Location location, const Indexed& lef
 std::pair<Indexed, Indexed> factorsOf(ProductOp product, const Indexed& result, unsigned sum) {
   const unsigned row = result.loops[product.getTransposeOut() ? 1 : 0];
   const unsigned column = result.loops[product.getTransposeOut() ? 0 : 1];
-  Indexed left{product.getA(), {row, sum}, product.getConjugateA()};
-  Indexed right{product.getB(), {sum, column}, product.getConjugateB()};
+  Indexed left{product.getA(), {row, sum}, product.getConjugateA(), product.getScaleA()};
+  Indexed right{product.getB(), {sum, column}, product.getConjugateB(), product.getScaleB()};
   if (product.getTransposeA())
     std::swap(left.loops[0], left.loops[1]);
   if (product.getTransposeB())
@@ -118,21 +125,6 @@ bool isTwoOfFour(Type type) {
   return encoding.getDimToLvl().getResults() == ArrayRef{row, column.floorDiv(4), column % 4} &&
          sparse_tensor::isNOutOfMLT(levels[2]) && levels[2].getN() == 2 &&
          llvm::all_of(levels.drop_back(), sparse_tensor::isDenseLT);
-}
-
-void scaleAlpha(OpBuilder& builder, ProductOp op, Value scale) {
-  scaleOperand(builder, op, op.getAlphaMutable(), scale);
-}
-
-void scaleBeta(OpBuilder& builder, ProductOp op, Value scale) {
-  scaleOperand(builder, op, op.getBetaMutable(), scale);
-}
-
-void overwriteOut(OpBuilder& builder, ProductOp op) {
-  const OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPoint(op);
-  op.getBetaMutable().assign(
-      createNumber(builder, op.getLoc(), op.getOut().getType().getElementType(), 0));
 }
 
 }  // namespace spargo::compiler

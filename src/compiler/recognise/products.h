@@ -1,7 +1,9 @@
 // Chooses and builds the spargo op for a product of tensors that are indexed by loops.
 #pragma once
 
-#include "compiler/dialect/dialect.h"
+#include <optional>
+
+#include "compiler/recognise/scalings.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace spargo::compiler {
@@ -11,6 +13,10 @@ struct Indexed {
   mlir::Value tensor;
   llvm::SmallVector<unsigned, 2> loops;
   bool conjugated = false;
+  /// Multiplies the stored elements, before any conjugate. Null stands for 1.
+  mlir::Value scale;
+  /// Its place among the factors of the term that it comes from, if it is one.
+  std::optional<unsigned> factor;
 
   static Indexed of(mlir::linalg::GenericOp op, mlir::OpOperand* operand, bool conjugated = false);
 
@@ -19,6 +25,11 @@ struct Indexed {
   }
   bool sparse() const { return isSparse(tensor.getType()); }
   bool has(unsigned loop) const { return llvm::is_contained(loops, loop); }
+
+  /// Converts the elements to this type, after any scaling.
+  void convert(mlir::OpBuilder& builder, mlir::Location location, mlir::Type element);
+  /// Multiplies the elements, as they are by now, by a number of any type.
+  void multiply(mlir::OpBuilder& builder, mlir::Location location, mlir::Value number);
 };
 
 /// The factors of a product whose result is indexed like `result`, with `sum` as their shared loop.
@@ -40,18 +51,12 @@ ProductOp buildPrunedProduct(mlir::OpBuilder& builder, mlir::Location location,
                              const Indexed& weights, const Indexed& other, const Indexed& out);
 
 /// left * right at the entries of `mask`. The factors are both dense, or under SamplingKind::Scale
-/// may both be sparse.
+/// may both be sparse. Only then may the mask have a scale.
 ProductOp buildSampledProduct(mlir::OpBuilder& builder, mlir::Location location,
                               const Indexed& left, const Indexed& right, const Indexed& mask,
                               SamplingKind sampling);
 
 /// Whether the type is a matrix stored as two of each four along its rows.
 bool isTwoOfFour(mlir::Type type);
-
-/// Null leaves the scale as it is.
-void scaleAlpha(mlir::OpBuilder& builder, ProductOp op, mlir::Value scale);
-void scaleBeta(mlir::OpBuilder& builder, ProductOp op, mlir::Value scale);
-/// Sets beta to 0.
-void overwriteOut(mlir::OpBuilder& builder, ProductOp op);
 
 }  // namespace spargo::compiler

@@ -35,7 +35,9 @@ struct Recognise : impl::RecogniseBase<Recognise> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     addContractionPatterns(patterns);
+    addMaskPatterns(patterns);
     addFoldingPatterns(patterns);
+    getContext().getLoadedDialect<SpargoDialect>()->getCanonicalizationPatterns(patterns);
     tensor::DimOp::getCanonicalizationPatterns(patterns, &getContext());
     (void)applyPatternsGreedily(
         getOperation(), std::move(patterns),

@@ -56,7 +56,8 @@ public:
   explicit TermReader(linalg::GenericOp op) : term_{op} {}
 
   std::optional<Term> read(ValueRange multiplied) {
-    if (!llvm::all_of(multiplied, [&](Value value) { return visit(value, false); }))
+    if (!(multiplied.size() == 1 ? visit(multiplied[0], false)
+                                 : visitProduct(multiplied[0], multiplied[1], false)))
       return std::nullopt;
     llvm::erase_if(term_.gates, [&](OpOperand* gate) {
       return !isSparse(gate->get().getType()) ||
@@ -75,12 +76,12 @@ private:
       return false;
     value = outer_.lookupOrDefault(value);
     if (isInvariant(term_.op, value)) {
-      term_.scales.push_back({value, conjugated});
+      number_ = {value, conjugated};
       return true;
     }
     Operation* op = value.getDefiningOp();
     if (isa_and_present<arith::MulFOp, arith::MulIOp, complex::MulOp>(op))
-      return visit(op->getOperand(0), conjugated) && visit(op->getOperand(1), conjugated);
+      return visitProduct(op->getOperand(0), op->getOperand(1), conjugated);
     if (isa_and_present<arith::NegFOp, complex::NegOp>(op)) {
       term_.negated = !term_.negated;
       return visit(op->getOperand(0), conjugated);
@@ -93,6 +94,22 @@ private:
         binary && !binary.getLeftIdentity() && !binary.getRightIdentity())
       return visitWhereStored(op, binary.getOverlapRegion(), conjugated);
     return visitElement(value, conjugated);
+  }
+
+  bool visitProduct(Value left, Value right, bool conjugated) {
+    const unsigned first = term_.factors.size();
+    SmallVector<TermScale, 2> numbers;
+    for (const Value side : {left, right}) {
+      if (!visit(side, conjugated))
+        return false;
+      if (number_)
+        numbers.push_back(*std::exchange(number_, std::nullopt));
+    }
+    if (numbers.size() == 1)
+      term_.scales.push_back({numbers[0].value, numbers[0].conjugated, first,
+                              static_cast<unsigned>(term_.factors.size())});
+    obstacle_ = nullptr;
+    return numbers.size() < 2;
   }
 
   /// An op whose region applies where all operands are stored, and which gives nothing elsewhere.
@@ -138,6 +155,7 @@ private:
   }
 
   Term term_;
+  std::optional<TermScale> number_;  ///< Set if what was visited last has no factor.
   IRMapping outer_;  ///< From the arguments of inner regions to what they stand for.
   Operation* obstacle_ = nullptr;
   int steps_ = 0;
@@ -175,17 +193,20 @@ SmallVector<Value> addedToOutput(linalg::GenericOp op) {
 
 }  // namespace
 
-Value Term::buildScale(OpBuilder& builder) const {
-  const Location location = op->getLoc();
+bool Term::isExact() const { return getElementTypeOrSelf(op->getResult(0)).isIntOrIndex(); }
+
+Value Term::build(OpBuilder& builder, const TermScale& scale) const {
+  const Value value = buildInvariant(builder, op, scale.value);
+  return scale.conjugated ? complex::ConjOp::create(builder, op->getLoc(), value) : value;
+}
+
+Value Term::buildFreeScale(OpBuilder& builder) const {
   Value product;
   if (negated)
-    product = createNumber(builder, location, getElementTypeOrSelf(op->getResult(0)), -1);
-  for (const TermScale& scale : scales) {
-    Value value = buildInvariant(builder, op, scale.value);
-    if (scale.conjugated)
-      value = complex::ConjOp::create(builder, location, value);
-    product = createProduct(builder, location, product, value);
-  }
+    product = createNumber(builder, op->getLoc(), getElementTypeOrSelf(op->getResult(0)), -1);
+  if (isExact())
+    for (const TermScale& scale : scales)
+      product = createProduct(builder, op->getLoc(), product, build(builder, scale));
   return product;
 }
 

@@ -15,24 +15,36 @@ struct TermFactor {
   bool lossy = false;
 };
 
-/// A value that is the same in every iteration.
+/// A value that is the same in every iteration, and multiplies the product of the term's factors
+/// from `first` to before `end`.
 struct TermScale {
   mlir::Value value;
   bool conjugated = false;
+  unsigned first = 0, end = 0;
+
+  unsigned factorCount() const { return end - first; }
 };
 
 /// Plus or minus the product of some factors and scales.
 struct Term {
   mlir::linalg::GenericOp op;
   llvm::SmallVector<TermFactor> factors;
-  llvm::SmallVector<TermScale> scales;
+  llvm::SmallVector<TermScale> scales;  ///< In the order in which the body applies them.
   bool negated = false;
   /// Sparse operands that are no factor, but must store an entry for the term to count.
   llvm::SmallVector<mlir::OpOperand*> gates;
 
   bool isScaled() const { return negated || !scales.empty(); }
-  /// Builds the sign times the scales, outside the op. Null stands for 1.
-  mlir::Value buildScale(mlir::OpBuilder& builder) const;
+  /// Integers wrap, so their multiplications may be grouped in any way. No others may.
+  bool isExact() const;
+  /// Builds the scale outside the op.
+  mlir::Value build(mlir::OpBuilder& builder, const TermScale& scale) const;
+  /// Builds the sign, and times all scales if the term is exact. Null stands for 1.
+  mlir::Value buildFreeScale(mlir::OpBuilder& builder) const;
+  /// The other scales, which must stay where the body has them.
+  llvm::ArrayRef<TermScale> boundScales() const {
+    return isExact() ? llvm::ArrayRef<TermScale>() : scales;
+  }
 };
 
 /// The term of a body that yields `term`.

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "runtime/abi/execution.h"
-#include "runtime/abi/types.h"
 #include "runtime/kernels/generated.h"
 #include "runtime/ops/structure/convert.h"
+#include "support/abi_types.h"
 
 namespace spargo::abi {
 namespace {

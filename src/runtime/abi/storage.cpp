@@ -5,8 +5,8 @@
 
 #include "runtime/abi/execution.h"
 #include "runtime/abi/mlir_layout.h"
-#include "runtime/abi/types.h"
 #include "runtime/ops/structure/assemble.h"
+#include "support/abi_types.h"
 
 using namespace spargo;
 
@@ -56,15 +56,6 @@ SpargoHandle* spargoInsert(SpargoExecution* execution, SpargoHandle* consumed,
   SpargoHandle* handle = execution->unshare(consumed);
   handle->insert(indices, value);
   return handle;
-}
-
-void spargoEntries(SpargoExecution* execution, SpargoHandle* tensor, SpargoHandle** vectors) {
-  EntryList entries = toEntries(execution->borrow(tensor));
-  const Shape count = {static_cast<std::int64_t>(entries.values->bytes() / sizeOf(entries.type))};
-  for (auto& coordinates : entries.coordinates)
-    *vectors++ =
-        execution->box({ElementType::I64, count, Buffer::fromVector(std::move(coordinates))});
-  *vectors = execution->box({entries.type, count, entries.values});
 }
 
 SpargoHandle* spargoAssemble(SpargoExecution* execution, const SpargoType* type,

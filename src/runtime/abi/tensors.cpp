@@ -5,10 +5,10 @@
 #include <span>
 
 #include "runtime/abi/execution.h"
-#include "runtime/abi/types.h"
+#include "runtime/abi/structure_operations.h"
 #include "runtime/files/files.h"
 #include "runtime/ops/structure/assemble.h"
-#include "runtime/ops/structure/convert.h"
+#include "support/abi_types.h"
 
 using namespace spargo;
 using spargo::abi::elementOf;
@@ -16,19 +16,6 @@ using spargo::abi::formatOf;
 using spargo::abi::shapeOf;
 
 namespace {
-
-void checkShape(const Tensor& tensor, const SpargoType& type) {
-  if (!abi::fits(tensor.shape(), type))
-    fail(ErrorKind::InvalidInput, "expected the shape of ", abi::describe(type), ", but got ",
-         describe(tensor));
-}
-
-Tensor converted(Context& context, Tensor tensor, const SpargoType& type) {
-  // Nonzeros are found before a cast can round them to zero, and a dense result is cast last too.
-  if (const Format format = formatOf(type); tensor.format() != format)
-    tensor = convert(context, tensor, format);
-  return tensor.type() == elementOf(type) ? tensor : castValues(context, tensor, elementOf(type));
-}
 
 std::int64_t sizeAt(const Shape& sizes, std::int64_t number, const char* what) {
   require(number >= 0 && number < std::ssize(sizes), "there is no ", what, " ", number,
@@ -58,7 +45,7 @@ SpargoHandle* spargoConstant(SpargoExecution* execution, const SpargoType* type,
   const std::size_t step = isSplat ? item.size() : bytes.size();
   for (std::size_t done = 0; done < bytes.size(); done += step)
     std::memcpy(&bytes[done], values, step);
-  return execution->box(converted(execution->context, dense, *type));
+  return execution->box(abi::runConvert(execution->context, dense, {*type}));
 }
 
 SpargoHandle* spargoSparseConstant(SpargoExecution* execution, const SpargoType* type,
@@ -91,7 +78,7 @@ std::int64_t spargoEntryCount(SpargoExecution* execution, SpargoHandle* tensor) 
 }
 
 void spargoCheckShape(SpargoExecution*, SpargoHandle* tensor, const SpargoType* type) {
-  checkShape(tensor->outline(), *type);
+  abi::checkShape(tensor->outline(), *type);
 }
 
 SpargoHandle* spargoReshape(SpargoExecution* execution, SpargoHandle* dense, std::int32_t rank,
@@ -101,20 +88,6 @@ SpargoHandle* spargoReshape(SpargoExecution* execution, SpargoHandle* dense, std
   if (elementCount(shape) != source.valueCount())
     fail(ErrorKind::InvalidInput, "cannot reshape ", describe(source), " to ", describe(shape));
   return execution->box({source.type(), shape, source.values()});
-}
-
-SpargoHandle* spargoConvert(SpargoExecution* execution, SpargoHandle* tensor,
-                            const SpargoType* type) {
-  checkShape(tensor->outline(), *type);
-  return execution->box(converted(execution->context, execution->borrow(tensor), *type));
-}
-
-SpargoHandle* spargoTranspose(SpargoExecution* execution, SpargoHandle* tensor,
-                              const std::int32_t* permutation, const SpargoType* type) {
-  const Tensor result = transpose(execution->context, execution->borrow(tensor),
-                                  std::span(permutation, type->rank), formatOf(*type));
-  checkShape(result, *type);
-  return execution->box(result);
 }
 
 SpargoHandle* spargoReadFile(SpargoExecution* execution, const char* path, const SpargoType* type) {

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/abi/types.h"
 #include "runtime/api/handles.h"
 #include "spargo/abi_library.h"
+#include "support/abi_types.h"
 #include "support/format_names.h"
 
 using namespace spargo;

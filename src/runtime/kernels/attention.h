@@ -6,15 +6,45 @@
 
 namespace spargo {
 
-/// All of one type, f32 or f64. Entry (i, j) scores scale * queries(i) . keys(j), times the mask's
-/// value unless the mask has none.
+/// The weight of a score s. The numbers are part of the C interface.
+enum class Weighting {
+  Score,        ///< s
+  Exponential,  ///< exp(s)
+  Softmax,      ///< exp(s - the row's largest score)
+};
+
+/// How an entry gets its weight. The steps stand in the order in which they apply.
+template <typename T>
+struct Scoring {
+  T scaleQueries = 1;
+  T alpha = 1;  ///< Multiplies the dot product of the query and the key.
+  bool scaleByMask = false;
+  T scale = 1;
+  bool divides = false;  ///< By `scale`, which otherwise multiplies.
+  Weighting weighting = Weighting::Score;
+
+  template <typename To>
+  Scoring<To> as() const {
+    return {static_cast<To>(scaleQueries),
+            static_cast<To>(alpha),
+            scaleByMask,
+            static_cast<To>(scale),
+            divides,
+            weighting};
+  }
+
+  SPARGO_HOST_DEVICE T score(T dot, T mask) const {
+    const T sampled = alpha * dot * mask;
+    return divides ? sampled / scale : sampled * scale;
+  }
+};
+
+/// All of one type, f32 or f64. The mask has values only if the scoring asks for them.
 struct AttentionOperands {
   CsrOperand mask;
   DenseOperand queries, keys, values;
   DenseOperand out;  ///< Not empty, and not read.
-  double scale = 1;
-  /// Whether an entry's weight is the exponential of its score, rather than the score itself.
-  bool softmax = false;
+  Scoring<double> scoring;
 };
 
 class AttentionKernels {

@@ -24,6 +24,8 @@ struct ProductSpec {
   /// Each stored element of the factor is multiplied by this in the factor's own type, as an
   /// elementwise op would, before it is cast or conjugated. Kernels get finite scales alone.
   std::optional<Scalar> scaleA, scaleB;
+  /// The same for a mask that multiplies the product.
+  std::optional<Scalar> scaleMask;
 
   /// `out` holds the transpose of the product. Kernels get that in its operand's layout instead.
   bool transposedOut = false;
@@ -43,7 +45,7 @@ struct ProductSpec {
   /// Set by spmvDot for its kernel: `dot` gets the dot product of the result with `dotWith`.
   DevicePtr dotWith, dot;
 
-  bool hasScales() const { return scaleA || scaleB; }
+  bool hasScales() const { return scaleA || scaleB || scaleMask; }
   bool hasEpilogue() const { return relu || biasVector != nullptr || !bias.isZero(); }
   /// A library takes a zero for leave to skip its term, which would hide an Inf or NaN there.
   bool hasZeroTerm() const { return alpha.isZero() || (readsOutput && beta.isZero()); }
@@ -89,6 +91,7 @@ struct TypedSpec {
         bias(spec.bias.as<Sum>()),
         scaleA(spec.scaleA),
         scaleB(spec.scaleB),
+        scaleMask(spec.scaleMask),
         biasVector(biasVector),
         readsOutput(spec.readsOutput),
         hasScales(spec.hasScales()),
@@ -123,7 +126,7 @@ struct TypedSpec {
   }
 
   Sum alpha, beta, bias;
-  TypedScale<Sum> scaleA, scaleB;
+  TypedScale<Sum> scaleA, scaleB, scaleMask;
   const Sum* biasVector;
   bool readsOutput, hasScales, hasEpilogue, biasByRow, relu;
 };

@@ -54,7 +54,7 @@ struct Sampler {
   SPARGO_HOST_DEVICE void store(Index entry, Sum sum) const {
     Sum value = spec.alpha * sum;
     if (scaleByMask)
-      value = value * mask[entry];
+      value = value * spec.scaleMask(mask[entry]);
     else if (spec.readsOutput)
       value += spec.beta * mask[entry];
     result[entry] = value;

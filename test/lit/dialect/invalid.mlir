@@ -24,7 +24,7 @@ func.func @dense_matrix(%a: !m, %x: !v) {
 }
 
 func.func @scale_type(%a: !s, %x: !v, %k: f64) {
-  // expected-error @+1 {{expects alpha and beta of the output's element type 'f32', but has 'f64'}}
+  // expected-error @+1 {{expects alpha of the output's element type 'f32', but has 'f64'}}
   %0 = spargo.spmv ins(%a, %x : !s, !v) outs(%x : !v) alpha(%k : f64)
   return
 }
@@ -50,5 +50,17 @@ func.func @not_structured(%s: !s, %m: !m) {
 func.func @permutation(%s: !s) {
   // expected-error @+1 {{expects a permutation of 2 dimensions, but has [1, 1]}}
   %0 = spargo.transpose %s [1, 1] : !s to !s
+  return
+}
+
+func.func @two_numbers_for_out(%a: !s, %x: !v, %k: f32) {
+  // expected-error @+1 {{takes beta or scale_out, but not both}}
+  %0 = spargo.spmv ins(%a, %x : !s, !v) outs(%x : !v) scale_out(%k : f32) beta(%k : f32)
+  return
+}
+
+func.func @result_shape(%m: tensor<2x3xf32>) {
+  // expected-error @+1 {{expects a result of the shape of 'tensor<3x2xf32>', but has 'tensor<2x3xf32>'}}
+  %0 = spargo.transpose %m [1, 0] : tensor<2x3xf32> to tensor<2x3xf32>
   return
 }

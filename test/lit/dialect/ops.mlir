@@ -1,5 +1,9 @@
 // RUN: spargo-opt %s | spargo-opt | FileCheck %s
 
+// Each runtime op stands here, so that it is checked against the runtime's table.
+// RUN: spargo-opt %s --spargo-own --spargo-lower | FileCheck %s --check-prefix=CALLS
+// CALLS-COUNT-13: llvm.call @spargoRun
+
 #CSR = #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed) }>
 !s = tensor<?x?xf32, #CSR>
 !m = tensor<?x?xf32>
@@ -24,5 +28,14 @@ func.func @products(%s: !s, %m: !m, %v: !v, %k: f32) {
   %7 = spargo.convert %s : !s to !m
   // CHECK: spargo.transpose %arg0 [1, 0]
   %8 = spargo.transpose %s [1, 0] : !s to !s
+  // CHECK: scale_a(%arg3 : f32) scale_out(%arg3 : f32) bias_vector(%arg2 : tensor<?xf32>) dot_with(%arg2 : tensor<?xf32> -> tensor<f32>) {relu}
+  %9, %dot = spargo.spmv ins(%s, %v : !s, !v) outs(%v : !v) scale_a(%k : f32) scale_out(%k : f32)
+      bias_vector(%v : !v) dot_with(%v : !v -> tensor<f32>) {relu}
+  // CHECK: spargo.attention softmax ins({{.*}}) scale(%arg3 : f32) {divides}
+  %10 = spargo.attention softmax ins(%s, %m, %m, %m : !s, !m, !m, !m) outs(%m : !m) scale(%k : f32) {divides}
+  // CHECK: spargo.merge_patterns %arg0, %arg0 {intersect}
+  %11 = spargo.merge_patterns %s, %s {intersect} : (!s, !s) -> !s
+  // CHECK: spargo.entries %arg2
+  %places, %values = spargo.entries %v : !v -> tensor<?xindex>, !v
   return
 }

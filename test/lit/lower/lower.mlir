@@ -6,13 +6,13 @@
 !v = tensor<?xf32>
 
 // CHECK-LABEL: func.func @spargo.entry.repeat(%arg0: !llvm.ptr, %arg1: !llvm.ptr)
+// CHECK: llvm.mlir.addressof @spargo.import.spmv
+// CHECK: llvm.call @spargoImport(%arg0,
 // CHECK-LABEL: func.func private @repeat(%arg0: !llvm.ptr, %arg1: !llvm.ptr, %arg2: !llvm.ptr, %arg3: index) -> !llvm.ptr
-// The flags are kSpargoTransposeA and kSpargoRepeated.
-// CHECK: %[[FLAGS:.*]] = llvm.mlir.constant(33 : i64)
+// CHECK-NOT: @spargoImport
 // CHECK: scf.for
-// CHECK: llvm.store %[[FLAGS]]
 // CHECK: llvm.call @spargoEnter(%arg0,
-// CHECK-NEXT: llvm.call @spargoSpmv(%arg0,
+// CHECK-NEXT: llvm.call @spargoRun(%arg0,
 // CHECK: llvm.mlir.global external constant @spargo.signature.repeat
 func.func @repeat(%a: !s, %start: !v, %n: index) -> !v {
   %c0 = arith.constant 0 : index

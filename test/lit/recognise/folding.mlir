@@ -16,9 +16,9 @@ func.func @zero_fill_is_beta_zero(%a: !s, %x: !v, %y: !v) -> !v {
   return %r : !v
 }
 
-// CHECK-LABEL: @scalings_are_alpha_and_beta
-// CHECK: spargo.spmv ins(%arg0, %arg1 : {{.*}}) outs(%arg2 : {{.*}}) alpha(%arg3 : f32) beta(%arg4 : f32){{$}}
-func.func @scalings_are_alpha_and_beta(%a: !s, %x: !v, %y: !v, %alpha: f32, %beta: f32) -> !v {
+// CHECK-LABEL: @scalings_stay_with_their_operands
+// CHECK: spargo.spmv ins(%arg0, %arg1 : {{.*}}) outs(%arg2 : {{.*}}) scale_b(%arg3 : f32) scale_out(%arg4 : f32){{$}}
+func.func @scalings_stay_with_their_operands(%a: !s, %x: !v, %y: !v, %alpha: f32, %beta: f32) -> !v {
   %ax = linalg.map ins(%x : !v) outs(%x : !v) (%xi: f32, %unused: f32) {
     %v = arith.mulf %xi, %alpha : f32
     linalg.yield %v : f32

@@ -97,7 +97,7 @@ TEST_P(Faults, InAttention) {
   sweepFaults(context().device(), {}, {sparse({12, 12}, Format::csr()), dense({12, 4})},
               [](Context& on, const Tensors& in) {
                 return Tensors{attention(on, in[0], {in[1]}, {in[1], true}, {in[1]}, in[1],
-                                         {.softmax = true})};
+                                         {.weighting = Weighting::Softmax})};
               });
 }
 

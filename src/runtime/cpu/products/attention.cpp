@@ -10,20 +10,20 @@ namespace spargo::cpu {
 namespace {
 
 template <typename T>
-T dot(const T* left, const T* right, std::int64_t count) {
+T dot(T scale, const T* left, const T* right, std::int64_t count) {
   T sum = 0;
 #pragma omp simd reduction(+ : sum)
   for (std::int64_t i = 0; i < count; ++i)
-    sum += left[i] * right[i];
+    sum += scale * left[i] * right[i];
   return sum;
 }
 
 template <typename T>
-void normalise(std::vector<T>& scores, bool softmax) {
-  const T peak = softmax ? std::ranges::max(scores) : 0;
+void normalise(std::vector<T>& scores, Weighting weighting) {
+  const T peak = weighting == Weighting::Softmax ? std::ranges::max(scores) : 0;
   T total = 0;
   for (T& score : scores)
-    total += score = softmax ? std::exp(score - peak) : score;
+    total += score = weighting == Weighting::Score ? score : std::exp(score - peak);
   for (T& score : scores)
     score /= total;
 }
@@ -35,6 +35,7 @@ void attendAs(Context& context, const AttentionOperands& operands) {
   const Index* positions = address<const Index>(operands.mask.positions);
   const Index* columns = address<const Index>(operands.mask.coordinates);
   const T* mask = address<const T>(operands.mask.values);
+  const Scoring<T> scoring = operands.scoring.as<T>();
   const std::int64_t depth = operands.keys.columns, width = operands.out.columns;
 
   forEachRowRange(operands.mask, depth + width, [&](std::int64_t firstRow, std::int64_t endRow) {
@@ -42,12 +43,11 @@ void attendAs(Context& context, const AttentionOperands& operands) {
     for (std::int64_t row = firstRow; row < endRow; ++row) {
       weights.clear();
       for (Index entry = positions[row]; entry < positions[row + 1]; ++entry)
-        weights.push_back(static_cast<T>(operands.scale) *
-                          dot(queries.values<T>() + row * depth,
-                              keys.values<T>() + columns[entry] * depth, depth) *
-                          (mask ? mask[entry] : 1));
+        weights.push_back(scoring.score(dot(scoring.scaleQueries, queries.values<T>() + row * depth,
+                                            keys.values<T>() + columns[entry] * depth, depth),
+                                        mask ? mask[entry] : 1));
       if (!weights.empty())
-        normalise(weights, operands.softmax);
+        normalise(weights, scoring.weighting);
       T* out = address<T>(operands.out.values) + row * width;
       std::fill_n(out, width, 0);
       const Index* column = columns + positions[row];

@@ -3,14 +3,13 @@
 #include <array>
 #include <utility>
 
-#include "runtime/kernels/attention.h"
 #include "runtime/ops/products/factors.h"
 #include "runtime/ops/structure/csr_view.h"
 
 namespace spargo {
 
 Tensor attention(Context& context, const Tensor& mask, Factor a, Factor b, Factor values,
-                 Tensor out, const AttentionOptions& options) {
+                 Tensor out, const Scoring<double>& scoring) {
   requireOperand("attention", "the mask", mask, Storage::Sparse);
   for (const Tensor* dense : {&a.tensor, &b.tensor, &values.tensor, &std::as_const(out)})
     requireOperand("attention", "every operand but the mask", *dense, Storage::Dense);
@@ -23,18 +22,17 @@ Tensor attention(Context& context, const Tensor& mask, Factor a, Factor b, Facto
     return out;
 
   const ProductTypes types(type, type, type);
-  const Tensor csr = options.scaleByMask
+  const Tensor csr = scoring.scaleByMask
                          ? csrFactor(context, {mask}, types)
                          : Tensor(type, csrView(context, mask.pattern(), false).pattern);
   const std::array buffers = {denseValues(context, a, types), denseValues(context, b, types),
                               denseValues(context, values, types)};
   AttentionOperands operands{
-      .mask = options.scaleByMask ? csrOperand(context, csr) : csrOperand(context, *csr.pattern()),
+      .mask = scoring.scaleByMask ? csrOperand(context, csr) : csrOperand(context, *csr.pattern()),
       .queries = denseOperand(context, a, *buffers[0], types),
       .keys = denseOperand(context, b, *buffers[1], types).transposed(),
       .values = denseOperand(context, values, *buffers[2], types),
-      .scale = options.scale,
-      .softmax = options.softmax};
+      .scoring = scoring};
   DenseOutput result(context, std::move(out), types, 0);
   operands.out = result.operand(false);
   context.device().kernels<AttentionKernels>().attend(context, operands);

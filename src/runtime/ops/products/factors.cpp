@@ -24,18 +24,6 @@ DenseOperand matrixOperand(const Tensor& matrix, bool transposed, DevicePtr valu
   return transposed ? stored.transposed() : stored;
 }
 
-Tensor scaled(Context& context, const Tensor& tensor, Scalar scale) {
-  Tensor result = tensor.isSparse() ? Tensor(tensor.type(), tensor.pattern())
-                                    : Tensor(tensor.type(), tensor.shape());
-  if (tensor.valueCount() > 0)
-    context.device().kernels<StructureKernels>().forEach(
-        context, tensor.valueCount(),
-        step::Scale{{result.values()->device(context, Access::Overwrite), tensor.type()},
-                    tensor.values()->device(context, Access::Read),
-                    scale});
-  return result;
-}
-
 /// Either rounds `scale` to the factor's type for the kernel, or moves it into `copy`.
 Factor applyScale(Context& context, const Factor& factor, std::optional<Scalar>& scale,
                   const ProductTypes* kernelTypes, std::optional<Tensor>& copy) {
@@ -90,6 +78,18 @@ ProductTypes::ProductTypes(ElementType a, ElementType b, ElementType out)
     input = sum;
   else if (a == b && isKernelType(a) && sumType(a) == out)
     input = a;
+}
+
+Tensor scaled(Context& context, const Tensor& tensor, Scalar scale) {
+  Tensor result = tensor.isSparse() ? Tensor(tensor.type(), tensor.pattern())
+                                    : Tensor(tensor.type(), tensor.shape());
+  if (tensor.valueCount() > 0)
+    context.device().kernels<StructureKernels>().forEach(
+        context, tensor.valueCount(),
+        step::Scale{{result.values()->device(context, Access::Overwrite), tensor.type()},
+                    tensor.values()->device(context, Access::Read),
+                    scale});
+  return result;
 }
 
 ScaledFactors::ScaledFactors(Context& context, const Factor& a, const Factor& b,

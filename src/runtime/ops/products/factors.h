@@ -32,6 +32,9 @@ struct ProductTypes {
   ElementType sum;    ///< The type of the kernel's output.
 };
 
+/// A copy whose stored elements are multiplied, in their own type.
+Tensor scaled(Context& context, const Tensor& tensor, Scalar scale);
+
 /// A product's factors and spec, with the scales that its kernel cannot apply applied beforehand.
 class ScaledFactors {
   std::optional<Tensor> left_, right_;

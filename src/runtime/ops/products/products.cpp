@@ -26,11 +26,11 @@ public:
       spec.biasDimension = 1 - given.biasDimension;
   }
 
-private:
   static bool mayUseVendor(const Context& context) {
     return context.options().kernels == KernelChoice::Vendor;
   }
 
+private:
   std::optional<Tensor> bias_;
 };
 
@@ -195,6 +195,11 @@ Tensor sddmm(Context& context, Factor a, Factor b, Tensor mask, Sampling samplin
                          .scaleByMask = sampling == Sampling::Scale};
   if (operands.scaleByMask)
     in.spec.readsOutput = false;
+  // A kernel scales in the sum type, so it would not round a narrower mask.
+  if (spec.scaleMask && (types.sum != types.out || KernelInputs::mayUseVendor(context))) {
+    mask = scaled(context, mask, *spec.scaleMask);
+    in.spec.scaleMask.reset();
+  }
 
   // Transposing dense factors is free, so the mask is always walked in its own order.
   const bool byColumns = isStoredByColumns(mask);

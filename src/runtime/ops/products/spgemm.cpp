@@ -142,8 +142,9 @@ Tensor maskedSpgemm(Context& context, Factor a, Factor b, const Tensor& mask,
     context.remark("cuSPARSE has no masked SpGEMM: fell back to Spargo's kernel");
   const ScaledFactors in(context, a, b, options);
   const RowFrame frame(context, mask, options.transposedOut);
+  const Tensor weights = options.scaleMask ? scaled(context, mask, *options.scaleMask) : mask;
   return frame.leave(multiplyCsrMasked(context, frame.first(in.a, in.b), frame.second(in.a, in.b),
-                                       frame.enter(mask), options.alpha));
+                                       frame.enter(weights), options.alpha));
 }
 
 }  // namespace spargo

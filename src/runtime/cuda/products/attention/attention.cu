@@ -70,8 +70,7 @@ template <typename T, typename Index>
 struct Problem {
   CsrArrays<T, Index> mask;
   DenseRows<T> queries, keys, values;
-  T scale;
-  bool softmax;
+  Scoring<T> scoring;
 };
 
 /// The dot product of the row's query with the key of the lane's own `column`, for the first
@@ -95,7 +94,7 @@ __device__ T scoreEntries(const Problem<T, Index>& problem, Index row, Index col
       for (int b = 0; b < kBatch; ++b)
 #pragma unroll
         for (int i = 0; i < RowPart<T>::kCount; ++i)
-          dots[b] += query[i] * keys[b][i];
+          dots[b] += problem.scoring.scaleQueries * query[i] * keys[b][i];
     }
     // Lanes trade halves of their sums, until lane l has the whole of dots[l % 4].
     const bool odd = laneInTeam() & 1, upper = laneInTeam() & 2;
@@ -123,6 +122,7 @@ __global__ __launch_bounds__(kBlockThreads, sizeof(T) == 4 ? 3 : 2) void attendP
                : Index{0};
   };
 
+  const Weighting weighting = problem.scoring.weighting;
   auto mean = WeightedMean<T>::empty();
   Index nextColumn = columnAt(0);
 #pragma unroll 1
@@ -131,19 +131,16 @@ __global__ __launch_bounds__(kBlockThreads, sizeof(T) == 4 ? 3 : 2) void attendP
     const bool exists = laneInTeam() < count;
     const Index column = nextColumn;
     nextColumn = columnAt(first + kTeamLanes);
-    const T factor =
-        exists && problem.mask.values
-            ? problem.scale * loadOnce(problem.mask.values + piece.begin + first + laneInTeam())
-            : problem.scale;
-    T weight = factor * scoreEntries(problem, piece.row, column, count, warpCount);
-    if (problem.softmax) {
-      T peak = exists ? weight : mean.peak;
-      for (int step = kTeamLanes / 2; step > 0; step /= 2)
-        peak = max(peak, valueOfPartner(peak, step));
-      mean.raisePeak(peak);
-      weight = exp(weight - mean.peak);
-    }
-    weight = exists ? weight : 0;
+    const T mask = exists && problem.mask.values
+                       ? loadOnce(problem.mask.values + piece.begin + first + laneInTeam())
+                       : T{1};
+    const T score =
+        problem.scoring.score(scoreEntries(problem, piece.row, column, count, warpCount), mask);
+    T peak = exists ? mean.logarithmOf(score, weighting) : mean.peak;
+    for (int step = kTeamLanes / 2; step > 0; step /= 2)
+      peak = max(peak, valueOfPartner(peak, step));
+    mean.raisePeak(peak, weighting);
+    const T weight = exists ? mean.weightOf(score, weighting) : 0;
     mean.total += weight;
 
 #pragma unroll 1
@@ -161,7 +158,7 @@ __global__ __launch_bounds__(kBlockThreads, sizeof(T) == 4 ? 3 : 2) void attendP
 
   mean.total = sumOfLanes(mean.total, kTeamLanes);
   if (piece.slot < 0)
-    out.store(piece.row, slab, mean.sums, length == 0 ? 1 : mean.total);
+    out.store(piece.row, slab, mean.sums, length == 0 ? 1 : mean.divisor(weighting));
   else if (piece.slot != out.spareSlot)
     out.partial(piece.slot, slab) = mean;
 }
@@ -169,21 +166,21 @@ __global__ __launch_bounds__(kBlockThreads, sizeof(T) == 4 ? 3 : 2) void attendP
 /// A block takes each row that was cut, and its teams share out the slots.
 template <typename T, typename Index>
 __global__ __launch_bounds__(kBlockThreads) void foldCuts(const WorkItem<Index>* cuts,
-                                                          Output<T> out) {
+                                                          Weighting weighting, Output<T> out) {
   __shared__ WeightedMean<T> ofThread[kBlockThreads];
   const std::int64_t slab = blockIdx.x % out.slabs;
   const WorkItem<Index> cut = cuts[blockIdx.x / out.slabs];
   const int team = threadIdx.x / kTeamLanes;
   auto mean = WeightedMean<T>::empty();
   for (std::int64_t slot = std::int64_t{cut.begin} + team; slot < cut.end; slot += kTeamsPerBlock)
-    mean.merge(out.partial(slot, slab));
+    mean.merge(out.partial(slot, slab), weighting);
   ofThread[threadIdx.x] = mean;
   __syncthreads();
   if (team > 0)
     return;
   for (int other = 1; other < kTeamsPerBlock && other < cut.end - cut.begin; ++other)
-    mean.merge(ofThread[other * kTeamLanes + laneInTeam()]);
-  out.store(cut.row, slab, mean.sums, mean.total);
+    mean.merge(ofThread[other * kTeamLanes + laneInTeam()], weighting);
+  out.store(cut.row, slab, mean.sums, mean.divisor(weighting));
 }
 
 template <typename T, typename Index>
@@ -194,8 +191,8 @@ void attendAs(Context& context, const AttentionOperands& operands) {
   const Vectorized queries = padded(operands.queries), keys = padded(operands.keys);
   const Vectorized values = padded(operands.values);
   const Problem<T, Index> problem{CsrArrays<T, Index>(operands.mask), DenseRows<T>(queries.view()),
-                                  DenseRows<T>(keys.view()),          DenseRows<T>(values.view()),
-                                  static_cast<T>(operands.scale),     operands.softmax};
+                                  DenseRows<T>(keys.view()), DenseRows<T>(values.view()),
+                                  operands.scoring.as<T>()};
 
   const auto table = workTableOf(context, operands.mask);
   const std::int64_t slabs = ceilDiv(operands.out.columns, RowPart<T>::kSlabColumns);
@@ -211,7 +208,7 @@ void attendAs(Context& context, const AttentionOperands& operands) {
          {table->pieceCount / kTeamsPerBlock * slabs, kBlockThreads}, problem,
          address<const WorkItem<Index>>(table->pieces), out);
   launch(context, foldCuts<T, Index>, {table->cutCount * slabs, kBlockThreads},
-         address<const WorkItem<Index>>(table->cuts), out);
+         address<const WorkItem<Index>>(table->cuts), operands.scoring.weighting, out);
 }
 
 class CudaAttention : public AttentionKernels {

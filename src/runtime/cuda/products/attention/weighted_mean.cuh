@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "runtime/cuda/products/teams.cuh"
+#include "runtime/kernels/attention.h"
 
 namespace spargo::cuda {
 
@@ -27,8 +28,9 @@ struct RowPart {
   __device__ T operator[](int i) const { return vectors[i / kPerVector].items[i % kPerVector]; }
 };
 
-/// Under a softmax, `total` and `sums` are scaled by exp(-peak), so that no exponential overflows.
-/// Otherwise the peak stays where it starts.
+/// Weights are held relative to the row's largest so far, so that neither they nor their products
+/// with the values overflow. `peak` is its logarithm: the largest score, or where the scores are
+/// the weights themselves, their largest binary exponent.
 template <typename T>
 struct WeightedMean {
   RowPart<T> sums;
@@ -36,9 +38,33 @@ struct WeightedMean {
 
   __device__ static WeightedMean empty() { return {{}, 0, std::numeric_limits<T>::lowest()}; }
 
-  __device__ void raisePeak(T score) {
-    const T higher = max(peak, score);
-    const T shrink = exp(peak - higher);
+  __device__ static T logarithmOf(T score, Weighting weighting) {
+    constexpr T kLeastExponent = std::numeric_limits<T>::min_exponent;
+    return weighting == Weighting::Score ? max(logb(score), kLeastExponent) : score;
+  }
+
+  __device__ static T power(T logarithm, Weighting weighting) {
+    return weighting == Weighting::Score ? exp2(logarithm) : exp(logarithm);
+  }
+
+  __device__ T weightOf(T score, Weighting weighting) const {
+    return weighting == Weighting::Score ? score * exp2(-peak) : exp(score - peak);
+  }
+
+  /// What a row with entries divides its sums by. A program that does not shift its scores gets
+  /// what it wrote where the weights, or their total, leave the range of T.
+  __device__ T divisor(Weighting weighting) const {
+    if (weighting == Weighting::Softmax)
+      return total;
+    const T largest = power(peak, weighting);
+    if (largest == 0 || isinf(largest))
+      return std::numeric_limits<T>::quiet_NaN();
+    return isinf(total * largest) ? total * largest : total;
+  }
+
+  __device__ void raisePeak(T logarithm, Weighting weighting) {
+    const T higher = max(peak, logarithm);
+    const T shrink = power(peak - higher, weighting);
     peak = higher;
     total *= shrink;
 #pragma unroll
@@ -52,9 +78,9 @@ struct WeightedMean {
       sums[i] += weight * row[i];
   }
 
-  __device__ void merge(const WeightedMean& other) {
-    raisePeak(other.peak);
-    const T shrink = exp(other.peak - peak);
+  __device__ void merge(const WeightedMean& other, Weighting weighting) {
+    raisePeak(other.peak, weighting);
+    const T shrink = power(other.peak - peak, weighting);
     total += shrink * other.total;
     addRow(shrink, other.sums);
   }

@@ -1,4 +1,4 @@
-#include "runtime/abi/types.h"
+#include "support/abi_types.h"
 
 #include <algorithm>
 #include <span>

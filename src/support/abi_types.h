@@ -1,10 +1,11 @@
-// The runtime's form of the types in spargo/abi.h.
+// The types of spargo/abi.h as the rest of the code has them.
 #pragma once
 
 #include <string>
 
-#include "runtime/core/tensor.h"
 #include "spargo/abi.h"
+#include "support/element_type.h"
+#include "support/format.h"
 
 namespace spargo::abi {
 

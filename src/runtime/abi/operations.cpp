@@ -1,0 +1,66 @@
+// The table of operations (spargo/abi_operations.h). Each entry has the name of a Spargo_RuntimeOp,
+// and names the op's operand or attribute for each parameter of its function.
+
+#include <array>
+#include <atomic>
+
+#include "runtime/abi/operation.h"
+#include "runtime/abi/product_operations.h"
+#include "runtime/abi/structure_operations.h"
+
+namespace spargo::abi {
+namespace {
+
+auto makeTable() {
+  const std::string product(Product::kFieldNames);
+  const std::string withEpilogue = product + " bias bias_vector bias_dimension relu";
+  return std::array{
+      Operation::of<runSpmv>("spmv", withEpilogue + " dot_with"),
+      Operation::of<runSpmm>("spmm", withEpilogue),
+      Operation::of<runSddmm>("sddmm", product + " sampling"),
+      Operation::of<runSpgemm>("spgemm", product + " algorithm chunk_fraction"),
+      Operation::of<runMaskedSpgemm>("masked_spgemm", product),
+      Operation::of<runSpmm24>("spmm24", product + " pruning"),
+      Operation::of<runGemm>("gemm", product),
+      Operation::of<runAttention>("attention",
+                                  "mask a b values out scale_a alpha scale weighting divides "
+                                  "scale_by_mask transpose_a transpose_b transpose_values"),
+      Operation::of<runConvert>("convert", "source result"),
+      Operation::of<runTranspose>("transpose", "source permutation result"),
+      Operation::of<runMergePatterns>("merge_patterns",
+                                      "left right intersect transpose_left transpose_right result"),
+      Operation::of<runEntries>("entries", "source"),
+  };
+}
+
+}  // namespace
+}  // namespace spargo::abi
+
+using namespace spargo;
+
+const SpargoOperation* spargoFindOperation(const char* name) {
+  // Never destroyed, as programs keep its entries and a thread may run one while the process ends.
+  static const auto& table = *new auto(abi::makeTable());
+  for (const abi::Operation& operation : table)
+    if (std::string_view(name) == operation.entry().name)
+      return &operation.entry();
+  return nullptr;
+}
+
+// Several threads may make a program's first call at once, so its imports are atomic.
+
+void spargoImport(SpargoExecution*, SpargoImport* place, const char* name) {
+  const std::atomic_ref kept(*place);
+  if (kept.load(std::memory_order_acquire) != nullptr)
+    return;
+  const SpargoOperation* entry = spargoFindOperation(name);
+  if (entry == nullptr)
+    fail(ErrorKind::Unsupported, "this runtime has no operation '", name,
+         "'; compile the program again");
+  kept.store(entry, std::memory_order_release);
+}
+
+void spargoRun(SpargoExecution* execution, SpargoImport* place, const std::int64_t* words,
+               void** slots) {
+  std::atomic_ref(*place).load(std::memory_order_acquire)->run(execution, words, slots);
+}

@@ -1,0 +1,61 @@
+#include "runtime/abi/structure_operations.h"
+
+#include "runtime/ops/dense/fill.h"
+#include "runtime/ops/structure/assemble.h"
+#include "runtime/ops/structure/convert.h"
+#include "runtime/ops/structure/csr_view.h"
+#include "runtime/ops/structure/merge.h"
+#include "support/abi_types.h"
+
+namespace spargo::abi {
+
+void checkShape(const Tensor& tensor, const SpargoType& type) {
+  if (!fits(tensor.shape(), type))
+    fail(ErrorKind::InvalidInput, "expected the shape of ", describe(type), ", but got ",
+         spargo::describe(tensor));
+}
+
+Tensor runConvert(Context& context, const Tensor& source, ResultType result) {
+  checkShape(source, result.type);
+  // Nonzeros are found before a cast can round them to zero, and a dense result is cast last too.
+  const Format format = formatOf(result.type);
+  Tensor tensor = source.format() == format ? source : convert(context, source, format);
+  const ElementType element = elementOf(result.type);
+  return tensor.type() == element ? std::move(tensor) : castValues(context, tensor, element);
+}
+
+Tensor runTranspose(Context& context, const Tensor& source,
+                    const std::vector<std::int32_t>& permutation, ResultType result) {
+  Tensor turned = transpose(context, source, permutation, formatOf(result.type));
+  checkShape(turned, result.type);
+  return turned;
+}
+
+Tensor runMergePatterns(Context& context, const Tensor& left, const Tensor& right, bool intersect,
+                        bool transposeLeft, bool transposeRight, ResultType result) {
+  const PatternRef first = csrView(context, left.pattern(), transposeLeft).pattern;
+  const PatternRef second = csrView(context, right.pattern(), transposeRight).pattern;
+  const MergeKind kind = intersect ? MergeKind::Intersection : MergeKind::Union;
+  const PatternRef merged =
+      first == second ? first : mergePatterns(context, first, second, kind).pattern;
+  const ElementType element = elementOf(result.type);
+  const Format format = formatOf(result.type);
+  // A structured pattern is made of the nonzeros. No other depends on the values.
+  BufferRef values = format.isStructured()
+                         ? onesTensor(element, {merged->entries()}, Format::dense()).values()
+                         : nullptr;
+  return convert(context, {element, merged, std::move(values)}, format);
+}
+
+std::vector<Tensor> runEntries(Context& /*context*/, const Tensor& source) {
+  EntryList entries = toEntries(source);
+  const Shape count = {static_cast<std::int64_t>(entries.values->bytes() / sizeOf(entries.type))};
+  std::vector<Tensor> vectors;
+  vectors.reserve(entries.coordinates.size() + 1);
+  for (auto& coordinates : entries.coordinates)
+    vectors.emplace_back(ElementType::I64, count, Buffer::fromVector(std::move(coordinates)));
+  vectors.emplace_back(entries.type, count, entries.values);
+  return vectors;
+}
+
+}  // namespace spargo::abi

@@ -1,0 +1,23 @@
+// The ops that change how a tensor is stored, in terms of runtime/ops/structure.
+#pragma once
+
+#include "runtime/abi/operation.h"
+
+namespace spargo::abi {
+
+Tensor runConvert(Context& context, const Tensor& source, ResultType result);
+
+Tensor runTranspose(Context& context, const Tensor& source,
+                    const std::vector<std::int32_t>& permutation, ResultType result);
+
+/// A matrix of undefined values, with the entries that either operand stores, or both do.
+Tensor runMergePatterns(Context& context, const Tensor& left, const Tensor& right, bool intersect,
+                        bool transposeLeft, bool transposeRight, ResultType result);
+
+/// The stored entries' coordinates, one vector a dimension, and then their values.
+std::vector<Tensor> runEntries(Context& context, const Tensor& source);
+
+/// Fails unless the tensor has the type's rank and static sizes.
+void checkShape(const Tensor& tensor, const SpargoType& type);
+
+}  // namespace spargo::abi

@@ -15,5 +15,6 @@ clang-format-22 --dry-run --Werror "${cpp[@]}" || status=1
 ruff format --check || status=1
 ruff check || status=1
 mypy "${python[@]}" || status=1
+python3 scripts/layers.py || status=1
 python3 scripts/tidy.py build || status=1
 exit $status

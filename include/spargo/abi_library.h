@@ -10,11 +10,26 @@
 extern "C" {
 #endif
 
+/// The runtime's, as in "0.2.0".
+const char* spargoVersion(void);
+
 /// What each function of a library from `spargo compile` does. It takes a SpargoContext and returns
 /// a SpargoStatus. A parameter's slot is a SpargoTensor or a number's address, and a result's is
 /// room for either.
-int32_t spargoInvoke(void* context, const char* name, const SpargoSlot* signature,
-                     SpargoEntry entry, void* const* slots);
+///
+/// Unless `version` is the runtime's it fails, and reads no more than `name`. So this function and
+/// its first two parameters must stay in every version.
+int32_t spargoInvokeVersion(const char* version, const char* name, void* context,
+                            const SpargoSlot* signature, SpargoEntry entry, void* const* slots);
+
+/// For the compiler's part of the public API: a SpargoFunction that calls `release(code)` when it
+/// is destroyed, or at once if this fails.
+struct SpargoFunction* spargoWrapFunction(const SpargoCompiled* function, void* code,
+                                          void (*release)(void* code));
+
+/// Calls `work(user)`, and returns the SpargoStatus of what that throws, whose message
+/// spargoLastError then gives.
+int32_t spargoGuard(void (*work)(void* user), void* user);
 
 /// Lets the caller interrupt a loop that has no op on tensors.
 void spargoPoll(void);

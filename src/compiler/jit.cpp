@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include "compiler/registry.h"
-#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
@@ -11,7 +10,6 @@
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "spargo/abi.h"
-#include "stock/helpers/symbols.h"
 #include "support/error.h"
 
 namespace orc = llvm::orc;
@@ -52,17 +50,21 @@ std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module, llvm::LLVMContext
   return code;
 }
 
-/// The runtime may have been loaded privately, as a Python module's libraries are.
+/// The runtime may have been loaded privately, as a Python module's libraries are. What it defines
+/// itself, such as the helpers that print, goes before the process's symbols of the same names.
 void linkRuntime(orc::LLJIT& engine) {
-  orc::JITDylib& symbols = *engine.getProcessSymbolsJITDylib();
-  symbols.addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load(
-      runtimeLibraryPath().c_str(), engine.getDataLayout().getGlobalPrefix())));
-
-  orc::SymbolMap helpers;
-  for (const Symbol& helper : helperSymbols())
-    helpers[engine.mangleAndIntern(helper.name)] = {orc::ExecutorAddr::fromPtr(helper.address),
-                                                    llvm::JITSymbolFlags::Exported};
-  check(symbols.define(orc::absoluteSymbols(std::move(helpers))));
+  static const std::string path = runtimeLibraryPath();
+  static void* const runtime = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  const auto isRuntimes = [](const orc::SymbolStringPtr& name) {
+    const void* address = dlsym(runtime, (*name).str().c_str());
+    Dl_info owner{};
+    return address != nullptr && dladdr(address, &owner) != 0 && path == owner.dli_fname;
+  };
+  engine.getMainJITDylib().addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load(
+      path.c_str(), engine.getDataLayout().getGlobalPrefix(), isRuntimes)));
+  // Then the libraries that it needs, such as that of the math functions.
+  engine.getProcessSymbolsJITDylib()->addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load(
+      path.c_str(), engine.getDataLayout().getGlobalPrefix())));
 }
 
 }  // namespace

@@ -5,8 +5,9 @@
 
 #include "frontend/expression/spelling.h"
 #include "frontend/program.h"
-#include "runtime/api/handles.h"
+#include "spargo/abi_library.h"
 #include "spargo/compiler.h"
+#include "support/api_types.h"
 #include "support/format_names.h"
 
 using namespace spargo;
@@ -14,6 +15,18 @@ using namespace spargo::api;
 using namespace spargo::frontend;
 
 namespace {
+
+template <typename Work>
+SpargoStatus guarded(Work work) {
+  return static_cast<SpargoStatus>(
+      spargoGuard([](void* user) { (*static_cast<Work*>(user))(); }, &work));
+}
+
+SpargoFunction* wrap(std::unique_ptr<Program> program) {
+  const SpargoCompiled function = program->function();
+  return spargoWrapFunction(&function, program.release(),
+                            [](void* code) { delete static_cast<Program*>(code); });
+}
 
 std::string orEmpty(const char* text) { return text ? text : ""; }
 
@@ -51,12 +64,12 @@ SpargoStatus spargoCompile(const SpargoContext* context, const SpargoSource* sou
   return guarded([&] {
     given(function, "function");
     CompileOptions options = optionsOf(source);
-    options.forGpu = given(context, "context")->context.device().kind() == DeviceKind::Cuda;
+    options.forGpu =
+        std::string_view(spargoContextDevice(given(context, "context"))).starts_with("cuda");
     options.forHost = !options.forGpu;
     options.cacheFolder = orEmpty(cacheFolder);
     options.offersMgpu = false;
-    const auto program = std::make_shared<const Program>(sourceOf(source), options);
-    *function = new SpargoFunction{program->function(), program};
+    *function = wrap(std::make_unique<Program>(sourceOf(source), options));
   });
 }
 

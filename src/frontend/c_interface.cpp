@@ -5,6 +5,7 @@
 
 #include "compiler/abi_types.h"
 #include "llvm/ADT/StringExtras.h"
+#include "spargo/abi_library.h"
 #include "support/abi_types.h"
 #include "support/format_names.h"
 
@@ -15,12 +16,37 @@ namespace {
 constexpr std::string_view kCTypes[] = {"bool", "int8_t", "int16_t", "int32_t", "int64_t", "",
                                         "",     "float",  "double",  "",        ""};
 
+/// What all of a library's functions share. The runtime of 0.1 checks no version, and has only
+/// spargoInvoke, so there the library itself must fail.
+constexpr std::string_view kInvoke = R"(#include <stdbool.h>
+#include <stdint.h>
+typedef int32_t SpargoStatus;
+typedef void SpargoContext, SpargoTensor;
+__attribute__((weak)) int32_t spargoInvokeVersion(const char*, const char*, void*, const void*,
+                                                  const void*, void* const*);
+int32_t spargoInvoke(void*, const char*, const void*, const void*, void* const*);
+__attribute__((weak)) void spargoFail(void*, const char*, int64_t, int64_t);
+
+static void refuse(void* execution) {
+  spargoFail(execution, "the library was compiled by Spargo " VERSION ", but the runtime is 0.1; "
+                        "compile it again with `spargo compile`", 0, 0);
+}
+
+static int32_t invoke(void* context, const char* name, const void* signature, const void* entry,
+                      void* const* slots) {
+  static const int64_t noParameters = 0;
+  if (!spargoInvokeVersion)
+    return spargoInvoke(context, name, &noParameters, (const void*)refuse, slots);
+  return spargoInvokeVersion(VERSION, name, context, signature, entry, slots);
+}
+)";
+
 struct Parameter {
   std::string type, name, comment;
   bool byValue = false;
 };
 
-std::vector<Parameter> parametersOf(const abi::Function& function) {
+std::vector<Parameter> parametersOf(const SpargoCompiled& function) {
   std::vector<Parameter> parameters;
   const auto add = [&](const SpargoType& type, bool isResult, std::size_t number) {
     const std::string element(kCTypes[type.element]);
@@ -37,16 +63,16 @@ std::vector<Parameter> parametersOf(const abi::Function& function) {
       parameter.comment += ", format " + nameOf(abi::formatOf(type));
     parameters.push_back(parameter);
   };
-  for (const auto [number, slot] : llvm::enumerate(function.parameters()))
+  for (const auto [number, slot] : llvm::enumerate(abi::parametersOf(function)))
     add(slot.type, false, number);
-  for (const auto [number, slot] : llvm::enumerate(function.results()))
+  for (const auto [number, slot] : llvm::enumerate(abi::resultsOf(function)))
     add(slot.type, true, number);
   return parameters;
 }
 
-std::string prototype(const std::string& library, const abi::Function& function) {
-  std::string text = concat("SpargoStatus ", library, "_", cIdentifier(function.name()),
-                            "(SpargoContext* context");
+std::string prototype(const std::string& library, const SpargoCompiled& function) {
+  std::string text =
+      concat("SpargoStatus ", library, "_", cIdentifier(function.name), "(SpargoContext* context");
   for (const Parameter& parameter : parametersOf(function))
     text += concat(", ", parameter.type, " ", parameter.name);
   return text + ")";
@@ -59,11 +85,11 @@ std::string cIdentifier(std::string text) {
   return text;
 }
 
-std::string cHeader(const std::string& library, std::span<const abi::Function> functions) {
+std::string cHeader(const std::string& library, std::span<const SpargoCompiled> functions) {
   std::string text = concat(kHeaderMark, " Link this library and libspargo_runtime.\n",
                             "#pragma once\n\n#include <spargo/spargo.h>\n#include <stdbool.h>\n\n",
                             "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
-  for (const abi::Function& function : functions) {
+  for (const SpargoCompiled& function : functions) {
     text += "\n";
     for (const Parameter& parameter : parametersOf(function))
       text += concat("/// ", parameter.name, ": ", parameter.comment, "\n");
@@ -72,25 +98,20 @@ std::string cHeader(const std::string& library, std::span<const abi::Function> f
   return text + "\n#ifdef __cplusplus\n}\n#endif\n";
 }
 
-std::string cDefinitions(const std::string& library, std::span<const abi::Function> functions) {
-  std::string text = R"(#include <stdbool.h>
-#include <stdint.h>
-typedef int32_t SpargoStatus;
-typedef void SpargoContext, SpargoTensor;
-int32_t spargoInvoke(void*, const char*, const void*, const void*, void* const*);
-)";
+std::string cDefinitions(const std::string& library, std::span<const SpargoCompiled> functions) {
+  std::string text = concat("#define VERSION \"", spargoVersion(), "\"\n", kInvoke);
   for (const auto [number, function] : llvm::enumerate(functions)) {
     std::string slots;
     for (const Parameter& parameter : parametersOf(function))
       slots += concat("(void*)", parameter.byValue ? "&" : "", parameter.name, ", ");
     const auto declare = [&](const char* name, llvm::StringRef prefix) {
       return concat("extern const char ", name, number, "[] __asm__(\"", prefix.str(),
-                    function.name(), "\");\n");
+                    function.name, "\");\n");
     };
     text += concat(declare("signature", compiler::kSignaturePrefix),
                    declare("entry", compiler::kEntryPrefix), prototype(library, function),
-                   " {\n  void* slots[] = {", slots, "0};\n  return spargoInvoke(context, \"",
-                   function.name(), "\", signature", number, ", entry", number, ", slots);\n}\n");
+                   " {\n  void* slots[] = {", slots, "0};\n  return invoke(context, \"",
+                   function.name, "\", signature", number, ", entry", number, ", slots);\n}\n");
   }
   return text;
 }

@@ -61,10 +61,15 @@ std::string libraryName(const fs::path& path) {
   return name;
 }
 
-/// The functions that have entry points, over copies of their signatures.
-std::vector<abi::Function> functionsOf(mlir::ModuleOp module,
-                                       std::vector<std::vector<SpargoSlot>>& signatures) {
-  std::vector<abi::Function> functions;
+/// A function's name and signature, copied out of its module.
+struct Described {
+  std::string name;
+  std::vector<SpargoSlot> slots;
+};
+
+/// The functions that have entry points.
+std::vector<Described> functionsOf(mlir::ModuleOp module) {
+  std::vector<Described> functions;
   for (auto global : module.getOps<mlir::LLVM::GlobalOp>()) {
     llvm::StringRef name = global.getName();
     if (!name.consume_front(compiler::kSignaturePrefix))
@@ -72,11 +77,19 @@ std::vector<abi::Function> functionsOf(mlir::ModuleOp module,
     require(cIdentifier(name.str()) == name, "the function @", name.str(),
             " needs a name that C can spell");
     const llvm::StringRef bytes = llvm::cast<mlir::StringAttr>(global.getValueAttr()).getValue();
-    auto& slots = signatures.emplace_back(bytes.size() / sizeof(SpargoSlot));
+    std::vector<SpargoSlot> slots(bytes.size() / sizeof(SpargoSlot));
     std::memcpy(slots.data(), bytes.data(), slots.size() * sizeof(SpargoSlot));
-    functions.emplace_back(name.str(), slots.data(), nullptr);
+    functions.push_back({name.str(), std::move(slots)});
   }
   return functions;
+}
+
+/// Lets the library load beside a runtime that lacks some of these, and get as far as the error
+/// that says so.
+void weakenRuntimeImports(mlir::ModuleOp module) {
+  for (auto function : module.getOps<mlir::LLVM::LLVMFuncOp>())
+    if (function.isExternal() && function.getName().starts_with("spargo"))
+      function.setLinkage(mlir::LLVM::Linkage::ExternWeak);
 }
 
 /// $CC is a program's path, or words such as "ccache gcc -O2".
@@ -141,10 +154,13 @@ void writeLibrary(const Source& source, CompileOptions options, const std::strin
   options.offersMgpu = false;
   Compilation compilation(source, std::move(options));
   compilation.runStages();
-  std::vector<std::vector<SpargoSlot>> signatures;
-  const std::vector<abi::Function> functions = functionsOf(compilation.module(), signatures);
+  const std::vector<Described> described = functionsOf(compilation.module());
+  const auto functions = llvm::map_to_vector(described, [](const Described& function) {
+    return SpargoCompiled{function.name.c_str(), function.slots.data()};
+  });
   require(!functions.empty(), source.name, " has no public function of tensors and numbers");
 
+  weakenRuntimeImports(compilation.module());
   std::string object;
   compilation.withDiagnostics([&] { object = compiler::toObject(compilation.module(), cpu); });
   library.write(link(object, cDefinitions(prefix, functions), prefix, path.filename()));

@@ -50,15 +50,16 @@ Source readSource(const std::filesystem::path& path) {
 struct Program::Compiled {
   /// `code` is a module or an object file.
   template <typename Code>
-  Compiled(Code code, const std::string& entry)
+  Compiled(Code code, std::string function)
       : jit(code),
-        function(
-            entry,
-            static_cast<SpargoSlot*>(jit.address((compiler::kSignaturePrefix + entry).str())),
-            reinterpret_cast<SpargoEntry>(jit.address((compiler::kEntryPrefix + entry).str()))) {}
+        name(std::move(function)),
+        signature(static_cast<SpargoSlot*>(jit.address((compiler::kSignaturePrefix + name).str()))),
+        entry(reinterpret_cast<SpargoEntry>(jit.address((compiler::kEntryPrefix + name).str()))) {}
 
   compiler::Jit jit;
-  abi::Function function;
+  std::string name;
+  const SpargoSlot* signature;
+  SpargoEntry entry;
   bool callsMgpu = false;
   bool hasConstructors = false;
 };
@@ -93,16 +94,18 @@ Program::Program(const Source& source, const CompileOptions& options) {
 
 Program::~Program() = default;
 
-const abi::Function& Program::function() const { return compiled_->function; }
+SpargoCompiled Program::function() const {
+  return {compiled_->name.c_str(), compiled_->signature, compiled_->entry};
+}
 
 bool Program::callsMgpu() const { return compiled_->callsMgpu; }
 
-std::vector<Tensor> Program::run(Context& context, std::vector<Tensor> arguments) const {
+void Program::withKernelsLoaded(const std::function<void()>& call) const {
   if (!compiled_->hasConstructors)
-    return function()(context, std::move(arguments));
+    return call();
   compiled_->jit.initialize();
   const llvm::scope_exit unload([&] { compiled_->jit.deinitialize(); });
-  return function()(context, std::move(arguments));
+  call();
 }
 
 std::vector<std::string> emitChoices() {

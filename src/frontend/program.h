@@ -11,7 +11,7 @@
 #include "compiler/explain.h"
 #include "compiler/export.h"
 #include "compiler/options.h"
-#include "runtime/abi/function.h"
+#include "spargo/abi.h"
 
 namespace spargo::frontend {
 
@@ -42,13 +42,14 @@ public:
   Program& operator=(const Program&) = delete;
   ~Program();
 
-  const abi::Function& function() const;
+  /// Valid while the program lives. The runtime's abi::Function calls it.
+  SpargoCompiled function() const;
 
   /// Whether it calls libspargo_cuda_runtime, and so must run within an mgpu::Session.
   bool callsMgpu() const;
 
-  /// Calls the function, with the kernels of any gpu.module loaded meanwhile.
-  std::vector<Tensor> run(Context& context, std::vector<Tensor> arguments) const;
+  /// Runs `call`, with the kernels of any gpu.module loaded meanwhile.
+  void withKernelsLoaded(const std::function<void()>& call) const;
 
 private:
   struct Compiled;

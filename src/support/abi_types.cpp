@@ -4,6 +4,16 @@
 #include <span>
 
 namespace spargo::abi {
+namespace {
+
+std::span<const SpargoSlot> leading(const SpargoSlot* slots, std::int64_t role) {
+  std::size_t count = 0;
+  while (slots[count].role == role)
+    ++count;
+  return {slots, count};
+}
+
+}  // namespace
 
 Format formatOf(const SpargoType& type) {
   if (type.levelCount == 0)
@@ -32,6 +42,14 @@ std::string describe(const SpargoType& type) {
   for (const std::int64_t size : shapeOf(type))
     text += (size == kSpargoAnySize ? "?" : std::to_string(size)) + "x";
   return text += nameOf(elementOf(type));
+}
+
+std::span<const SpargoSlot> parametersOf(const SpargoCompiled& function) {
+  return leading(function.signature, kSpargoParameter);
+}
+
+std::span<const SpargoSlot> resultsOf(const SpargoCompiled& function) {
+  return leading(function.signature + parametersOf(function).size(), kSpargoResult);
 }
 
 }  // namespace spargo::abi

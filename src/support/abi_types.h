@@ -1,6 +1,7 @@
 // The types of spargo/abi.h as the rest of the code has them.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "spargo/abi.h"
@@ -23,5 +24,8 @@ bool fits(const Shape& shape, const SpargoType& type);
 
 /// "f32", "?x4xf32" or "sparse ?x4xf32".
 std::string describe(const SpargoType& type);
+
+std::span<const SpargoSlot> parametersOf(const SpargoCompiled& function);
+std::span<const SpargoSlot> resultsOf(const SpargoCompiled& function);
 
 }  // namespace spargo::abi

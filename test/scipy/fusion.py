@@ -281,7 +281,16 @@ def attention_at_the_ends_of_the_range():
     quotient = each("%e", "!s", ["%s"], "arith.divf %e0, %c")
     scaled = each("%scaled", "!m", ["%q"], "arith.mulf %e0, %c")
     attend("scores over a tiny number", 1e-155, 1e-155, v, 1e-310, "", quotient, [[4.0], [1.0]])
-    attend("scaled queries", 1e200, 1e200, v, 1e-200, scaled, quotient.replace("%c", "%one"), [[4.0], [1.0]])
+    attend(
+        "scaled queries",
+        1e200,
+        1e200,
+        v,
+        1e-200,
+        scaled,
+        quotient.replace("%c", "%one"),
+        [[4.0], [1.0]],
+    )
     attend("large weights and values", 1e200, 1.0, v * 1e200, 1.0, "", quotient, [[4e200], [1e200]])
     attend("an exponential that overflows", 300.0, 1.0, v, 1.0, "", exponential, [[np.nan], [1.0]])
 

@@ -3,13 +3,14 @@
 import harness  # isort: skip
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from generics import LEVELS, sparse
 
-# A is 2:4 and has an empty row. The mask M lacks some of the entries that A B has.
+# A has an empty row, unless it is 2:4. The mask M lacks some of the entries that A B has.
 STORED = np.array([[1, 1, 0, 0], [0, 0, 0, 0], [0, 1, 0, 1], [1, 0, 0, 0]], bool)
+STRUCTURED = np.array([[1, 1, 0, 0], [0, 0, 1, 1], [0, 1, 0, 1], [1, 0, 1, 0]], bool)
 MASK = np.array([[1, 0, 1, 1], [0, 0, 0, 0], [1, 1, 0, 0], [1, 0, 0, 1]], bool)
 TWO_OF_FOUR = "(i, j) -> (i : dense, j floordiv 4 : dense, j mod 4 : structured[2, 4])"
 
@@ -91,7 +92,7 @@ class Writer:
         spelled = f"{shape}x{self.element}"
         return sparse(spelled, levels) if levels else f"tensor<{spelled}>"
 
-    def tensor(self, number, levels=None, stored=STORED, shape="4x4"):
+    def tensor(self, number, levels=None, stored=None, shape="4x4"):
         if not levels:
             type_ = self.type(shape=shape)
             return self.op(f"arith.constant dense<{self.bits(number)}> : {type_}"), type_
@@ -157,8 +158,12 @@ class Item:
         return self.apply("negf", self)
 
 
+def pattern_of(left):
+    return {None: np.ones((4, 4), bool), TWO_OF_FOUR: STRUCTURED}.get(left, STORED)
+
+
 def write(writer, case, left, right, shape):
-    a = writer.each(case.left, writer.tensor(case.a, left))
+    a = writer.each(case.left, writer.tensor(case.a, left, pattern_of(left)))
     b = writer.each(case.right, writer.tensor(case.b, right, np.ones((4, 4)), shape))
     y = writer.tensor(case.y, shape=shape)
     out = writer.each(case.out, y) if case.out else writer.tensor(0, shape=shape)
@@ -177,7 +182,7 @@ def write(writer, case, left, right, shape):
 def as_written(case, dtype, left, shape):
     a, b, y, m = (np.full((4, 4), value, dtype) for value in (case.a, case.b, case.y, case.m))
     terms = case.term((case.left or np.copy)(a), (case.right or np.copy)(b))
-    result = np.where(STORED | (left is None), terms, 0).sum(1, keepdims=True)
+    result = np.where(pattern_of(left), terms, 0).sum(1, keepdims=True)
     result = result + (case.out(y) if case.out else np.zeros_like(y))
     if case.masked:
         result = np.where(MASK, case.masked(result, m), 0)
@@ -186,11 +191,16 @@ def as_written(case, dtype, left, shape):
 
 
 def check(kind, dtype, cases, left=None, right=None, shape="4x4"):
+    # Equal products would be computed once, and so be shared among cases.
+    cases = [replace(case, a=case.a * (1 + number / 256)) for number, case in enumerate(cases)]
+
     def run(spargo):
         writer = Writer(dtype)
         names, types = zip(*(write(writer, c, left, right, shape) for c in cases), strict=True)
         body, types = "\n".join(writer.lines), ", ".join(types)
-        program = f"func.func @main() -> ({types}) {{\n{body}\nreturn {', '.join(names)} : {types}}}"
+        program = (
+            f"func.func @main() -> ({types}) {{\n{body}\nreturn {', '.join(names)} : {types}}}"
+        )
         kinds = [op["kind"] for op in spargo.explain(program)]
         assert kinds.count(kind) == len(cases), kinds
         results = spargo.run(program, [], "d" * len(cases)).results

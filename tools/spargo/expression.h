@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontend/program.h"
+#include "runtime/core/tensor.h"
 
 namespace spargo::tool {
 

@@ -61,7 +61,9 @@ std::vector<Tensor> runWatched(const frontend::Program& program, Context& contex
     if (progress)
       progress->enter(location, operation);
   };
-  std::vector<Tensor> results = program.run(context, std::move(arguments));
+  std::vector<Tensor> results;
+  program.withKernelsLoaded(
+      [&] { results = abi::Function(program.function())(context, std::move(arguments)); });
   context.options().onOperation = nullptr;
   progress.reset();
   if (profile) {
@@ -118,8 +120,9 @@ void runWith(const frontend::Source& source, frontend::CompileOptions options,
   options.forGpu = device.kind() == DeviceKind::Cuda;
   options.forHost = !options.forGpu;
   const frontend::Program program(source, options);
-  const std::size_t results = program.function().results().size();
-  require(settings.outputs.size() <= results, program.function().name(), " has ", results,
+  const abi::Function function(program.function());
+  const std::size_t results = function.results().size();
+  require(settings.outputs.size() <= results, function.name(), " has ", results,
           results == 1 ? " result" : " results", ", but -o names ", settings.outputs.size());
 
   // The counts are taken when the context has gone, so that whatever is still held is a leak.
@@ -128,7 +131,7 @@ void runWith(const frontend::Source& source, frontend::CompileOptions options,
   try {
     Context context(device, settings.options);
     stream = context.stream();
-    execute(program, context, settings, bind(program.function()));
+    execute(program, context, settings, bind(function));
   } catch (const Error&) {
     failure = std::current_exception();
   }

@@ -18,13 +18,6 @@ union Cell {
   Complex<double> widestScalar;
 };
 
-std::span<const SpargoSlot> leading(const SpargoSlot* slots, std::int64_t role) {
-  std::size_t count = 0;
-  while (slots[count].role == role)
-    ++count;
-  return {slots, count};
-}
-
 Cell toCell(SpargoExecution& execution, Tensor argument, const SpargoType& type) {
   Cell cell{};
   if (type.isScalar) {
@@ -74,11 +67,11 @@ void callOnGpu(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>&
 
 }  // namespace
 
-Function::Function(std::string name, const SpargoSlot* signature, SpargoEntry entry)
-    : name_(std::move(name)),
-      parameters_(leading(signature, kSpargoParameter)),
-      results_(leading(signature + parameters_.size(), kSpargoResult)),
-      entry_(entry) {}
+Function::Function(const SpargoCompiled& compiled)
+    : name_(compiled.name),
+      parameters_(parametersOf(compiled)),
+      results_(resultsOf(compiled)),
+      entry_(compiled.entry) {}
 
 std::string Function::describe() const {
   std::string list;

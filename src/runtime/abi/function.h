@@ -14,7 +14,7 @@ namespace spargo::abi {
 /// Valid while the code and the signature that it points to are loaded.
 class Function {
 public:
-  Function(std::string name, const SpargoSlot* signature, SpargoEntry entry);
+  explicit Function(const SpargoCompiled& compiled);
 
   const std::string& name() const { return name_; }
   std::span<const SpargoSlot> parameters() const { return parameters_; }

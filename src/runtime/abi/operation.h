@@ -170,13 +170,13 @@ struct ParameterList {
 };
 
 template <typename Result, typename... Parameters>
-ParameterList<Parameters...> parametersOf(Result (*)(Parameters...));
+ParameterList<Parameters...> parameterListOf(Result (*)(Parameters...));
 template <typename Result, typename... Parameters>
 ParameterList<Parameters...> parametersAfterContext(Result (*)(Context&, Parameters...));
 
 template <typename Group>
   requires requires { &Group::of; }
-struct Parameter<Group> : decltype(parametersOf(&Group::of)){static Group read(Call & call){
+struct Parameter<Group> : decltype(parameterListOf(&Group::of)){static Group read(Call & call){
                               return Parameter::callWithValues(call, &Group::of);
 }  // namespace spargo::abi
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/api/handles.h"
+#include "runtime/api/version.h"
 #include "spargo/abi_library.h"
 #include "support/abi_types.h"
 #include "support/format_names.h"
@@ -124,10 +125,21 @@ SpargoStatus spargoFunctionCall(SpargoContext* context, const SpargoFunction* fu
   });
 }
 
-int32_t spargoInvoke(void* context, const char* name, const SpargoSlot* signature,
-                     SpargoEntry entry, void* const* slots) {
+SpargoFunction* spargoWrapFunction(const SpargoCompiled* function, void* code,
+                                   void (*release)(void*)) {
+  std::shared_ptr<const void> kept(code, release);
+  return new SpargoFunction{abi::Function(*function), std::move(kept)};
+}
+
+int32_t spargoGuard(void (*work)(void*), void* user) {
+  return guarded([&] { work(user); });
+}
+
+int32_t spargoInvokeVersion(const char* version, const char* name, void* context,
+                            const SpargoSlot* signature, SpargoEntry entry, void* const* slots) {
   return guarded([&] {
-    const abi::Function function(name, signature, entry);
+    requireSameVersion(version, name);
+    const abi::Function function({name, signature, entry});
     const auto bytesOf = [](const SpargoType& type) { return sizeOf(abi::elementOf(type)); };
     Results numbers;
     std::vector<const SpargoTensor*> arguments;

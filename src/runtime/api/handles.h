@@ -53,24 +53,11 @@ struct SpargoFunction {
 
 namespace spargo::api {
 
-inline constexpr std::string_view kNumberFormat = "number";
-
 /// The context, with its device made the calling thread's.
 Context& enter(SpargoContext* context);
 
 /// A buffer over the caller's array, which `name` stands for in errors.
 BufferRef bufferOver(Context& context, const SpargoSpan& span, std::size_t itemBytes,
                      std::string_view name);
-
-// These check what the caller has written.
-/// How the element is stored: kSpargoU8 as I8.
-ElementType elementOf(SpargoElement element);
-Shape shapeOf(const SpargoTensorType& type);
-std::string_view formatNameOf(const SpargoTensorType& type);
-
-constexpr bool isUnsigned(SpargoElement element) { return element >= kSpargoU8; }
-
-SpargoTensorType publicType(ElementType element, const Shape& shape, std::string_view format,
-                            bool isUnsigned = false);
 
 }  // namespace spargo::api

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spargo/spargo.h"
-#include "support/error.h"
+#include "support/api_types.h"
 
 namespace spargo::api {
 
@@ -20,13 +20,6 @@ SpargoStatus guarded(const Work& work) noexcept {
   } catch (...) {
     return statusOfException();
   }
-}
-
-/// A pointer from the caller, which is an error if it is null.
-template <typename T>
-T* given(T* pointer, const char* name) {
-  require(pointer != nullptr, "the argument '", name, "' is null");
-  return pointer;
 }
 
 }  // namespace spargo::api

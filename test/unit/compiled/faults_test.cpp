@@ -1,5 +1,6 @@
 // Whole programs, with each of their steps failing in turn. Errors unwind through compiled frames.
 #include "frontend/program.h"
+#include "runtime/abi/function.h"
 #include "runtime/files/files.h"
 #include "runtime/ops/dense/fill.h"
 #include "testing/device_test.h"
@@ -24,8 +25,9 @@ void sweepProgram(Context& context, const std::string& path, const Tensors& argu
   options.forGpu = context.device().kind() == DeviceKind::Cuda;
   options.forHost = !options.forGpu;
   const frontend::Program program(frontend::readSource(path), options);
-  sweepFaults(context.device(), {.deterministic = true}, arguments,
-              [&](Context& on, const Tensors& in) { return program.run(on, in); });
+  sweepFaults(
+      context.device(), {.deterministic = true}, arguments,
+      [&](Context& on, const Tensors& in) { return abi::Function(program.function())(on, in); });
 }
 
 TEST_P(ProgramFaults, InALoopThatKeepsScalarsOnTheDevice) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <vector>
 
 #include "runtime/cpu/address.h"
 
@@ -22,9 +23,18 @@ void callGemm(const char* name, const DenseOperand& a, const DenseOperand& b, co
   const auto [m, n, k] = narrow(c.rows, c.columns, a.columns);
   const auto [leadingA, leadingB] = narrow(leadingSize(a), leadingSize(b));
   const TypedSpec<T> scaling(call);
-  gemm(a.columnMajor ? "N" : "T", b.columnMajor ? "N" : "T", &m, &n, &k, &scaling.alpha,
-       address<T>(a.values), &leadingA, address<T>(b.values), &leadingB, &scaling.beta,
-       address<T>(c.values), &m, 1, 1);
+  const auto run = [&](const T& alpha, const T& beta, T* out) {
+    gemm(a.columnMajor ? "N" : "T", b.columnMajor ? "N" : "T", &m, &n, &k, &alpha,
+         address<T>(a.values), &leadingA, address<T>(b.values), &leadingB, &beta, out, &m, 1, 1);
+  };
+  T* out = address<T>(c.values);
+  if (call.alpha.isOne())
+    return run(scaling.alpha, scaling.beta, out);
+  // A BLAS may apply alpha to a factor, where it can overflow or underflow.
+  std::vector<T> sums(c.rows * c.columns);
+  run(Scalar(1).as<T>(), T{}, sums.data());
+  for (const T& sum : sums)
+    scaling.store(*out++, sum);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Loops over small data run as CUDA graphs, and give what single launches give.
 #include "bench/generators.h"
 #include "frontend/program.h"
+#include "runtime/abi/function.h"
 #include "runtime/cuda/cuda_queue.h"
 #include "runtime/ops/dense/fill.h"
 #include "testing/device_test.h"
@@ -17,11 +18,12 @@ protected:
     frontend::CompileOptions options;
     options.forGpu = options.forHost = true;
     const frontend::Program program(frontend::readSource(path), options);
+    const abi::Function function(program.function());
     Context cpu(openDevice("cpu"));
-    const auto expected = valuesOf<double>(program.run(cpu, arguments).front());
+    const auto expected = valuesOf<double>(function(cpu, arguments).front());
     for (int run = 0; run < 2; ++run) {
       const std::int64_t before = cuda::launcherOf(context().queue()).graphLaunches();
-      EXPECT_THAT(valuesOf<double>(program.run(context(), arguments).front()),
+      EXPECT_THAT(valuesOf<double>(function(context(), arguments).front()),
                   ::testing::Pointwise(::testing::DoubleNear(1e-9), expected));
       EXPECT_GT(cuda::launcherOf(context().queue()).graphLaunches(), before + 20);
     }

@@ -27,4 +27,18 @@ struct Memref {
   std::span<const std::int64_t> sizes, strides;
 };
 
+// X(suffix, element type, whether the elements are indices)
+#define SPARGO_MEMREF_ELEMENTS(X) \
+  X(I8, I8, false)                \
+  X(I16, I16, false)              \
+  X(I32, I32, false)              \
+  X(I64, I64, false)              \
+  X(Ind, I64, true)               \
+  X(F16, F16, false)              \
+  X(BF16, BF16, false)            \
+  X(F32, F32, false)              \
+  X(F64, F64, false)              \
+  X(C32, C32, false)              \
+  X(C64, C64, false)
+
 }  // namespace spargo

@@ -15,21 +15,6 @@ std::string formatList(std::span<const std::int64_t> numbers) {
   return "[" + text + "]";
 }
 
-std::string formatElement(const std::byte* element, ElementType type, bool isIndex) {
-  return visitType(type, [&]<typename T>() -> std::string {
-    T value;
-    std::memcpy(&value, element, sizeof(T));
-    if constexpr (kIsComplex<T>)
-      return "(" + formatReal(value.re) + "," + formatReal(value.im) + ")";
-    else if constexpr (std::is_same_v<T, std::int8_t>)
-      return std::string(1, static_cast<char>(value));  // MLIR shows bytes as characters.
-    else if constexpr (std::is_integral_v<T>)
-      return isIndex ? std::to_string(static_cast<std::uint64_t>(value)) : std::to_string(value);
-    else
-      return formatReal(numericCast<double>(value));
-  });
-}
-
 void appendElements(std::string& text, const Memref& memref, ElementType type, bool isIndex,
                     std::size_t dimension, std::int64_t offset) {
   if (dimension == memref.sizes.size()) {
@@ -57,6 +42,21 @@ std::string formatReal(double value) {
   std::array<char, 32> text;
   return {text.data(),
           std::to_chars(text.begin(), text.end(), value, std::chars_format::general, 6).ptr};
+}
+
+std::string formatElement(const std::byte* element, ElementType type, bool isIndex) {
+  return visitType(type, [&]<typename T>() -> std::string {
+    T value;
+    std::memcpy(&value, element, sizeof(T));
+    if constexpr (kIsComplex<T>)
+      return "(" + formatReal(value.re) + "," + formatReal(value.im) + ")";
+    else if constexpr (std::is_same_v<T, std::int8_t>)
+      return std::string(1, static_cast<char>(value));  // MLIR shows bytes as characters.
+    else if constexpr (std::is_integral_v<T>)
+      return isIndex ? std::to_string(static_cast<std::uint64_t>(value)) : std::to_string(value);
+    else
+      return formatReal(numericCast<double>(value));
+  });
 }
 
 std::string formatMemrefLayout(const Memref& memref) {

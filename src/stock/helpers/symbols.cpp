@@ -44,20 +44,6 @@ auto now() {
 
 }  // namespace
 
-// X(suffix, element type, whether the elements are indices)
-#define SPARGO_MEMREF_ELEMENTS(X) \
-  X(I8, I8, false)                \
-  X(I16, I16, false)              \
-  X(I32, I32, false)              \
-  X(I64, I64, false)              \
-  X(Ind, I64, true)               \
-  X(F16, F16, false)              \
-  X(BF16, BF16, false)            \
-  X(F32, F32, false)              \
-  X(F64, F64, false)              \
-  X(C32, C32, false)              \
-  X(C64, C64, false)
-
 #define SPARGO_DEFINE_RANKED_PRINTER(rank, suffix, type, isIndex)                        \
   void _mlir_ciface_printMemref##rank##d##suffix(const void* descriptor) {               \
     printText("Memref " + formatMemref({rank, descriptor}, ElementType::type, isIndex)); \
@@ -126,36 +112,39 @@ void memrefCopy(std::int64_t elementBytes, const UnrankedMemref* source,
 
 }  // extern "C"
 
-#define SPARGO_SYMBOL(name) Symbol(#name, &(name))
 #define SPARGO_PRINTER_SYMBOLS(suffix, type, isIndex)                                  \
   SPARGO_SYMBOL(printMemref##suffix), SPARGO_SYMBOL(_mlir_ciface_printMemref##suffix), \
       SPARGO_SYMBOL(_mlir_ciface_printMemrefShape##suffix),                            \
       SPARGO_SYMBOL(_mlir_ciface_printMemref1d##suffix),
 
 std::span<const Symbol> helperSymbols() {
-  static const std::vector<Symbol> symbols = {SPARGO_SYMBOL(printI64),
-                                              SPARGO_SYMBOL(printU64),
-                                              SPARGO_SYMBOL(printF64),
-                                              SPARGO_SYMBOL(printF32),
-                                              SPARGO_SYMBOL(printF16),
-                                              SPARGO_SYMBOL(printBF16),
-                                              SPARGO_SYMBOL(printString),
-                                              SPARGO_SYMBOL(printOpen),
-                                              SPARGO_SYMBOL(printClose),
-                                              SPARGO_SYMBOL(printComma),
-                                              SPARGO_SYMBOL(printNewline),
-                                              SPARGO_SYMBOL(printFlops),
-                                              SPARGO_SYMBOL(rtclock),
-                                              SPARGO_SYMBOL(_mlir_ciface_nanoTime),
-                                              SPARGO_SYMBOL(getTensorFilename),
-                                              SPARGO_SYMBOL(memrefCopy),
-                                              SPARGO_SYMBOL(__truncsfbf2),
-                                              SPARGO_SYMBOL(__truncdfbf2),
-                                              SPARGO_SYMBOL(_mlir_ciface_printMemref0dF32),
-                                              SPARGO_SYMBOL(_mlir_ciface_printMemref2dF32),
-                                              SPARGO_SYMBOL(_mlir_ciface_printMemref3dF32),
-                                              SPARGO_SYMBOL(_mlir_ciface_printMemref4dF32),
-                                              SPARGO_MEMREF_ELEMENTS(SPARGO_PRINTER_SYMBOLS)};
+  static const std::vector<Symbol> symbols = [] {
+    std::vector<Symbol> all = numberSymbols();
+    all.insert(all.end(), {SPARGO_SYMBOL(printI64),
+                           SPARGO_SYMBOL(printU64),
+                           SPARGO_SYMBOL(printF64),
+                           SPARGO_SYMBOL(printF32),
+                           SPARGO_SYMBOL(printF16),
+                           SPARGO_SYMBOL(printBF16),
+                           SPARGO_SYMBOL(printString),
+                           SPARGO_SYMBOL(printOpen),
+                           SPARGO_SYMBOL(printClose),
+                           SPARGO_SYMBOL(printComma),
+                           SPARGO_SYMBOL(printNewline),
+                           SPARGO_SYMBOL(printFlops),
+                           SPARGO_SYMBOL(rtclock),
+                           SPARGO_SYMBOL(_mlir_ciface_nanoTime),
+                           SPARGO_SYMBOL(getTensorFilename),
+                           SPARGO_SYMBOL(memrefCopy),
+                           SPARGO_SYMBOL(__truncsfbf2),
+                           SPARGO_SYMBOL(__truncdfbf2),
+                           SPARGO_SYMBOL(_mlir_ciface_printMemref0dF32),
+                           SPARGO_SYMBOL(_mlir_ciface_printMemref2dF32),
+                           SPARGO_SYMBOL(_mlir_ciface_printMemref3dF32),
+                           SPARGO_SYMBOL(_mlir_ciface_printMemref4dF32),
+                           SPARGO_MEMREF_ELEMENTS(SPARGO_PRINTER_SYMBOLS)});
+    return all;
+  }();
   return symbols;
 }
 

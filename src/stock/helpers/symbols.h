@@ -4,6 +4,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace spargo {
 
@@ -16,7 +17,11 @@ struct Symbol {
   void* address;
 };
 
+#define SPARGO_SYMBOL(name) Symbol(#name, &(name))
+
 /// What a JIT defines for the programs it runs.
 std::span<const Symbol> helperSymbols();
+/// The part of them that numbers.cpp defines.
+std::vector<Symbol> numberSymbols();
 
 }  // namespace spargo

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "stock/helpers/print.h"
 #include "stock/helpers/symbols.h"
@@ -46,6 +47,31 @@ TEST(Helpers, PrintAndCopyStridedMemrefs) {
   const UnrankedMemref unrankedTo = {2, &to};
   call("memrefCopy", std::int64_t{sizeof(float)}, &unrankedFrom, &unrankedTo);
   EXPECT_THAT(target, ::testing::ElementsAre(1, 3, 2, 4.5));
+}
+
+TEST(Helpers, CountTheElementsThatDiffer) {
+  std::array<float, 4> actual = {1, 2.000001F, 3.1F, INFINITY};
+  std::array<float, 4> expected = {1, 2, 3, INFINITY};
+  const MatrixDescriptor got = {nullptr, actual.data(), 0, 2, 2, 2, 1};
+  MatrixDescriptor wanted = {nullptr, expected.data(), 0, 2, 2, 2, 1};
+  const UnrankedMemref unrankedGot = {2, &got};
+  const UnrankedMemref unrankedWanted = {2, &wanted};
+  ::testing::internal::CaptureStderr();
+  EXPECT_EQ(call<std::int64_t>("_mlir_ciface_verifyMemRefF32", &unrankedGot, &unrankedWanted), 2);
+  wanted.rows = 1;
+  EXPECT_EQ(call<std::int64_t>("verifyMemRefF32", std::int64_t{2}, &got, &wanted), -1);
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
+              ::testing::StartsWith("3.1 != 3 offset = 2\n"));
+}
+
+TEST(Helpers, SortPartOfAStridedMemref) {
+  std::array<float, 8> items = {9, 3, 9, 1, 9, 2, 9, 0};
+  const struct {
+    float *allocated, *data;
+    std::int64_t offset, size, stride;
+  } odd = {nullptr, items.data(), 1, 4, 2};
+  call("_mlir_ciface_stdSortF32", std::uint64_t{3}, &odd);
+  EXPECT_THAT(items, ::testing::ElementsAre(9, 1, 9, 2, 9, 3, 9, 0));
 }
 
 TEST(Helpers, TensorFilenamesComeFromTheEnvironment) {

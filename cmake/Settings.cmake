@@ -14,6 +14,17 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Relative search paths let bin/ and lib/ move to another machine together.
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+# Gives an installed target one search path, for the build and for the installation. To make room
+# for a second, CMake would pad the first with empty entries, which mean the current folder.
+function(spargo_search_path target)
+  set(folders ${ARGN})
+  list(REMOVE_DUPLICATES folders)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${folders}" BUILD_WITH_INSTALL_RPATH ON)
+  if(NOT SKBUILD)  # A wheel brings its libraries along.
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
+endfunction()
+
 find_program(SPARGO_CCACHE ccache)
 if(SPARGO_CCACHE)
   set(launcher ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}

@@ -14,8 +14,8 @@ target_compile_definitions(_native PRIVATE SPARGO_VERSION="${PROJECT_VERSION}")
 # With RPATH in place of RUNPATH, the loader also looks where the interpreter does. So under conda the
 # C++ library is conda's, which other packages there need.
 target_link_options(_native PRIVATE LINKER:--disable-new-dtags)
-set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}
-                      INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+spargo_search_path(_native $ORIGIN/${CMAKE_INSTALL_LIBDIR} $ORIGIN/lib)
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/spargo spargo/*.py
      spargo/_core spargo/_ops spargo/torch)
@@ -24,14 +24,15 @@ foreach(file IN LISTS files)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/spargo/${file} ${package}/${file} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
+file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${package}/lib SYMBOLIC)
 
 if(SKBUILD)
-  # The package's folder is the prefix. It brings the libraries that LLVM's packages would.
+  # The package's folder is the prefix. It brings the libraries that not every system has.
   install(TARGETS _native LIBRARY DESTINATION .)
   install(CODE "
     file(GET_RUNTIME_DEPENDENCIES LIBRARIES $<TARGET_FILE:spargo_compiler>
          RESOLVED_DEPENDENCIES_VAR needed)
-    list(FILTER needed INCLUDE REGEX \"/lib(omp|zstd)[.]so\")
+    list(FILTER needed INCLUDE REGEX \"/lib(omp|bz2|lzma|zstd|nettle)[.]so\")
     set(folder \${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_LIBDIR})
     file(MAKE_DIRECTORY \${folder})
     foreach(library IN LISTS needed)

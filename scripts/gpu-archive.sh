@@ -27,7 +27,7 @@ if [[ $wheel ]]; then
   rm -r "$stage"/python/spargo/{bin,lib}
   cp -r python/spargo "$stage/python"
   ln -sr "$stage"/{bin,lib} "$stage/python/spargo"
-  cp --parents test/python/*.py bench/from_python.py pyproject.toml README.md docs/*.md \
+  cp --parents test/python/{*.py,stored/*} bench/from_python.py pyproject.toml README.md docs/*.md \
     include/spargo/* "$stage"
 fi
 
@@ -49,6 +49,7 @@ while read -r program; do
   strip "$stage/$program"
   bundle "$build/$program" "$stage/$program"
 done < <(cd "$build" && find bin -type f -executable)
+test/install/search_paths.sh "$stage"
 
 tar -C "$build" -c spargo-gpu | xz --threads=0 --x86 --lzma2=preset=4 >"$archive"
 rm -rf "$stage"

@@ -20,5 +20,6 @@ assert (spargo.asarray([[1, 0], [2, 3]], format="csr") @ [1, 1]).numpy().tolist(
     grep -vE "=> ($work/)?venv/|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so"; then
     exit 1
   fi
+  "$root/test/install/search_paths.sh" venv/lib/*/site-packages/spargo
   echo "passed: pip install $source"
 done

@@ -79,7 +79,7 @@ def test_cpp(blocks):
     shell("spargo compile examples/spmv.mlir -o libk.so")
     for block in blocks:
         Path("main.cpp").write_text(block)
-        libraries = "-L. -lk -Lbuild/lib -lspargo_runtime -Wl,-rpath,.:build/lib"
+        libraries = "-L. -lk -Lbuild/lib -lspargo_runtime -Wl,-rpath,'$ORIGIN:$ORIGIN/build/lib'"
         shell(f"c++ -std=c++17 -Wall -Werror -I{ROOT}/include main.cpp {libraries} && ./a.out")
 
 

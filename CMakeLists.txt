@@ -9,6 +9,7 @@ set(SPARGO_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undef
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
+include(cmake/Archive.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/CusparseLt.cmake)
 

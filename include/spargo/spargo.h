@@ -23,10 +23,13 @@ typedef enum {
   kSpargoDeviceFailed,
   kSpargoInternalError,
   kSpargoInterrupted,
+  kSpargoFileFailed,  ///< The system could not open, read or write a file.
 } SpargoStatus;
 
 /// The message of this thread's last failure, valid until its next one.
 const char* spargoLastError(void);
+/// The system's errno for that failure, if it was kSpargoFileFailed.
+int spargoLastErrno(void);
 
 // Contexts.
 
@@ -143,6 +146,11 @@ SpargoStatus spargoTensorPrune24(SpargoContext* context, const SpargoTensor* mat
 
 /// Files are as in docs/files.md.
 SpargoStatus spargoTensorRead(const char* path, SpargoTensor** tensor);
+/// For text that does not say what it is. `kind` is "auto", "matrix-market", "frostt", "edges",
+/// "unweighted-edges" or "rutherford-boeing". Indices count from `base`: "auto", "0", "1" or
+/// "each".
+SpargoStatus spargoTensorReadAs(const char* path, const char* kind, const char* base,
+                                SpargoTensor** tensor);
 SpargoStatus spargoTensorWrite(SpargoContext* context, const SpargoTensor* tensor,
                                const char* path);
 

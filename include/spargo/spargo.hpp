@@ -132,9 +132,10 @@ public:
                              static_cast<std::int32_t>(arrays.size()), sharing, out()));
   }
 
-  static Tensor read(const std::string& path) {
+  static Tensor read(const std::string& path, const std::string& kind = "auto",
+                     const std::string& base = "auto") {
     Tensor tensor;
-    check(spargoTensorRead(path.c_str(), tensor.out()));
+    check(spargoTensorReadAs(path.c_str(), kind.c_str(), base.c_str(), tensor.out()));
     return tensor;
   }
   void write(Context& context, const std::string& path) const {

@@ -158,11 +158,12 @@ void bindContext(nb::module_& module) {
       .def("type", [](const Tensor& tensor) { return fromType(tensor.type()); })
       .def("array_count", &Tensor::arrayCount)
       .def("array_length", &Tensor::arrayLength)
-      .def_static("read", [](const nb::bytes& path) {
-        const std::string name = path.c_str();
-        const nb::gil_scoped_release unlocked;
-        return Tensor::read(name);
-      });
+      .def_static("read",
+                  [](const nb::bytes& path, const std::string& kind, const std::string& base) {
+                    const std::string name = path.c_str();
+                    const nb::gil_scoped_release unlocked;
+                    return Tensor::read(name, kind, base);
+                  });
 
   nb::class_<SharedContext>(module, "Context")
       .def(nb::init<const std::string&>(), nb::call_guard<nb::gil_scoped_release>())

@@ -23,7 +23,9 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     // A message may quote a file's bytes.
     const nb::object message =
         nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "replace"));
-    if (message.is_valid())
+    if (message.is_valid() && error.status() == kSpargoFileFailed)
+      PyErr_SetObject(PyExc_OSError, nb::make_tuple(spargoLastErrno(), message).ptr());
+    else if (message.is_valid())
       PyErr_SetObject(exceptionFor(error.status()), message.ptr());
   }
 }

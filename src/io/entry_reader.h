@@ -1,8 +1,10 @@
-// The body of a Matrix Market or FROSTT file: one entry a line, parsed by all threads.
+// The body of a Matrix Market file, a FROSTT file or an edge list: one entry a line, parsed by all
+// threads.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,7 +13,8 @@
 
 namespace spargo::io {
 
-enum class Field { Pattern, Integer, Unsigned, Real, Complex };
+/// Number is Real, unless all values are whole and f64 would round one of them.
+enum class Field { Pattern, Integer, Unsigned, Real, Number, Complex };
 
 struct EntryLayout {
   /// How many indices lead each line.
@@ -21,11 +24,17 @@ struct EntryLayout {
   Field field = Field::Real;
   /// What the header promises.
   std::optional<std::int64_t> count;
+  /// For lines that are more than numbers between blanks: sets the words to the entry's numbers, or
+  /// to none. All threads call it at once.
+  std::function<void(std::string_view line, Words& words)> pickWords;
 };
 
 /// The line on which each entry stood.
 class EntryLines {
 public:
+  EntryLines() = default;
+  explicit EntryLines(std::int64_t entriesPerLine) : entriesPerLine_(entriesPerLine) {}
+
   /// From this entry on, entries stand on consecutive lines.
   void startRun(std::int64_t entry, std::int64_t line) { runs_.push_back({entry, line}); }
   void append(const EntryLines& later, std::int64_t entriesBefore, std::int64_t linesBefore);
@@ -36,6 +45,7 @@ private:
     std::int64_t entry, line;
   };
   std::vector<Run> runs_;
+  std::int64_t entriesPerLine_ = 1;
 };
 
 struct Entries {

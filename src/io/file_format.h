@@ -1,16 +1,58 @@
+// The kinds of file, and what a user can say about one.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 
+#include "support/choices.h"
+#include "support/element_type.h"
+
 namespace spargo::io {
 
-enum class FileFormat { MatrixMarket, Npy, Npz, Frostt, ExtendedFrostt };
+/// Those up to Boeing are the kinds of text that a user can name.
+enum class FileFormat {
+  Unknown,
+  MatrixMarket,
+  Frostt,
+  Edges,
+  UnweightedEdges,
+  Boeing,
+  Npy,
+  Npz,
+  ExtendedFrostt
+};
 
-/// By the extension, in any letter case and before a final .gz.
-std::optional<FileFormat> formatOfName(const std::filesystem::path& path);
+/// What indices count from. With Each, a dimension counts from 0 if it holds a 0.
+enum class Base { Auto, Zero, One, Each };
 
+struct ReadOptions {
+  /// Unset, values have the file's type.
+  std::optional<ElementType> type;
+  /// Overrides the extension, but not a banner or the mark of a binary file.
+  FileFormat kind = FileFormat::Unknown;
+  /// For FROSTT and edge lists, unless the file states its own.
+  Base base = Base::Auto;
+};
+
+/// In lower case, and before one of compression: ".mtx" for "A.MTX.gz".
+std::string extensionOf(const std::filesystem::path& path);
+
+FileFormat formatOfName(const std::filesystem::path& path);
+
+/// The same, but Unknown for a format that is only read.
+FileFormat writtenFormatOfName(const std::filesystem::path& path);
 /// The same, or an error that lists the extensions.
-FileFormat requireFormatOfName(const std::filesystem::path& path);
+FileFormat requireWrittenFormatOfName(const std::filesystem::path& path);
 
 }  // namespace spargo::io
+
+namespace spargo {
+
+template <>
+inline constexpr std::array kWordsFor<io::FileFormat> = {
+    "auto", "matrix-market", "frostt", "edges", "unweighted-edges", "rutherford-boeing"};
+template <>
+inline constexpr std::array kWordsFor<io::Base> = {"auto", "0", "1", "each"};
+
+}  // namespace spargo

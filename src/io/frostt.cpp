@@ -1,64 +1,68 @@
 #include "io/frostt.h"
 
 #include <algorithm>
-#include <limits>
 
+#include "io/counting.h"
 #include "io/entry_reader.h"
 #include "io/entry_writer.h"
+#include "io/numbers.h"
 
 namespace spargo::io {
 namespace {
 
-bool readSizesComment(LineReader& text, EntryLayout& layout) {
-  const Words words = text.nextWords();
-  const auto isDigits = [](const std::string& word) {
-    return word.find_first_not_of("0123456789") == std::string::npos;
-  };
-  if (words.size() < 2 || words[0] != "#" || words[1] != "sizes" ||
-      !std::all_of(words.begin() + 2, words.end(), isDigits))
-    return false;
-  layout.sizes = parseSizes({words.begin() + 2, words.end()}, text.place().line);
-  const LineReader::Place end = text.place();
-  const Words next = text.nextWords();
-  text.rewind(end);
-  if (next == Words{"#", "values", "integer"})
-    layout.field = Field::Integer;
-  if (next == Words{"#", "values", "unsigned-integer"})
-    layout.field = Field::Unsigned;
-  return true;
+struct Header {
+  Indices sizes;
+  std::optional<std::int64_t> count;
+};
+
+std::optional<Header> readSizesComment(LineReader& text) {
+  for (Words words = text.nextWords(); words.size() > 1 && words[0] == "#";
+       words = text.nextWords()) {
+    if (words[1] == "sizes" && std::all_of(words.begin() + 2, words.end(), isDigits))
+      return Header{parseSizes({words.begin() + 2, words.end()}, text.place().line)};
+    if (words[1] != "base")
+      break;
+  }
+  return std::nullopt;
 }
 
-bool readExtendedHeader(LineReader& text, EntryLayout& layout) {
+/// A line with the rank and perhaps the number of entries, and a line of sizes.
+std::optional<Header> readRankAndSizes(LineReader& text) {
   const Words first = text.nextDataWords();
   const std::int64_t firstLine = text.place().line;
   const Words second = text.nextDataWords();
   const LineReader::Place end = text.place();
-  if (first.size() != 2 || second.empty() || first[0] != std::to_string(second.size()))
-    return false;
+  if (first.size() > 2 || second.empty() || first[0] != std::to_string(second.size()))
+    return std::nullopt;
+  if (first.size() == 1)
+    return Header{parseSizes(second, end.line)};
   if (second.size() == 2) {
     // A matrix's header looks like two entries of a vector, until the third line.
     const std::size_t third = text.nextDataWords().size();
     if (third == 2 || (third == 0 && first[1] != "0"))
-      return false;
+      return std::nullopt;
     text.rewind(end);
   }
-  layout.count = parseSizes(first, firstLine)[1];
-  layout.sizes = parseSizes(second, end.line);
-  return true;
+  return Header{parseSizes(second, end.line), parseSizes(first, firstLine)[1]};
 }
 
-void inferShape(Entries& entries) {
-  TensorData& data = entries.data;
-  data.shapeIsStated = false;
-  for (Indices& indices : data.coordinates) {
-    if (std::ranges::min(indices) < 0)
-      for (std::int64_t& index : indices)
-        ++index;
-    const auto largest = std::ranges::max_element(indices);
-    if (*largest == std::numeric_limits<std::int64_t>::max())
-      throw LineError(entries.lines.of(largest - indices.begin()), "the index is too large");
-    data.shape.push_back(*largest + 1);
+std::optional<Header> readHeader(LineReader& text) {
+  const LineReader::Place start = text.place();
+  for (auto* read : {readSizesComment, readRankAndSizes}) {
+    if (std::optional<Header> header = read(text))
+      return header;
+    text.rewind(start);
   }
+  return std::nullopt;
+}
+
+Field statedField(const std::vector<Words>& comments) {
+  const auto says = [&](const char* field) {
+    return std::ranges::count(comments, Words{"#", "values", field}) > 0;
+  };
+  return says("integer")            ? Field::Integer
+         : says("unsigned-integer") ? Field::Unsigned
+                                    : Field::Number;
 }
 
 std::string formatSizes(const TensorView& tensor) {
@@ -70,34 +74,38 @@ std::string formatSizes(const TensorView& tensor) {
 
 }  // namespace
 
-TensorData readFrostt(LineReader& text, std::optional<ElementType> type) {
-  EntryLayout layout;
+bool hasFrosttHeader(LineReader& text) {
+  const std::vector<Words> comments = leadingComments(text);
   const LineReader::Place start = text.place();
-  const auto tryHeader = [&](auto* readHeader) {
-    const bool found = readHeader(text, layout);
-    if (!found)
-      text.rewind(start);
-    return found;
-  };
-  const bool hasSizes = tryHeader(&readSizesComment) || tryHeader(&readExtendedHeader);
+  if (readSizesComment(text) ||
+      std::ranges::count(comments, Words{"#", "extended", "FROSTT", "format"}) > 0)
+    return true;
+  text.rewind(start);
+  // Two lines alone may be edges, and "1" above "5" the start of a column.
+  const std::optional<Header> header = readRankAndSizes(text);
+  return header && text.nextDataWords().size() > header->sizes.size();
+}
 
+TensorData readFrostt(LineReader& text, const ReadOptions& options) {
+  const std::vector<Words> comments = leadingComments(text);
+  const std::optional<Header> header = readHeader(text);
   const LineReader::Place body = text.place();
-  const std::size_t numbers = text.nextDataWords().size();
+  const Words first = text.nextDataWords();
   const std::int64_t line = std::max<std::int64_t>(text.place().line, 1);
-  if (!hasSizes && numbers < 2)
+  if (!header && first.size() < 2)
     throw LineError(line, "expected an entry: its indices, then its value, with spaces between");
   text.rewind(body);
-  layout.rank = hasSizes ? layout.sizes.size() : numbers - 1;
+  EntryLayout layout = {.rank = header ? header->sizes.size() : first.size() - 1,
+                        .field = statedField(comments),
+                        .count = header ? header->count : std::nullopt};
   if (layout.rank > kMaxRank)
     throw LineError(line, concat("rank ", layout.rank, " is past the limit of ", kMaxRank));
-  if (numbers == layout.rank + 2)
+  if (first.size() == layout.rank + 2)
     layout.field = Field::Complex;
 
-  Entries entries = readEntries(text, layout, type);
-  entries.data.sparse = true;
-  entries.data.shape = layout.sizes;
-  if (!hasSizes)
-    inferShape(entries);
+  Entries entries = readEntries(text, layout, options.type);
+  settleCoordinates(entries, statedBase(comments, options.base),
+                    header ? std::optional(header->sizes) : std::nullopt);
   return std::move(entries.data);
 }
 

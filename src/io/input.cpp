@@ -1,35 +1,11 @@
 #include "io/input.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstring>
 
 #include "support/error.h"
 
 namespace spargo::io {
 namespace {
-
-class FileInput : public Input {
-public:
-  explicit FileInput(const std::filesystem::path& path)
-      : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    require(descriptor_ >= 0, "cannot open the file: ", std::strerror(errno));
-  }
-  ~FileInput() override { ::close(descriptor_); }
-
-private:
-  std::size_t fill(char* to, std::size_t bytes) override {
-    const ssize_t got = TEMP_FAILURE_RETRY(::read(descriptor_, to, bytes));
-    require(got >= 0, "cannot read the file: ", std::strerror(errno));
-    return got;
-  }
-
-  int descriptor_;
-};
 
 class MemoryInput : public Input {
 public:
@@ -43,22 +19,6 @@ private:
   }
 
   std::string_view rest_;
-};
-
-class PartInput : public Input {
-public:
-  PartInput(Input& whole, std::uint64_t bytes) : whole_(whole), left_(bytes) {}
-
-private:
-  std::size_t fill(char* to, std::size_t bytes) override {
-    const std::size_t got = whole_.read(to, std::min<std::uint64_t>(bytes, left_));
-    require(got > 0 || left_ == 0, "the archive is truncated: ", left_, " bytes are missing");
-    left_ -= got;
-    return got;
-  }
-
-  Input& whole_;
-  std::uint64_t left_;
 };
 
 }  // namespace
@@ -85,7 +45,6 @@ std::size_t Input::read(void* to, std::size_t bytes) {
   got += fillFully(target + got, bytes - got);
   if (got == 0 && failure_)
     throw Error(*failure_);
-  position_ += got;
   return got;
 }
 
@@ -112,16 +71,8 @@ void Input::drain() {
   }
 }
 
-std::unique_ptr<Input> openFile(const std::filesystem::path& path) {
-  return std::make_unique<FileInput>(path);
-}
-
 std::unique_ptr<Input> openMemory(std::string_view bytes) {
   return std::make_unique<MemoryInput>(bytes);
-}
-
-std::unique_ptr<Input> openPart(Input& whole, std::uint64_t bytes) {
-  return std::make_unique<PartInput>(whole, bytes);
 }
 
 }  // namespace spargo::io

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,8 +28,6 @@ public:
   /// Reads on to the end, which checks a compressed stream's checksum.
   void drain();
   bool atEnd() { return peek(1).empty(); }
-  /// How many bytes have been read.
-  std::uint64_t position() const { return position_; }
 
 protected:
   /// Gives at least one byte, or none at the end.
@@ -42,13 +38,9 @@ private:
 
   std::string peeked_;
   std::optional<Error> failure_;
-  std::uint64_t position_ = 0;
 };
 
-std::unique_ptr<Input> openFile(const std::filesystem::path& path);
 /// The bytes must outlive the result.
 std::unique_ptr<Input> openMemory(std::string_view bytes);
-/// The next `bytes` of `whole`: a member of an archive.
-std::unique_ptr<Input> openPart(Input& whole, std::uint64_t bytes);
 
 }  // namespace spargo::io

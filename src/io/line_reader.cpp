@@ -54,26 +54,29 @@ void LineReader::readMore() {
     wholeLines_ = held + lastEnd + 1;
 }
 
+std::optional<std::string> LineReader::nextLine() {
+  while (place_.offset == wholeLines_ && !ended_)
+    readMore();
+  if (place_.offset == wholeLines_) {
+    if (failure_)
+      throw LineError(place_.line + 1, *failure_);
+    return std::nullopt;
+  }
+  if (place_.offset > kMaxFillerBytes)
+    throw LineError(place_.line, concat("no data in the first ", kMaxFillerBytes >> 20, " MiB"));
+  const auto start = buffer_.begin() + place_.offset;
+  place_ = {nextLineStart(buffer_, place_.offset), place_.line + 1};
+  return std::string(start, std::find_if(start, buffer_.end(), isLineEnd));
+}
+
 Words LineReader::nextWords() {
   Words words;
-  while (words.empty()) {
-    while (place_.offset == wholeLines_ && !ended_)
-      readMore();
-    if (place_.offset == wholeLines_) {
-      if (failure_)
-        throw LineError(place_.line + 1, *failure_);
-      break;
+  for (std::optional<std::string> line; words.empty() && (line = nextLine());) {
+    for (auto word = line->begin();
+         (word = std::find_if_not(word, line->end(), isBlank)) != line->end();) {
+      words.emplace_back(word, std::find_if(word, line->end(), isBlank));
+      word += std::ssize(words.back());
     }
-    if (place_.offset > kMaxFillerBytes)
-      throw LineError(place_.line, concat("no data in the first ", kMaxFillerBytes >> 20, " MiB"));
-    for (const char* letter = &buffer_[place_.offset]; !isLineEnd(*letter); ++letter) {
-      if (isBlank(*letter))
-        continue;
-      if (words.empty() || isBlank(letter[-1]))
-        words.emplace_back();
-      words.back() += *letter;
-    }
-    place_ = {nextLineStart(buffer_, place_.offset), place_.line + 1};
   }
   return words;
 }

@@ -48,6 +48,8 @@ public:
   /// Drops a byte-order mark.
   explicit LineReader(Input& input);
 
+  /// Without its end; none after the last.
+  std::optional<std::string> nextLine();
   /// The words of the next line that has any; none at the end.
   Words nextWords();
   /// The same, leaving out comments.

@@ -31,8 +31,14 @@ T choose(const std::string& word, std::string_view what,
   fail(ErrorKind::InvalidInput, "unknown ", what, " ", quote(word), "; expected one of: ", names);
 }
 
+bool isBanner(const Words& words) {
+  const std::string start = words.empty() ? "" : words[0] + (words.size() > 1 ? words[1] : "");
+  const std::size_t name = start.find_first_not_of('%');
+  return name > 0 && name < start.size() && lowerCase(start).substr(name, 12) == "matrixmarket";
+}
+
 Banner parseBanner(Words words) {
-  require(isMatrixMarketBanner(words),
+  require(isBanner(words),
           "expected a banner such as '%%MatrixMarket matrix coordinate real general', but found ",
           words.empty() ? "an empty file" : quote(words[0]));
   if (words[0].ends_with('%'))
@@ -81,11 +87,7 @@ std::pair<Indices, std::int64_t> parseSizeLine(const Banner& banner, Indices siz
 
 }  // namespace
 
-bool isMatrixMarketBanner(const Words& words) {
-  const std::string start = words.empty() ? "" : words[0] + (words.size() > 1 ? words[1] : "");
-  const std::size_t name = start.find_first_not_of('%');
-  return name > 0 && name < start.size() && lowerCase(start).substr(name, 12) == "matrixmarket";
-}
+bool isMatrixMarket(LineReader& text) { return isBanner(text.nextWords()); }
 
 TensorData readMatrixMarket(LineReader& text, std::optional<ElementType> type) {
   Banner banner = {};

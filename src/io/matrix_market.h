@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "io/line_reader.h"
 #include "io/output_file.h"
@@ -9,8 +8,8 @@
 
 namespace spargo::io {
 
-/// Whether a file whose first words are these is a Matrix Market file.
-bool isMatrixMarketBanner(const Words& words);
+/// Whether the text starts with a banner.
+bool isMatrixMarket(LineReader& text);
 
 /// Symmetry is expanded. A `vector` object has rank 1.
 TensorData readMatrixMarket(LineReader& text, std::optional<ElementType> type);

@@ -92,7 +92,7 @@ std::vector<std::byte> readElements(Input& input, std::size_t bytes) {
 
 bool isNpy(Input& input) { return input.peek(kMagic.size()) == kMagic; }
 
-TensorData readNpy(Input& input) {
+TensorData readNpy(Input& input, std::int64_t heldBytes) {
   const Header header = readHeader(input);
   std::string code = header.dtype.substr(1);
   const bool isUnsigned = code.starts_with('u');
@@ -107,7 +107,9 @@ TensorData readNpy(Input& input) {
                      .type = static_cast<ElementType>(known - kDtypes.begin()),
                      .isUnsigned = isUnsigned};
   const std::size_t bytes = sizeOf(data.type);
-  data.values = readElements(input, requireFitsMemory(data.shape, bytes, "elements") * bytes);
+  const std::int64_t size = requireFitsMemory(data.shape, bytes, "elements") * bytes;
+  requireFitsMemory(Indices{size + heldBytes}, 1, "bytes of arrays");
+  data.values = readElements(input, size);
   if (header.dtype[0] == '>') {
     const std::ptrdiff_t partBytes = isComplex(data.type) ? bytes / 2 : bytes;
     for (auto part = data.values.begin(); part != data.values.end(); part += partBytes)

@@ -13,7 +13,8 @@ namespace spargo::io {
 
 bool isNpy(Input& input);
 
-TensorData readNpy(Input& input);
+/// The array must fit the memory beside `heldBytes`.
+TensorData readNpy(Input& input, std::int64_t heldBytes = 0);
 /// A file that holds one ASCII string.
 std::string readNpyString(Input& input);
 

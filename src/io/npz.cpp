@@ -7,7 +7,6 @@
 
 #include "io/npy.h"
 #include "io/numbers.h"
-#include "io/zip.h"
 
 namespace spargo::io {
 namespace {
@@ -147,63 +146,56 @@ private:
   TensorData result_;
 };
 
-template <typename Items>
-void addArray(ZipWriter& zip, std::string_view name, std::string_view dtype, const Indices& shape,
-              const Items& items) {
-  zip.add(concat(name, ".npy"),
-          {npyHeader(dtype, shape),
-           {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(items[0])}});
+/// pydata/sparse names no format.
+std::optional<std::string> impliedFormat(std::map<std::string, TensorData>& arrays) {
+  if (!arrays.contains("fill_value.npy"))
+    return std::nullopt;
+  if (arrays.contains("coords.npy"))
+    return "coo";
+  const auto axes = arrays.find("compressed_axes.npy");
+  if (axes == arrays.end() || axes->second.count() != 1)
+    return std::nullopt;
+  convertValues(axes->second, ElementType::I64);
+  return axes->second.valuesAs<std::int64_t>()[0] == 0 ? "csr" : "csc";
+}
+
+void requireZeroFill(TensorData fill) {
+  require(fill.count() == 1, "the array 'fill_value' must hold one number");
+  const std::string text = formatValue(fill.type, fill.values.data(), fill.isUnsigned);
+  require(visitType(fill.type, [&]<typename T>() { return isZero(fill.valuesAs<T>()[0]); }),
+          "the array's fill_value is ", text, ", but what a sparse tensor does not store is 0; ",
+          "subtract that value before saving, or save the dense array");
 }
 
 }  // namespace
 
-TensorData readNpz(Input& input) {
-  std::map<std::string, TensorData> arrays;
-  std::optional<std::string> format;
-  std::size_t members = 0;
-  readZip(input, [&](const std::string& name, Input& contents) {
-    require(++members <= kMaxMembers, "the archive has more than ", kMaxMembers, " members");
-    try {
-      if (name == "format.npy")
-        format = readNpyString(contents);
-      else
-        arrays[name] = readNpy(contents);
-    } catch (const Error& error) {
-      throw error.at(quote(name));
-    }
-  });
-  if (format)
-    return SparseArrays(std::move(arrays)).decode(*format);
-  require(arrays.size() == 1, "expected a SciPy sparse matrix or a single array, but found ",
-          arrays.size(), " arrays");
-  return std::move(arrays.begin()->second);
+void NpzArrays::add(const std::string& name, Input& contents) {
+  require(++members_ <= kMaxMembers, "the archive has more than ", kMaxMembers, " members");
+  try {
+    if (name == "format.npy")
+      format_ = readNpyString(contents);
+    else
+      bytes_ += std::ssize((arrays_[name] = readNpy(contents, bytes_)).values);
+    contents.drain();
+  } catch (const Error& error) {
+    throw error.at(quote(name));
+  }
 }
 
-void writeNpz(OutputFile& out, const TensorView& tensor) {
-  ZipWriter zip(out);
-  const Indices shape(tensor.shape.begin(), tensor.shape.end());
-  const std::string indexDtype = npyDtype(ElementType::I64);
-  const std::string dtype = npyDtype(tensor.type, tensor.isUnsigned);
-  if (!tensor.sparse) {
-    addArray(zip, "arr_0", dtype, shape, tensor.values);
-    zip.finish();
-    return;
+TensorData NpzArrays::decode() && {
+  if (!format_)
+    format_ = impliedFormat(arrays_);
+  if (format_) {
+    if (const auto fill = arrays_.find("fill_value.npy"); fill != arrays_.end())
+      requireZeroFill(fill->second);
+    return SparseArrays(std::move(arrays_)).decode(*format_);
   }
-  addArray(zip, "format", "|S3", {}, std::string_view("coo"));
-  addArray(zip, "shape", indexDtype, {std::ssize(shape)}, shape);
-  addArray(zip, "data", dtype, {tensor.count()}, tensor.values);
-  if (shape.size() == 2) {
-    addArray(zip, "row", indexDtype, {tensor.count()}, tensor.coordinates[0]);
-    addArray(zip, "col", indexDtype, {tensor.count()}, tensor.coordinates[1]);
-  } else {
-    Indices all;
-    for (const Indices& indices : tensor.coordinates)
-      all.insert(all.end(), indices.begin(), indices.end());
-    addArray(zip, "coords", indexDtype, {std::ssize(shape), tensor.count()}, all);
-    // SciPy's matrix classes have rank 2, so this must load as an array.
-    addArray(zip, "_is_array", npyDtype(ElementType::I1), {}, std::string_view("\1"));
-  }
-  zip.finish();
+  std::string names;
+  for (const auto& [name, array] : arrays_)
+    names += (names.empty() ? "" : ", ") + quote(name.substr(0, name.rfind(".npy")));
+  require(members_ == 1, "expected a SciPy sparse matrix or a single array, but found ", members_,
+          " arrays: ", names);
+  return std::move(arrays_.begin()->second);
 }
 
 }  // namespace spargo::io

@@ -1,15 +1,27 @@
-// .npz files: a sparse matrix from scipy.sparse.save_npz, or one dense array from numpy.savez.
+// .npz files: a sparse array from save_npz of SciPy or pydata/sparse, or a dense one from savez.
 #pragma once
 
+#include <map>
+#include <optional>
+#include <string>
+
 #include "io/input.h"
-#include "io/output_file.h"
 #include "io/tensor_data.h"
 
 namespace spargo::io {
 
-TensorData readNpz(Input& input);
+/// Collects the arrays of an archive.
+class NpzArrays {
+public:
+  void add(const std::string& name, Input& contents);
+  bool empty() const { return members_ == 0; }
+  TensorData decode() &&;
 
-/// A sparse tensor is saved in SciPy's COO form.
-void writeNpz(OutputFile& out, const TensorView& tensor);
+private:
+  std::map<std::string, TensorData> arrays_;
+  std::optional<std::string> format_;
+  std::size_t members_ = 0;
+  std::int64_t bytes_ = 0;
+};
 
 }  // namespace spargo::io

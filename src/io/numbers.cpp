@@ -11,9 +11,12 @@ namespace {
 
 template <typename Real>
 Real parseReal(std::string_view word, std::string_view digits) {
+  Real value = 0;
+  if (const auto plain = fast_float::from_chars(digits.begin(), digits.end(), value);
+      plain.ec == std::errc() && plain.ptr == digits.end() && !std::isinf(value))
+    return value;
   std::string text(digits);
   std::ranges::replace_if(text, [](char letter) { return letter == 'd' || letter == 'D'; }, 'e');
-  Real value = 0;
   const char* end = text.data() + text.size();
   const auto [stop, error] = fast_float::from_chars(text.data(), end, value);
   if (error == std::errc::invalid_argument || stop != end) {

@@ -27,6 +27,10 @@ inline bool isWholeNumber(double value) {
   return value >= -0x1p63 && value < 0x1p63 && std::trunc(value) == value;
 }
 
+inline bool isDigits(std::string_view word) {
+  return word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 /// Reads a whole word as int64_t, uint64_t, float or double, or fails with the cause. Takes a
 /// leading plus, Fortran's 1D-3, inf and nan, and for an integer any exact spelling, such as 3.0 or
 /// 1e3.

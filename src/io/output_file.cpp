@@ -1,16 +1,17 @@
 #include "io/output_file.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <random>
 
-#include "support/error.h"
+#include "io/file_error.h"
+#include "io/line_reader.h"
 
 namespace spargo::io {
 namespace {
@@ -18,6 +19,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr mode_t kNewFileMode = 0666;
+constexpr std::pair<std::string_view, int (*)(archive*)> kCompressors[] = {
+    {".gz", archive_write_add_filter_gzip},
+    {".bz2", archive_write_add_filter_bzip2},
+    {".xz", archive_write_add_filter_xz},
+    {".zst", archive_write_add_filter_zstd},
+    {".z", archive_write_add_filter_compress}};
 
 bool isDeviceOrPipe(const fs::path& path) {
   std::error_code ignored;
@@ -49,7 +56,8 @@ OutputFile::Draft::~Draft() {
     ::unlink(name.c_str());
 }
 
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)), stream_(nullptr, gzclose) {
+OutputFile::OutputFile(fs::path path)
+    : path_(std::move(path)), stream_(nullptr, archive_write_free) {
   if (path_.empty()) {
     std::fflush(stdout);
     draft_.descriptor = ::dup(STDOUT_FILENO);
@@ -59,10 +67,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), stream_(nullptr,
     openDraft();
   }
   check(draft_.descriptor >= 0);
-  // zlib closes its own descriptor; "T" passes the bytes through.
-  stream_.reset(gzdopen(::fcntl(draft_.descriptor, F_DUPFD_CLOEXEC, 0),
-                        path_.extension() == ".gz" ? "wb3" : "wbT"));
-  check(stream_ != nullptr);
+  openStream();
 }
 
 OutputFile::~OutputFile() = default;
@@ -78,7 +83,8 @@ void OutputFile::openDraft() {
   struct stat old = {};
   const bool replaces = ::stat(target_.c_str(), &old) == 0;
   check(replaces ? ::access(target_.c_str(), W_OK) == 0 : errno == ENOENT);
-  require(!S_ISDIR(old.st_mode), path_.string(), ": cannot write the file: it is a folder");
+  if (S_ISDIR(old.st_mode))
+    failWith(EISDIR);
 
   // A file without a name leaves nothing behind even if the process is killed.
   if (::access("/proc/self/fd", F_OK) == 0)
@@ -94,6 +100,26 @@ void OutputFile::openDraft() {
     ::fchmod(draft_.descriptor, old.st_mode & ACCESSPERMS);  // Some file systems have no modes.
 }
 
+void OutputFile::openStream() {
+  stream_.reset(archive_write_new());
+  const std::unique_ptr<archive_entry, void (*)(archive_entry*)> member(archive_entry_new(),
+                                                                        archive_entry_free);
+  if (!stream_ || !member)
+    throw std::bad_alloc();
+  archive* stream = stream_.get();
+  for (const auto& [extension, compress] : kCompressors)
+    if (lowerCase(path_.extension()) == extension)
+      checkStream(compress(stream) == ARCHIVE_OK);
+  // Quick, and the same bytes each time. A filter that lacks one of these options does without it.
+  archive_write_set_options(stream, "compression-level=3");
+  archive_write_set_options(stream, "!timestamp");
+  archive_write_set_format_raw(stream);
+  archive_write_set_bytes_per_block(stream, 0);
+  archive_entry_set_filetype(member.get(), AE_IFREG);
+  checkStream(archive_write_open_fd(stream, draft_.descriptor) == ARCHIVE_OK &&
+              archive_write_header(stream, member.get()) == ARCHIVE_OK);
+}
+
 void OutputFile::nameDraft() {
   const fs::path name = temporaryBeside(target_);
   check(::linkat(AT_FDCWD, pathOfDescriptor(draft_.descriptor).c_str(), AT_FDCWD, name.c_str(),
@@ -102,13 +128,18 @@ void OutputFile::nameDraft() {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  check(gzfwrite(bytes.data(), 1, bytes.size(), stream_.get()) == bytes.size());
+  while (!bytes.empty()) {
+    const la_ssize_t written = archive_write_data(stream_.get(), bytes.data(), bytes.size());
+    checkStream(written > 0);
+    bytes.remove_prefix(written);
+  }
 }
 
 void OutputFile::finish() {
   if (!stream_)
     return;
-  check(gzclose(stream_.release()) == Z_OK);
+  checkStream(archive_write_close(stream_.get()) == ARCHIVE_OK);
+  stream_.reset();
   if (target_.empty())
     return;
   check(::fsync(draft_.descriptor) == 0);
@@ -124,11 +155,17 @@ void OutputFile::commit() {
 }
 
 void OutputFile::check(bool succeeded) const {
-  if (succeeded)
-    return;
-  const char* cause = std::strerror(errno);
-  fail(ErrorKind::InvalidInput, path_.empty() ? "standard output" : path_.string(),
-       ": cannot write the file: ", cause);
+  if (!succeeded)
+    failWith(errno);
+}
+
+void OutputFile::checkStream(bool succeeded) const {
+  if (!succeeded)
+    failWith(archive_errno(stream_.get()) > 0 ? archive_errno(stream_.get()) : EIO);
+}
+
+void OutputFile::failWith(int number) const {
+  throw FileError::of(path_.empty() ? "standard output" : path_.string(), "write", number);
 }
 
 }  // namespace spargo::io

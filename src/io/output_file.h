@@ -4,13 +4,13 @@
 #include <memory>
 #include <string_view>
 
-struct gzFile_s;
+struct archive;
 
 namespace spargo::io {
 
 /// A file that appears whole or not at all: an old file stays as it is until commit(). A name that
-/// ends in .gz is compressed. Devices and pipes are written directly, and the empty path is
-/// standard output. Errors name the path.
+/// ends in .gz, .bz2, .xz, .zst or .Z is compressed. Devices and pipes are written directly, and
+/// the empty path is standard output. Each error is a FileError.
 class OutputFile {
 public:
   explicit OutputFile(std::filesystem::path path);
@@ -37,14 +37,18 @@ private:
   };
 
   void openDraft();
+  void openStream();
   void nameDraft();
+  /// Of a call that sets errno, and of one on the stream.
   void check(bool succeeded) const;
+  void checkStream(bool succeeded) const;
+  [[noreturn]] void failWith(int number) const;
 
   std::filesystem::path path_;
   /// The path with links followed; empty when writing directly.
   std::filesystem::path target_;
   Draft draft_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> stream_;
+  std::unique_ptr<archive, int (*)(archive*)> stream_;
 };
 
 }  // namespace spargo::io

@@ -2,20 +2,19 @@
 
 #include <new>
 
-#include "io/file_format.h"
-#include "io/frostt.h"
-#include "io/inflate.h"
-#include "io/matrix_market.h"
+#include "io/archive.h"
+#include "io/file_error.h"
+#include "io/input_file.h"
+#include "io/line_reader.h"
 #include "io/npy.h"
 #include "io/npz.h"
 #include "io/numbers.h"
-#include "io/tar.h"
-#include "io/zip.h"
+#include "io/read_text.h"
 
 namespace spargo::io {
 namespace {
 
-using Wanted = std::optional<ElementType>;
+namespace fs = std::filesystem;
 
 TensorData namingErrors(const std::string& name, FunctionRef<TensorData()> read) {
   try {
@@ -29,73 +28,125 @@ TensorData namingErrors(const std::string& name, FunctionRef<TensorData()> read)
   }
 }
 
-TensorData readText(Input& input, const std::string& name, Wanted type) {
-  LineReader text(input);
-  const LineReader::Place start = text.place();
-  const Words first = text.nextWords();
-  text.rewind(start);
-  const std::optional<FileFormat> named = formatOfName(name);
-  const bool isFrostt = named ? named == FileFormat::Frostt : !first.empty() && first[0][0] == '#';
-  return isFrostt && !isMatrixMarketBanner(first) ? readFrostt(text, type)
-                                                  : readMatrixMarket(text, type);
+TensorData withType(TensorData data, const ReadOptions& options) {
+  if (options.type)
+    convertValues(data, *options.type);
+  return data;
 }
 
-/// SuiteSparse's archives hold NAME/NAME.mtx, and extras such as NAME/NAME_b.mtx.
-TensorData readArchive(Input& input, Wanted type) {
-  std::optional<TensorData> matrix;
-  std::string others;
-  readTar(input, [&](const std::filesystem::path& path, Input& contents) {
-    if (path.extension() != ".mtx")
+bool isNamed(const fs::path& name, const ReadOptions& options, FileFormat format) {
+  return options.kind == FileFormat::Unknown && formatOfName(name) == format;
+}
+
+/// Reads on to the end, where the checksum is.
+TensorData readSingle(Input& input, const fs::path& name, const ReadOptions& options) {
+  TensorData data = isNpy(input) || isNamed(name, options, FileFormat::Npy)
+                        ? withType(readNpy(input), options)
+                        : readText(input, name, options);
+  input.drain();
+  return data;
+}
+
+/// Finds an archive's tensor in one pass: it is the member with the best claim, if only one has it.
+class Members {
+public:
+  explicit Members(const ReadOptions& options) : options_(options) {}
+
+  void consider(const fs::path& path, Input& contents) {
+    const Claim claim = claimOf(path);
+    if (claim == best_ && rival_.empty())
+      rival_ = quote(path.string());
+    if (claim <= best_)
       return;
-    if (path.stem() != path.parent_path().filename()) {
-      others = concat(", but found only files such as ", quote(path.string()));
-      return;
+    best_ = claim;
+    chosen_ = quote(path.string());
+    rival_.clear();
+    data_ = {};
+    failure_.reset();
+    try {
+      data_ = namingErrors(path, [&] { return readSingle(contents, path, options_); });
+    } catch (const Error& error) {
+      failure_ = error;
     }
-    require(!matrix, "the archive holds several matrices; unpack it and name one");
-    matrix = namingErrors(path, [&] { return readText(contents, path, type); });
-  });
-  require(matrix.has_value(), "expected NAME/NAME.mtx in the archive, as SuiteSparse packs it",
-          others, "; unpack it and name the file");
-  return std::move(*matrix);
-}
-
-TensorData readUncompressed(Input& input, const std::string& name, Wanted type) {
-  const std::optional<FileFormat> named = formatOfName(name);
-  if (isNpy(input) || isZip(input) || named == FileFormat::Npy || named == FileFormat::Npz) {
-    const bool isArchive = isZip(input) || (!isNpy(input) && named == FileFormat::Npz);
-    TensorData data = isArchive ? readNpz(input) : readNpy(input);
-    if (type)
-      convertValues(data, *type);
-    return data;
   }
-  return isTar(input) ? readArchive(input, type) : readText(input, name, type);
+
+  bool hasKnownFormat() const { return best_ >= Claim::KnownFormat; }
+
+  TensorData take() && {
+    require(best_ != Claim::None, "the archive holds no data file");
+    require(rival_.empty(), "the archive holds several files, such as ", chosen_, " and ", rival_,
+            "; unpack it and name one");
+    if (failure_)
+      throw Error(*failure_);
+    return std::move(data_);
+  }
+
+private:
+  enum class Claim { None, AnyFile, KnownFormat, Main };
+
+  static Claim claimOf(const fs::path& path) {
+    const std::string name = lowerCase(path.filename());
+    if (name.starts_with('.') || name.starts_with("readme") || name.starts_with("licen"))
+      return Claim::None;
+    // SuiteSparse packs NAME/NAME.mtx beside extras such as NAME/NAME_b.mtx, and KONECT out.NAME.
+    if (formatOfName(path) == FileFormat::Unknown)
+      return name.starts_with("out.") && path.has_parent_path() ? Claim::Main : Claim::AnyFile;
+    return path.stem() == path.parent_path().filename() ? Claim::Main : Claim::KnownFormat;
+  }
+
+  const ReadOptions& options_;
+  Claim best_ = Claim::None;
+  std::string chosen_, rival_;
+  TensorData data_;
+  std::optional<Error> failure_;
+};
+
+TensorData readArchive(Input& input, const ReadOptions& options) {
+  const bool mayBeNpz = isZip(input);
+  NpzArrays arrays;
+  Members members(options);
+  forEachMember(input, [&](const fs::path& path, Input& contents) {
+    if (mayBeNpz && isNpy(contents))
+      arrays.add(path, contents);
+    else
+      members.consider(path, contents);
+  });
+  input.drain();
+  if (arrays.empty())
+    return std::move(members).take();
+  require(!members.hasKnownFormat(),
+          "the archive holds arrays beside other data files; unpack it and name one");
+  return withType(std::move(arrays).decode(), options);
 }
 
-void refuseOtherCompression(Input& input) {
-  constexpr std::pair<std::string_view, const char*> kMarks[] = {{"BZh", "bzip2"},
-                                                                 {"\xfd"
-                                                                  "7zXZ",
-                                                                  "xz"},
-                                                                 {"\x28\xb5\x2f\xfd", "zstd"}};
-  for (const auto& [mark, program] : kMarks)
-    require(input.peek(mark.size()) != mark, "the file is compressed with ", program,
-            "; decompress it, or use gzip");
-}
-
-TensorData readAny(Input& input, const std::string& name, Wanted type) {
-  refuseOtherCompression(input);
-  return isGzip(input) ? readUncompressed(*openGzip(input), name, type)
-                       : readUncompressed(input, name, type);
+TensorData readAny(Input& source, const fs::path& name, const ReadOptions& options) {
+  // Arrays are read as fast as memory is copied, so they are spared the way through libarchive.
+  const std::unique_ptr<Input> decompressed =
+      isNpy(source) || isZip(source) ? nullptr : openDecompressed(source);
+  Input& input = decompressed ? *decompressed : source;
+  refuseOtherPrograms(input, name);
+  if (isZip(input) || isTar(input))
+    return readArchive(input, options);
+  require(isNpy(input) || !isNamed(name, options, FileFormat::Npz),
+          "not a zip archive, as a .npz file must be");
+  return readSingle(input, name, options);
 }
 
 }  // namespace
 
-TensorData read(Input& input, const std::string& name, Wanted type) {
-  return namingErrors(name, [&] { return readAny(input, name, type); });
+TensorData read(Input& input, const std::string& name, const ReadOptions& options) {
+  return namingErrors(name, [&] { return readAny(input, name, options); });
 }
 
-TensorData readFile(const std::filesystem::path& path, Wanted type) {
-  return namingErrors(path, [&] { return readAny(*openFile(path), path, type); });
+TensorData readFile(const fs::path& path, const ReadOptions& options) {
+  InputFile file(path);
+  try {
+    return read(file, path, options);
+  } catch (const Error&) {
+    if (file.errorNumber() != 0)
+      throw FileError::of(path, "read", file.errorNumber());
+    throw;
+  }
 }
 
 }  // namespace spargo::io

@@ -1,17 +1,19 @@
-// Reads any supported file. Its first bytes tell the format, or else its name.
+// Reads any supported file. Its first bytes tell the format, or else the options or its name.
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 
+#include "io/file_format.h"
 #include "io/input.h"
 #include "io/tensor_data.h"
 
 namespace spargo::io {
 
-/// Values get `type` if it is set. Errors start with "name:line: ", or "name: " for binary files.
-TensorData read(Input& input, const std::string& name, std::optional<ElementType> type = {});
-TensorData readFile(const std::filesystem::path& path, std::optional<ElementType> type = {});
+/// Errors start with "name:line: ", or "name: " for binary files. Where the system fails, they are
+/// a FileError.
+TensorData readFile(const std::filesystem::path& path, const ReadOptions& options = {});
+/// The same from bytes that are not gzipped.
+TensorData read(Input& input, const std::string& name, const ReadOptions& options = {});
 
 }  // namespace spargo::io

@@ -16,6 +16,12 @@ using Indices = std::vector<std::int64_t>;
 
 inline constexpr std::size_t kMaxRank = 64;
 
+/// The order of a sparse tensor's entries, by SciPy's name for it. "coo" is any order.
+struct EntryOrder {
+  std::string_view format = "coo";
+  std::int64_t blockHeight = 1, blockWidth = 1;
+};
+
 /// Borrowed arrays, laid out as in TensorData.
 struct TensorView {
   std::span<const std::int64_t> shape;
@@ -24,6 +30,7 @@ struct TensorView {
   ElementType type = ElementType::F64;
   std::span<const std::byte> values;
   bool isUnsigned = false;
+  EntryOrder order;
 
   std::int64_t count() const { return static_cast<std::int64_t>(values.size() / sizeOf(type)); }
 };

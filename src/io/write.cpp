@@ -3,7 +3,7 @@
 #include "io/frostt.h"
 #include "io/matrix_market.h"
 #include "io/npy.h"
-#include "io/npz.h"
+#include "io/npz_writer.h"
 
 namespace spargo::io {
 
@@ -12,7 +12,9 @@ void write(OutputFile& out, FileFormat format, const TensorView& tensor) {
     // No file format has this type, and f32 holds it exactly.
     TensorData wide = {.type = tensor.type, .values = {tensor.values.begin(), tensor.values.end()}};
     convertValues(wide, ElementType::F32);
-    write(out, format, {tensor.shape, tensor.sparse, tensor.coordinates, wide.type, wide.values});
+    write(out, format,
+          {tensor.shape, tensor.sparse, tensor.coordinates, wide.type, wide.values, false,
+           tensor.order});
     return;
   }
   switch (format) {
@@ -21,6 +23,7 @@ void write(OutputFile& out, FileFormat format, const TensorView& tensor) {
   case FileFormat::Npz: return writeNpz(out, tensor);
   case FileFormat::Frostt: return writeFrostt(out, tensor);
   case FileFormat::ExtendedFrostt: return writeExtendedFrostt(out, tensor);
+  default: fail(ErrorKind::Internal, "this kind of file is only read");
   }
 }
 

@@ -3,12 +3,11 @@
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
 
 spargo_sources(sources . ../support ../io ../stock/helpers)
 add_library(spargo_runtime SHARED ${sources})
 target_link_libraries(spargo_runtime PUBLIC $<BUILD_INTERFACE:Threads::Threads>
-                      PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
+                      PRIVATE OpenMP::OpenMP_CXX spargo_archive ${CMAKE_DL_LIBS})
 set_source_files_properties(api/version.cpp PROPERTIES COMPILE_DEFINITIONS
                             SPARGO_VERSION="${PROJECT_VERSION}")
 target_link_options(spargo_runtime PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)

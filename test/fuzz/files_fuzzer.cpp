@@ -22,7 +22,7 @@ bool isConsistent(const TensorData& data) {
 
 void tryReading(std::string_view bytes, const char* name, std::optional<ElementType> type) {
   try {
-    if (!isConsistent(read(*openMemory(bytes), name, type)))
+    if (!isConsistent(read(*openMemory(bytes), name, {type})))
       std::abort();
   } catch (const Error&) {
     return;
@@ -33,7 +33,7 @@ void tryReading(std::string_view bytes, const char* name, std::optional<ElementT
 }  // namespace spargo::io
 
 /// With every zip checksum made zero, here and in the input, mutated arrays reach their decoders.
-extern "C" unsigned long __wrap_crc32_z() { return 0; }
+extern "C" unsigned long __wrap_crc32() { return 0; }
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace spargo;
@@ -42,7 +42,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   for (std::size_t member = 0; (member = bytes.find("PK\3\4", member)) < size; ++member)
     if (member + 18 <= size)
       bytes.replace(member + 14, 4, 4, '\0');
-  // The first bytes tell all formats but FROSTT, which the name selects.
+  // The first bytes tell all formats but FROSTT and edge lists, which the name selects.
+  io::tryReading(bytes, size % 2 == 0 ? "fuzz.edges" : "fuzz", std::nullopt);
   io::tryReading(bytes, "fuzz.tns", std::nullopt);
   io::tryReading(bytes, "fuzz.tns", static_cast<ElementType>(size % kTypes));
   return 0;

@@ -36,10 +36,12 @@ private:
 
 class Binder {
 public:
-  Binder(const abi::Function& function, const std::vector<std::string>& words, std::uint64_t seed)
+  Binder(const abi::Function& function, const std::vector<std::string>& words, std::uint64_t seed,
+         FileHints hints)
       : function_(function),
         words_(words),
         seed_(seed),
+        hints_(hints),
         fillings_(words.size()),
         tensors_(words.size()) {}
 
@@ -69,8 +71,8 @@ private:
     const SpargoType& type = parameter.type;
     std::optional<Filling>& filling = fillings_[i] = parseFilling(words_[i]);
     if (!filling) {
-      tensors_[i] =
-          readTensor(words_[i], {abi::elementOf(type), abi::shapeOf(type), abi::formatOf(type)});
+      tensors_[i] = readTensor(
+          words_[i], {abi::elementOf(type), abi::shapeOf(type), abi::formatOf(type), hints_});
     } else {
       filling->shape = filling->shape.value_or(abi::shapeOf(type));
       require(std::ssize(*filling->shape) == type.rank, "expected ", type.rank, " sizes, but '",
@@ -98,6 +100,7 @@ private:
   const abi::Function& function_;
   const std::vector<std::string>& words_;
   std::uint64_t seed_;
+  FileHints hints_;
   KnownSizes sizes_;
   std::vector<std::optional<Filling>> fillings_;
   std::vector<std::optional<Tensor>> tensors_;
@@ -106,9 +109,10 @@ private:
 }  // namespace
 
 std::vector<Tensor> bindArguments(const abi::Function& function,
-                                  const std::vector<std::string>& words, std::uint64_t seed) {
+                                  const std::vector<std::string>& words, std::uint64_t seed,
+                                  FileHints hints) {
   function.checkArgumentCount(words.size());
-  return Binder(function, words, seed).bind();
+  return Binder(function, words, seed, hints).bind();
 }
 
 }  // namespace spargo::tool

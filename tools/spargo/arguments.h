@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/abi/function.h"
+#include "runtime/files/files.h"
 
 namespace spargo::tool {
 
@@ -12,6 +13,7 @@ namespace spargo::tool {
 /// a number, `ones`, `zeros` or `random`, with or without ":SHAPE". Sizes that it does not give
 /// follow from the function's types and from the other arguments.
 std::vector<Tensor> bindArguments(const abi::Function& function,
-                                  const std::vector<std::string>& words, std::uint64_t seed);
+                                  const std::vector<std::string>& words, std::uint64_t seed,
+                                  FileHints hints);
 
 }  // namespace spargo::tool

@@ -8,6 +8,7 @@
 
 #include "frontend/program.h"
 #include "runtime/core/context.h"
+#include "runtime/files/files.h"
 
 namespace spargo::tool {
 
@@ -17,6 +18,7 @@ struct RunSettings {
   std::string device = "auto";
   Options options;
   std::uint64_t seed = 0;
+  FileHints hints;
   std::filesystem::path stats;
   bool profile = false;
 };

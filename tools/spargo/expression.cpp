@@ -37,7 +37,7 @@ std::optional<Format> takeFormat(std::string& value, std::size_t rank) {
   return std::nullopt;
 }
 
-Argument readValue(const std::string& name, std::string value, std::size_t rank) {
+Argument readValue(const std::string& name, std::string value, std::size_t rank, FileHints hints) {
   const std::optional<Format> format = takeFormat(value, rank);
   Argument argument{{.name = name, .format = format.value_or(Format::dense())},
                     parseFilling(value)};
@@ -48,12 +48,13 @@ Argument readValue(const std::string& name, std::string value, std::size_t rank)
   }
   // Products take dense vectors, however few entries the file lists.
   const Tensor& tensor = argument.tensor.emplace(readTensor(
-      value, {.shape = anyShape, .format = rank < 2 ? argument.operand.format : format}));
+      value,
+      {.shape = anyShape, .format = rank < 2 ? argument.operand.format : format, .hints = hints}));
   argument.operand = {name, {tensor.type()}, tensor.shape(), tensor.format()};
   return argument;
 }
 
-Argument readArgument(const Statement& statement, const std::string& word) {
+Argument readArgument(const Statement& statement, const std::string& word, FileHints hints) {
   const std::size_t equals = word.find('=');
   require(equals != std::string::npos && equals > 0 && equals + 1 < word.size(),
           "expected NAME=VALUE, as in A=matrix.mtx, but got '", word, "'");
@@ -62,7 +63,7 @@ Argument readArgument(const Statement& statement, const std::string& word) {
     if (access->word.text != name)
       continue;
     try {
-      return readValue(name, word.substr(equals + 1), access->indices.size());
+      return readValue(name, word.substr(equals + 1), access->indices.size(), hints);
     } catch (const Error& error) {
       throw error.at(name);
     }
@@ -86,12 +87,13 @@ ElementType elementFor(const std::string& content, std::optional<Number> files) 
 }  // namespace
 
 BoundExpression bindExpression(const std::string& text, const std::vector<std::string>& words,
-                               std::uint64_t seed) {
+                               std::uint64_t seed, FileHints hints) {
   const Statement statement = parse(text);
   std::vector<Argument> arguments;
   std::optional<Number> files;
   for (const std::string& word : words)
-    if (const Argument& added = arguments.emplace_back(readArgument(statement, word)); added.tensor)
+    if (const Argument& added = arguments.emplace_back(readArgument(statement, word, hints));
+        added.tensor)
       files = promote(files.value_or(added.operand.number), added.operand.number);
 
   std::vector<Operand> operands;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "frontend/program.h"
-#include "runtime/core/tensor.h"
+#include "runtime/files/files.h"
 
 namespace spargo::tool {
 
@@ -17,6 +17,6 @@ struct BoundExpression {
 /// An index expression as a program, with the tensors that the words NAME=VALUE[:FORMAT] stand for.
 /// Files keep their types. Other operands take their type and sizes from the files.
 BoundExpression bindExpression(const std::string& text, const std::vector<std::string>& words,
-                               std::uint64_t seed);
+                               std::uint64_t seed, FileHints hints);
 
 }  // namespace spargo::tool

@@ -92,6 +92,8 @@ void addRunOptions(CLI::App& command, RunSettings& settings) {
         float fraction = 0;
         return CLI::detail::lexical_cast(given, fraction) && fraction > 0 && fraction <= 1;
       }));
+  addChoice(command, "--kind", settings.hints.kind, "What text files without a banner hold");
+  addChoice(command, "--base", settings.hints.base, "What FROSTT files and edge lists count from");
   command.add_option("--seed", settings.seed, "Seed of `random` arguments")
       ->check(matching("[0-9]{1,19}", "a whole number"));
   command.add_flag("--profile", settings.profile, "Print the time of each op on standard error");

@@ -147,13 +147,14 @@ void run(const frontend::Source& source, frontend::CompileOptions options,
          const RunSettings& settings) {
   checkOutputs(settings);
   runWith(source, std::move(options), settings, [&](const abi::Function& function) {
-    return bindArguments(function, settings.arguments, settings.seed);
+    return bindArguments(function, settings.arguments, settings.seed, settings.hints);
   });
 }
 
 void eval(const std::string& expression, const RunSettings& settings) {
   checkOutputs(settings);
-  BoundExpression bound = bindExpression(expression, settings.arguments, settings.seed);
+  BoundExpression bound =
+      bindExpression(expression, settings.arguments, settings.seed, settings.hints);
   runWith(bound.source, {}, settings,
           [&](const abi::Function&) { return std::move(bound.arguments); });
 }

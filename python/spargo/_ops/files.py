@@ -10,13 +10,23 @@ from .._core.tensor import Tensor
 
 
 def read(
-    path: str | os.PathLike[str], device: str | None = None, format: str | None = None
+    path: str | os.PathLike[str],
+    device: str | None = None,
+    format: str | None = None,
+    *,
+    kind: str = "auto",
+    base: int | str = "auto",
 ) -> Tensor:
-    """The tensor in a Matrix Market, NumPy, SciPy or FROSTT file."""
+    """The tensor in a Matrix Market, NumPy, SciPy, FROSTT or Rutherford-Boeing file or edge list.
+
+    `kind` says what text without a banner holds: "edges", "unweighted-edges", "frostt",
+    "matrix-market" or "rutherford-boeing". FROSTT and edge lists count from `base`: 0, 1, or
+    "each", with which a dimension counts from 0 if it holds a 0.
+    """
     os.stat(path)  # For Python's usual exceptions.
     with Blame("read: argument 'device'"):
         target = open_device(device)
-    tensor = adopt(_native.Handle.read(os.fsencode(path)), target)
+    tensor = adopt(_native.Handle.read(os.fsencode(path), str(kind), str(base)), target)
     with Blame("read: argument 'format'"):
         return convert(tensor, format or tensor.format)
 

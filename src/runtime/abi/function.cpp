@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "io/file_error.h"
 #include "runtime/abi/execution.h"
 #include "runtime/kernels/generated.h"
 #include "runtime/ops/structure/convert.h"
@@ -46,6 +47,8 @@ void call(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>& cell
   };
   try {
     entry(&execution, slots.data());
+  } catch (const io::FileError& error) {
+    throw io::FileError(error.number, located(error).what());
   } catch (const Error& error) {
     throw located(error);
   } catch (const std::bad_alloc&) {

@@ -3,10 +3,13 @@
 #include <new>
 #include <string>
 
+#include "io/file_error.h"
+
 namespace spargo::api {
 namespace {
 
 thread_local std::string lastError;
+thread_local int lastErrno = 0;
 
 SpargoStatus statusOf(ErrorKind kind) {
   switch (kind) {
@@ -34,6 +37,9 @@ SpargoStatus report(SpargoStatus status, const char* message) noexcept {
 SpargoStatus statusOfException() noexcept {
   try {
     throw;
+  } catch (const io::FileError& error) {
+    lastErrno = error.number;
+    return report(kSpargoFileFailed, error.what());
   } catch (const Error& error) {
     return report(statusOf(error.kind()), error.what());
   } catch (const Interruption&) {
@@ -50,3 +56,5 @@ SpargoStatus statusOfException() noexcept {
 }  // namespace spargo::api
 
 const char* spargoLastError() { return spargo::api::lastError.c_str(); }
+
+int spargoLastErrno() { return spargo::api::lastErrno; }

@@ -236,9 +236,16 @@ SpargoStatus spargoTensorPrune24(SpargoContext* context, const SpargoTensor* mat
 }
 
 SpargoStatus spargoTensorRead(const char* path, SpargoTensor** tensor) {
+  return spargoTensorReadAs(path, "auto", "auto", tensor);
+}
+
+SpargoStatus spargoTensorReadAs(const char* path, const char* kind, const char* base,
+                                SpargoTensor** tensor) {
   return guarded([&] {
     given(tensor, "tensor");
-    FileTensor read = readFileTensor(given(path, "path"));
+    const FileHints hints = {parseChoice<io::FileFormat>("kind", given(kind, "kind")),
+                             parseChoice<io::Base>("base", given(base, "base"))};
+    FileTensor read = readFileTensor(given(path, "path"), {.hints = hints});
     *tensor = new SpargoTensor(std::move(read.tensor), read.isUnsigned);
   });
 }

@@ -9,6 +9,7 @@
 #include "io/write.h"
 #include "runtime/core/host_memory.h"
 #include "runtime/ops/structure/assemble.h"
+#include "support/format_names.h"
 
 namespace spargo {
 namespace {
@@ -58,7 +59,10 @@ Format naturalFormat(const io::TensorData& data) {
   const std::int32_t indexBytes = largest > indexLimit(4) ? 8 : 4;
   const bool rowsFit = data.shape.size() == 2 && static_cast<std::size_t>(data.shape[0]) <=
                                                      hostMemoryBytes() / sizeof(std::int64_t);
-  return rowsFit ? Format::csr(indexBytes) : Format::coo(data.shape.size(), indexBytes);
+  // A graph's nodes may have ids in the billions, and each row of CSR takes memory.
+  const bool hasLargeIds = !data.shapeIsStated && data.shape[0] > (1 << 26) + 16 * data.count();
+  return rowsFit && !hasLargeIds ? Format::csr(indexBytes)
+                                 : Format::coo(data.shape.size(), indexBytes);
 }
 
 /// A few entries in a huge shape must not exhaust the memory through the format's dense levels.
@@ -104,6 +108,18 @@ Tensor toTensor(io::TensorData data, const Format& format) {
                      format);
 }
 
+io::EntryOrder orderOf(const Tensor& tensor) {
+  const std::string name = nameOf(tensor.format());
+  for (const std::string_view format : {"csr", "csc"})
+    if (name.starts_with(format))
+      return {format};
+  if (!name.starts_with("bsr"))
+    return {};
+  const Shape sizes = tensor.format().levelSizes(tensor.shape());
+  const bool blocksTile = tensor.size(0) % sizes[2] == 0 && tensor.size(1) % sizes[3] == 0;
+  return blocksTile ? io::EntryOrder{"bsr", sizes[2], sizes[3]} : io::EntryOrder{};
+}
+
 void writeAs(io::OutputFile& out, const fs::path& path, io::FileFormat format,
              const FileTensor& written) {
   const auto& [tensor, isUnsigned] = written;
@@ -120,7 +136,7 @@ void writeAs(io::OutputFile& out, const fs::path& path, io::FileFormat format,
   if (format != io::FileFormat::Npy) {
     io::write(out, format,
               {entries.shape, true, entries.coordinates, entries.type,
-               entries.values->read<std::byte>(), isUnsigned});
+               entries.values->read<std::byte>(), isUnsigned, orderOf(tensor)});
     return;
   }
   try {
@@ -132,7 +148,7 @@ void writeAs(io::OutputFile& out, const fs::path& path, io::FileFormat format,
 }
 
 FileTensor readAs(const fs::path& path, const TensorRequest& request, bool keepUnsigned) {
-  io::TensorData data = io::readFile(path, request.type);
+  io::TensorData data = io::readFile(path, {request.type, request.hints.kind, request.hints.base});
   try {
     if (data.isUnsigned && !keepUnsigned)
       io::convertValues(data, std::min(static_cast<ElementType>(static_cast<int>(data.type) + 1),
@@ -160,7 +176,7 @@ Tensor readTensor(const fs::path& path, const TensorRequest& request) {
 }
 
 void checkOutputPath(const fs::path& path) {
-  io::requireFormatOfName(path);
+  io::requireWrittenFormatOfName(path);
   io::OutputFile::checkWritable(path);
 }
 
@@ -183,7 +199,7 @@ void writeTensors(std::span<const fs::path> paths, std::span<const FileTensor> t
   std::set<fs::path> seen;
   for (std::size_t index = 0; index < paths.size(); ++index) {
     const fs::path& path = paths[index];
-    const io::FileFormat format = io::requireFormatOfName(path);
+    const io::FileFormat format = io::requireWrittenFormatOfName(path);
     io::OutputFile& out = files.emplace_back(path);
     std::error_code ignored;
     require(seen.insert(fs::weakly_canonical(fs::absolute(path), ignored)).second, path.string(),
@@ -196,10 +212,10 @@ void writeTensors(std::span<const fs::path> paths, std::span<const FileTensor> t
 }
 
 void writeTensorAsMlir(const fs::path& path, const Tensor& tensor) {
-  const io::FileFormat named = io::formatOfName(path).value_or(io::FileFormat::Frostt);
+  const io::FileFormat named = io::writtenFormatOfName(path);
+  const bool isFrostt = named == io::FileFormat::Frostt || named == io::FileFormat::Unknown;
   io::OutputFile out(path);
-  writeAs(out, path, named == io::FileFormat::Frostt ? io::FileFormat::ExtendedFrostt : named,
-          {tensor});
+  writeAs(out, path, isFrostt ? io::FileFormat::ExtendedFrostt : named, {tensor});
   out.commit();
 }
 

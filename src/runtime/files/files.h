@@ -6,9 +6,16 @@
 #include <optional>
 #include <span>
 
+#include "io/file_format.h"
 #include "runtime/core/tensor.h"
 
 namespace spargo {
+
+/// What the user says about a text file that does not say so itself. See io::ReadOptions.
+struct FileHints {
+  io::FileFormat kind = io::FileFormat::Unknown;
+  io::Base base = io::Base::Auto;
+};
 
 /// What the caller needs from a file. Whatever is unset is as the file has it.
 struct TensorRequest {
@@ -20,6 +27,7 @@ struct TensorRequest {
   std::optional<Shape> shape;
   /// Unset: dense for a dense file, CSR for a sparse matrix and COO for other sparse tensors.
   std::optional<Format> format;
+  FileHints hints;
 };
 
 /// A tensor, and whether its integers are unsigned, which its storage does not say.

@@ -84,7 +84,7 @@ TEST(OutputFile, SaysWhyAPathCannotBeWritten) {
   const testing::Scratch scratch;
   EXPECT_THAT([&] { OutputFile::checkWritable(scratch / "no/a.mtx"); },
               failsWith("a.mtx: cannot write the file: No such file or directory"));
-  EXPECT_THAT([&] { OutputFile::checkWritable(scratch / "."); }, failsWith("it is a folder"));
+  EXPECT_THAT([&] { OutputFile::checkWritable(scratch / "."); }, failsWith("Is a directory"));
 }
 
 }  // namespace

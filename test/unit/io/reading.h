@@ -34,9 +34,9 @@ inline std::string show(const TensorData& data) {
 
 /// What reading these bytes gives: the tensor as `show` has it, or the error's text.
 inline std::string outcome(const std::string& name, const std::string& bytes,
-                           std::optional<ElementType> type = {}) {
+                           const ReadOptions& options = {}) {
   try {
-    return show(read(*openMemory(bytes), name, type));
+    return show(read(*openMemory(bytes), name, options));
   } catch (const Error& error) {
     return error.what();
   }

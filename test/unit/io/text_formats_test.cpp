@@ -12,7 +12,7 @@ using ::testing::StartsWith;
 
 std::string matrix(const std::string& kind, const std::string& body,
                    std::optional<ElementType> type = {}) {
-  return outcome("a.mtx", "%%MatrixMarket matrix " + kind + "\n" + body, type);
+  return outcome("a.mtx", "%%MatrixMarket matrix " + kind + "\n" + body, {type});
 }
 
 std::string real(const std::string& body, std::optional<ElementType> type = {}) {
@@ -154,7 +154,7 @@ TEST(MatrixMarket, ReadsOtherProjectsFilesToTheirChecksums) {
   int files = 0;
   for (; table >> name >> rows >> columns >> re >> im >> source; ++files) {
     SCOPED_TRACE(name);
-    const TensorData data = readFile(folder / name, C64);
+    const TensorData data = readFile(folder / name, {.type = C64, .base = Base::Each});
     if (rows != "-") {
       EXPECT_EQ(data.shape[0], std::stol(rows));
       EXPECT_EQ(data.shape.size() > 1 ? data.shape[1] : 1, std::stol(columns));
@@ -165,31 +165,6 @@ TEST(MatrixMarket, ReadsOtherProjectsFilesToTheirChecksums) {
     }
   }
   EXPECT_GT(files, 0);
-}
-
-TEST(Frostt, InfersSizesAndWhereCountingStarts) {
-  EXPECT_EQ(outcome("t.tns", "# note\n1 2 3 0.5\n2 1 1 4"), "2x2x3 f64: (0,1,2)=0.5 (1,0,0)=4");
-  EXPECT_EQ(outcome("t.tns", "1 0 5\n2 1 6\n"), "2x2 f64: (0,0)=5 (1,1)=6");
-  EXPECT_EQ(outcome("t.tns", "2 1\n3 4\n"), "3 f64: (1)=1 (2)=4");
-}
-
-TEST(Frostt, TakesSizesFromEitherHeader) {
-  EXPECT_EQ(outcome("t.tns", "# sizes 5 6\n1 2 3\n"), "5x6 f64: (0,1)=3");
-  EXPECT_EQ(outcome("pipe", "# extended FROSTT format\n2 1\n5 6\n1 2 3\n"), "5x6 f64: (0,1)=3");
-  EXPECT_EQ(outcome("t.tns", "2 0\n5 6\n"), "5x6 f64:");
-  EXPECT_EQ(outcome("t.tns", "1 1\n5\n2 3 4\n"), "5 complex<f64>: (1)=3 4");
-}
-
-TEST(Frostt, NamesTheLineAndCauseOfAFault) {
-  EXPECT_THAT(outcome("t.tns", ""), StartsWith("t.tns:1: expected an entry"));
-  EXPECT_THAT(outcome("t.tns", "1 1 1 1\n1 1 1\n"), StartsWith("t.tns:2: expected 4 numbers"));
-  EXPECT_EQ(outcome("t.tns", "1 1 -1 1\n"), "t.tns:1: index -1 is negative");
-  EXPECT_EQ(outcome("t.tns", "3 1\n2 2 2\n1 3 1 1\n"), "t.tns:3: index 3 is outside 1 to 2");
-}
-
-TEST(CompressedFiles, NameAMethodThatIsNotRead) {
-  EXPECT_EQ(outcome("a.mtx.bz2", "BZh91AY&SY"),
-            "a.mtx.bz2: the file is compressed with bzip2; decompress it, or use gzip");
 }
 
 }  // namespace

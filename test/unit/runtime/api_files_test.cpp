@@ -33,4 +33,23 @@ TEST(ApiFiles, ATensorStaysUnsigned) {
               ThrowsMessage<spargo::Error>(HasSubstr("cannot prune unsigned integers")));
 }
 
+TEST(ApiFiles, TakesAKindAndABase) {
+  const spargo::testing::Scratch scratch;
+  const std::string path = scratch.write("g.txt", "1 3 0.5\n");
+  EXPECT_EQ(spargo::Tensor::read(path, "edges", "1").type().shape[0], 3);
+  EXPECT_THAT([&] { spargo::Tensor::read(path, "graph"); },
+              ThrowsMessage<spargo::Error>(HasSubstr("kind must be one of auto, matrix-market")));
+}
+
+TEST(ApiFiles, TellsTheSystemsFailuresFromBadContents) {
+  const spargo::testing::Scratch scratch;
+  spargo::Tensor tensor;
+  EXPECT_EQ(spargoTensorRead((scratch / "no.mtx").c_str(), tensor.out()), kSpargoFileFailed);
+  EXPECT_EQ(spargoLastErrno(), ENOENT);
+  EXPECT_EQ(spargoTensorRead((scratch / ".").c_str(), tensor.out()), kSpargoFileFailed);
+  EXPECT_EQ(spargoLastErrno(), EISDIR);
+  EXPECT_EQ(spargoTensorRead(scratch.write("a.mtx", "").c_str(), tensor.out()),
+            kSpargoInvalidInput);
+}
+
 }  // namespace

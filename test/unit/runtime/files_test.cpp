@@ -38,7 +38,8 @@ void expectRoundTrip(const Tensor& tensor, std::initializer_list<const char*> na
 TEST(Files, EveryTypeReadsBackExactlyFromEveryFormat) {
   for (const ElementType type : {I1, I8, I16, I32, I64, F16, BF16, F32, F64, C32, C64}) {
     expectRoundTrip(randomTensor(type, {7, 5}, {}, 1), {"a.mtx", "a.npy", "a.npz", "a.tns"});
-    expectRoundTrip(randomTensor(type, {7, 53}, Format::csc(), 2), {"a.MTX.gz", "a.npz", "a.tns"});
+    expectRoundTrip(randomTensor(type, {7, 53}, Format::csc(), 2),
+                    {"a.MTX.gz", "a.npz", "a.tns.zst"});
   }
 }
 
@@ -101,6 +102,7 @@ TEST(Files, SaysWhyAFileCannotBeUsed) {
               failsWith("huge.tns: 1e+18 positions"));
   EXPECT_EQ(readTensor(huge).format(), Format::coo(2, 8));
   EXPECT_EQ(readTensor(huge, {.format = Format::dcsr(8)}).valueCount(), 1);
+  EXPECT_EQ(readTensor(scratch.write("ids.txt", "0 500000000\n")).format(), Format::coo(2));
   EXPECT_THAT([&] { readTensor(scratch / "no.mtx"); },
               failsWith("no.mtx: cannot open the file: No such file"));
   EXPECT_THAT([&] { checkOutputPath(scratch / "y.csv"); },

@@ -1,4 +1,3 @@
-// Zip archives, as far as NumPy writes and reads them.
 #pragma once
 
 #include <cstdint>
@@ -6,18 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "io/input.h"
 #include "io/output_file.h"
-#include "support/function_ref.h"
 
 namespace spargo::io {
 
-bool isZip(Input& input);
-
-/// Calls `visit(name, contents)` for each member, and checks its checksum.
-void readZip(Input& input, FunctionRef<void(const std::string&, Input&)> visit);
-
-/// Stores members uncompressed, with 64-bit sizes.
+/// Stores members uncompressed, with 64-bit sizes and checksums before the data, so that a reader
+/// of a pipe need not search for a member's end.
 class ZipWriter {
 public:
   explicit ZipWriter(OutputFile& out) : out_(out) {}

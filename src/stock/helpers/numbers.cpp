@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "stock/helpers/print.h"
-#include "stock/helpers/symbols.h"
 
 namespace spargo {
 namespace {
@@ -124,19 +123,5 @@ void _mlir_ciface_stdSortF64(std::uint64_t count, const void* descriptor) {
 SPARGO_MEMREF_ELEMENTS(SPARGO_DEFINE_VERIFIERS)
 
 }  // extern "C"
-
-#define SPARGO_VERIFIER_SYMBOLS(suffix, type, isIndex) \
-  SPARGO_SYMBOL(verifyMemRef##suffix), SPARGO_SYMBOL(_mlir_ciface_verifyMemRef##suffix),
-
-std::vector<Symbol> numberSymbols() {
-  return {SPARGO_SYMBOL(rtsrand),
-          SPARGO_SYMBOL(rtrand),
-          SPARGO_SYMBOL(rtdrand),
-          SPARGO_SYMBOL(_mlir_ciface_shuffle),
-          SPARGO_SYMBOL(_mlir_ciface_stdSortI64),
-          SPARGO_SYMBOL(_mlir_ciface_stdSortF32),
-          SPARGO_SYMBOL(_mlir_ciface_stdSortF64),
-          SPARGO_MEMREF_ELEMENTS(SPARGO_VERIFIER_SYMBOLS)};
-}
 
 }  // namespace spargo

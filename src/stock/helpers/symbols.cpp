@@ -1,4 +1,5 @@
-#include "stock/helpers/symbols.h"
+// The C functions that MLIR's vector.print, sparse_tensor.print and integration programs call,
+// with MLIR's output format. The runtime library exports them. They print through C's stdout.
 
 #include <bit>
 #include <chrono>
@@ -7,7 +8,6 @@
 #include <cstring>
 #include <map>
 #include <mutex>
-#include <vector>
 
 #include "stock/helpers/print.h"
 
@@ -111,41 +111,5 @@ void memrefCopy(std::int64_t elementBytes, const UnrankedMemref* source,
 }
 
 }  // extern "C"
-
-#define SPARGO_PRINTER_SYMBOLS(suffix, type, isIndex)                                  \
-  SPARGO_SYMBOL(printMemref##suffix), SPARGO_SYMBOL(_mlir_ciface_printMemref##suffix), \
-      SPARGO_SYMBOL(_mlir_ciface_printMemrefShape##suffix),                            \
-      SPARGO_SYMBOL(_mlir_ciface_printMemref1d##suffix),
-
-std::span<const Symbol> helperSymbols() {
-  static const std::vector<Symbol> symbols = [] {
-    std::vector<Symbol> all = numberSymbols();
-    all.insert(all.end(), {SPARGO_SYMBOL(printI64),
-                           SPARGO_SYMBOL(printU64),
-                           SPARGO_SYMBOL(printF64),
-                           SPARGO_SYMBOL(printF32),
-                           SPARGO_SYMBOL(printF16),
-                           SPARGO_SYMBOL(printBF16),
-                           SPARGO_SYMBOL(printString),
-                           SPARGO_SYMBOL(printOpen),
-                           SPARGO_SYMBOL(printClose),
-                           SPARGO_SYMBOL(printComma),
-                           SPARGO_SYMBOL(printNewline),
-                           SPARGO_SYMBOL(printFlops),
-                           SPARGO_SYMBOL(rtclock),
-                           SPARGO_SYMBOL(_mlir_ciface_nanoTime),
-                           SPARGO_SYMBOL(getTensorFilename),
-                           SPARGO_SYMBOL(memrefCopy),
-                           SPARGO_SYMBOL(__truncsfbf2),
-                           SPARGO_SYMBOL(__truncdfbf2),
-                           SPARGO_SYMBOL(_mlir_ciface_printMemref0dF32),
-                           SPARGO_SYMBOL(_mlir_ciface_printMemref2dF32),
-                           SPARGO_SYMBOL(_mlir_ciface_printMemref3dF32),
-                           SPARGO_SYMBOL(_mlir_ciface_printMemref4dF32),
-                           SPARGO_MEMREF_ELEMENTS(SPARGO_PRINTER_SYMBOLS)});
-    return all;
-  }();
-  return symbols;
-}
 
 }  // namespace spargo

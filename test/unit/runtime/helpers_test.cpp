@@ -1,11 +1,10 @@
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "stock/helpers/print.h"
-#include "stock/helpers/symbols.h"
 
 namespace spargo {
 namespace {
@@ -16,8 +15,8 @@ struct MatrixDescriptor {
 };
 
 template <typename Result = void, typename... Arguments>
-Result call(std::string_view name, Arguments... arguments) {
-  void* address = std::ranges::find(helperSymbols(), name, &Symbol::name)->address;
+Result call(const char* name, Arguments... arguments) {
+  void* address = dlsym(RTLD_DEFAULT, name);
   return reinterpret_cast<Result (*)(Arguments...)>(address)(arguments...);
 }
 

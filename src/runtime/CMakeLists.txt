@@ -11,6 +11,8 @@ target_link_libraries(spargo_runtime PUBLIC $<BUILD_INTERFACE:Threads::Threads>
 set_source_files_properties(api/version.cpp PROPERTIES COMPILE_DEFINITIONS
                             SPARGO_VERSION="${PROJECT_VERSION}")
 target_link_options(spargo_runtime PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+# Otherwise its inline functions would be taken from the executable, which may not optimise them.
+target_link_options(spargo_runtime PRIVATE LINKER:-Bsymbolic-functions)
 if(SPARGO_SANITIZE)
   # The sanitizer's own symbols come from the executable.
   target_link_options(spargo_runtime PRIVATE LINKER:-z,undefs)

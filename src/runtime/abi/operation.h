@@ -7,7 +7,7 @@
 //   bool, an integer, an enum, a float or double               an attribute
 //   std::optional<T>, const std::vector<T>&                    of those numbers and attributes
 //   ResultType, InLoop                                         what the compiler knows of the op
-//   a struct with a static function `of`                       the fields of that function
+//   T&&, where T has a static function `of`                    the fields of that function
 //
 // The function returns a Tensor, or an optional, a vector or a pair of them.
 #pragma once
@@ -157,15 +157,24 @@ struct Parameter<Tensor> : OneField<kSpargoConsumed, kSpargoOne> {
   }
 };
 
+template <typename T>
+struct Parameter<const std::optional<T>&> : Parameter<std::optional<T>> {};
+
 template <typename... Parameters>
 struct ParameterList {
   static void describe(Fields& fields) { (Parameter<Parameters>::describe(fields), ...); }
 
-  template <typename Function>
-  static auto callWithValues(Call& call, const Function& function) {
-    // Braces make the reads run from left to right.
-    using Values = std::tuple<decltype(Parameter<Parameters>::read(call))...>;
-    return std::apply(function, Values{Parameter<Parameters>::read(call)...});
+  /// Reads one more value at each step, which fixes their order and copies none.
+  template <typename Function, typename... Read>
+  [[gnu::always_inline]] static auto callWithValues(Call& call, const Function& function,
+                                                    Read&&... read) {
+    if constexpr (sizeof...(Read) == sizeof...(Parameters)) {
+      return function(std::forward<Read>(read)...);
+    } else {
+      using Next = std::tuple_element_t<sizeof...(Read), std::tuple<Parameters...>>;
+      return callWithValues(call, function, std::forward<Read>(read)...,
+                            Parameter<Next>::read(call));
+    }
   }
 };
 
@@ -176,8 +185,8 @@ ParameterList<Parameters...> parametersAfterContext(Result (*)(Context&, Paramet
 
 template <typename Group>
   requires requires { &Group::of; }
-struct Parameter<Group> : decltype(parameterListOf(&Group::of)){static Group read(Call & call){
-                              return Parameter::callWithValues(call, &Group::of);
+struct Parameter<Group&&> : decltype(parameterListOf(&Group::of)){static Group read(Call & call){
+                                return Parameter::callWithValues(call, &Group::of);
 }  // namespace spargo::abi
 }
 ;

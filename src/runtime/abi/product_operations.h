@@ -7,7 +7,7 @@
 
 namespace spargo::abi {
 
-using OptionalScalar = std::optional<Scalar>;
+using OptionalScalar = const std::optional<Scalar>&;
 
 /// The fields that all products share.
 struct Product {
@@ -24,20 +24,18 @@ struct Product {
   ProductSpec spec;
 };
 
-struct ProductWithEpilogue : Product {
-  static ProductWithEpilogue of(Product product, OptionalScalar bias, const Tensor* biasVector,
-                                std::optional<std::int32_t> biasDimension, bool relu);
-};
-
-std::pair<Tensor, std::optional<Tensor>> runSpmv(Context& context, ProductWithEpilogue product,
-                                                 const Tensor* dotWith);
-Tensor runSpmm(Context& context, ProductWithEpilogue product);
-Tensor runSddmm(Context& context, Product product, Sampling sampling);
-Tensor runSpgemm(Context& context, Product product, std::optional<SpgemmAlgorithm> algorithm,
+std::pair<Tensor, std::optional<Tensor>> runSpmv(Context& context, Product&& product,
+                                                 OptionalScalar bias, const Tensor* biasVector,
+                                                 std::optional<std::int32_t> biasDimension,
+                                                 bool relu, const Tensor* dotWith);
+Tensor runSpmm(Context& context, Product&& product, OptionalScalar bias, const Tensor* biasVector,
+               std::optional<std::int32_t> biasDimension, bool relu);
+Tensor runSddmm(Context& context, Product&& product, Sampling sampling);
+Tensor runSpgemm(Context& context, Product&& product, std::optional<SpgemmAlgorithm> algorithm,
                  std::optional<float> chunkFraction);
-Tensor runMaskedSpgemm(Context& context, Product product);
-Tensor runSpmm24(Context& context, Product product, Pruning pruning);
-Tensor runGemm(Context& context, Product product);
+Tensor runMaskedSpgemm(Context& context, Product&& product);
+Tensor runSpmm24(Context& context, Product&& product, Pruning pruning);
+Tensor runGemm(Context& context, Product&& product);
 
 Tensor runAttention(Context& context, const Tensor& mask, const Tensor& a, const Tensor& b,
                     const Tensor& values, Tensor out, OptionalScalar scaleA, OptionalScalar alpha,

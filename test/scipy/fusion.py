@@ -183,6 +183,23 @@ def epilogues():
         scale + SPMV + each("%r", "!v", ["%p"], "arith.mulf %e0, %s"),
         r=(x @ x) * (a @ x),
     )
+    check(
+        "a factor's scale that is on the device",
+        "generated generated spmv",
+        given,
+        scale + each("%z", "!v", ["%x"], "arith.mulf %e0, %s") + SPMV.replace("%x", "%z"),
+        p=a @ ((x @ x) * x),
+    )
+    check(
+        "scaled factors and a scaled result",
+        "spmv",
+        given,
+        each("%b", "!s", ["%a"], "arith.mulf %c, %e0")
+        + each("%z", "!v", ["%x"], "arith.mulf %e0, %c", "arith.negf %l0")
+        + SPMV.replace("%a, %x", "%b, %z")
+        + each("%r", "!v", ["%p"], "arith.mulf %e0, %c"),
+        r=-(0.75**3) * (a @ x),
+    )
     b = dense(41, 7)
     for along, bias in (("i", y), ("j", dense(7))):
         body = ROWS + spmm("%a", "%b") + by_row_or_column("%q", "add", "!m", "%p", "%bias", along)

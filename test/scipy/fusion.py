@@ -235,6 +235,23 @@ STORED_EXP = """sparse_tensor.unary %e0 : f64 to f64 present = {
   %l1 = arith.mulf %l0, %one"""
 
 
+def masks():
+    a, q, keys = sp.csr_array(random_sparse(RANDOM, 53, 41)), dense(53, 5), dense(5, 41)
+    body = """%columns = tensor.dim %a, %c1 : !s
+      %blank = tensor.splat %zero[%n, %columns] : !m
+      %full = linalg.matmul ins(%q, %keys : !m, !m) outs(%blank : !m) -> !m\n"""
+    body += each("%e", "!m", ["%full"], "math.exp %e0")
+    body += "%r = linalg.mul ins(%a, %e : !s, !m) outs(%e : !m) -> !m\n"
+    given = {"a": a, "q": q, "keys": keys}
+    check(
+        "a function of a product under a mask",
+        "sddmm generated",
+        given,
+        ROWS + body,
+        r=a.toarray() * np.exp(q @ keys),
+    )
+
+
 def attention():
     def sums(matrix):
         return f"""%t = linalg.reduce {{ arith.addf }}
@@ -315,6 +332,7 @@ def attention_at_the_ends_of_the_range():
 def collect(_):
     chains()
     epilogues()
+    masks()
     attention()
     attention_at_the_ends_of_the_range()
     return CHECKS

@@ -30,6 +30,13 @@ Op buildInOrder(OpBuilder& builder, Location location, const Indexed& one, const
                                     : build<Op>(builder, location, other, one, out);
 }
 
+/// The op of the tensor's one use, or null. Asking its sizes keeps no product alive.
+Operation* onlyUseOfValues(Value tensor) {
+  auto users = llvm::make_filter_range(tensor.getUsers(),
+                                       [](Operation* user) { return !isa<tensor::DimOp>(user); });
+  return llvm::hasSingleElement(users) ? *users.begin() : nullptr;
+}
+
 }  // namespace
 
 Indexed Indexed::of(linalg::GenericOp op, OpOperand* operand, bool conjugated) {
@@ -54,8 +61,9 @@ void Indexed::multiply(OpBuilder& builder, Location location, Value number) {
 
 ProductOp unsharedProduct(Value tensor) {
   Operation* made = withoutCasts(tensor).getDefiningOp();
-  const bool fits = isa_and_present<GemmOp, SpgemmOp>(made) && made->hasOneUse() &&
-                    tensor.hasOneUse() && made->getBlock() == tensor.user_begin()->getBlock() &&
+  Operation* user = onlyUseOfValues(tensor);
+  const bool fits = isa_and_present<GemmOp, SpgemmOp>(made) && user &&
+                    onlyUseOfValues(made->getResult(0)) && made->getBlock() == user->getBlock() &&
                     cast<ProductOp>(made).overwritesOut();
   return fits ? cast<ProductOp>(made) : ProductOp();
 }

@@ -95,9 +95,10 @@ class Decompressed : public Input {
 public:
   explicit Decompressed(Input& source)
       : reader_(source, "the compressed data",
-                {archive_read_support_filter_bzip2, archive_read_support_filter_xz,
-                 archive_read_support_filter_zstd, archive_read_support_filter_compress,
-                 archive_read_support_format_raw, archive_read_support_format_empty}),
+                {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
+                 archive_read_support_filter_xz, archive_read_support_filter_zstd,
+                 archive_read_support_filter_compress, archive_read_support_format_raw,
+                 archive_read_support_format_empty}),
         isEmpty_(!reader_.nextMember()) {}
 
 private:

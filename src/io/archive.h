@@ -9,8 +9,8 @@
 
 namespace spargo::io {
 
-/// Undoes bzip2, xz, zstd and compress, and passes other bytes on. `source` must outlive the
-/// result.
+/// Undoes bzip2, xz, zstd, compress and a second gzip, as browsers add, and passes other bytes on.
+/// `source` must outlive the result.
 std::unique_ptr<Input> openDecompressed(Input& source);
 
 bool isTar(Input& input);

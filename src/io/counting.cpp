@@ -16,6 +16,7 @@ std::vector<bool> countsFromZero(const Entries& entries, Base base) {
   if (base == Base::Zero)
     return std::vector(coordinates.size(), true);
   std::vector<bool> holdsZero;
+  holdsZero.reserve(coordinates.size());
   for (const Indices& indices : coordinates)
     holdsZero.push_back(std::ranges::find(indices, -1) != indices.end());
   const std::size_t with = std::ranges::find(holdsZero, true) - holdsZero.begin();

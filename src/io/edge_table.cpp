@@ -52,10 +52,10 @@ std::vector<Line> readHead(LineReader& text) {
   }
   if (lines.empty())
     throw LineError(std::max<std::int64_t>(text.place().line, 1), "the file holds no data");
-  throw LineError(lines.back().number,
-                  concat("expected numbers, but found ", quote(lines.back().text),
-                         "; the nodes of an edge list must be numbered, and a Matrix Market file "
-                         "starts with %%MatrixMarket"));
+  throw LineError(lines.front().number,
+                  concat("no numbers follow ", quote(lines.front().text),
+                         "; Spargo reads Matrix Market, FROSTT, Rutherford-Boeing and edge lists, "
+                         "whose nodes must be numbered"));
 }
 
 /// "Source", "source_id" and "Source Node" all have the name "source".

@@ -13,7 +13,7 @@ namespace spargo::io {
 /// Errors start with "name:line: ", or "name: " for binary files. Where the system fails, they are
 /// a FileError.
 TensorData readFile(const std::filesystem::path& path, const ReadOptions& options = {});
-/// The same from bytes that are not gzipped.
+/// The same from any bytes. A gzip checksum is not checked.
 TensorData read(Input& input, const std::string& name, const ReadOptions& options = {});
 
 }  // namespace spargo::io

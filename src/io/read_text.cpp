@@ -56,7 +56,7 @@ TensorData readText(Input& input, const std::filesystem::path& name, const ReadO
   const bool isBinary = input.peek(512).find('\0') != std::string_view::npos;
   require(!isBinary || extensionOf(name) == ".mat",
           "the file holds binary data of no format that Spargo reads here; it reads NumPy's .npy "
-          "and .npz, and text, but no archive or compressed file within another");
+          "and .npz, and text, but no archive or compressed file within an archive");
   const FileFormat format = formatOfText(text, name, options.kind);
   switch (format) {
   case MatrixMarket: return readMatrixMarket(text, options.type);

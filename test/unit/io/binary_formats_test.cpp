@@ -140,6 +140,7 @@ TEST(CompressedFiles, JoinStreamsAndNoticeALostEnd) {
         << name;
     EXPECT_THAT(fileOutcome(name, packed(name, "")), HasSubstr("found an empty file"));
   }
+  EXPECT_EQ(fileOutcome("g.gz", packed("g.gz", packed("g.gz", "0 0"))), "1x1 f64: (0,0)=1");
   EXPECT_EQ(fileOutcome("g.Z", packed("g.Z", "0 0\n")), "1x1 f64: (0,0)=1");
 }
 

@@ -29,8 +29,8 @@ void declareOptions(CLI::App& app, Command& command) {
     return app.add_option(name, items, help)->delimiter(',')->allow_extra_args(false);
   };
   app.add_option("matrices", command.settings.matrices,
-                 concat("Files, folders of Matrix Market files, `generated` for each product's "
-                        "standard set (the default), or one of ",
+                 concat("Files, folders of them, the sets `generated` (the default) and `applied`, "
+                        "or one of ",
                         kGeneratorNames));
   addList("--products", command.products, "What to time (default: all)")
       ->check(CLI::IsMember(products));

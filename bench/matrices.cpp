@@ -1,8 +1,9 @@
 #include "bench/matrices.h"
 
+#include <algorithm>
 #include <filesystem>
 
-#include "bench/generators.h"
+#include "bench/generators/generators.h"
 #include "runtime/files/files.h"
 
 namespace spargo::bench {
@@ -22,10 +23,10 @@ PatternRef Matrix::freshPattern() const {
 
 Matrix loadMatrix(const std::string& name) {
   if (PatternRef pattern = generate(name))
-    return {name, true, std::move(pattern)};
+    return {name, "generated", std::move(pattern)};
   require(std::filesystem::exists(name), name, " is neither a file nor one of ", kGeneratorNames);
   const std::string fileName = std::filesystem::path(name).filename();
-  return {fileName.substr(0, fileName.rfind(".mtx")), false,
+  return {fileName.substr(0, std::min(fileName.rfind(".mtx"), fileName.rfind(".npz"))), "files",
           readTensor(name, {.shape = Shape{-1, -1}, .format = Format::csr()}).pattern()};
 }
 

@@ -11,11 +11,15 @@
 namespace spargo::bench {
 
 inline constexpr std::string_view kGeneratorNames =
-    "grid2d-5pt-SIDE, grid3d-27pt-SIDE, fem3d-3dof-SIDE, rmat-SCALE-DRAWS, uniform-ROWS-DRAWS";
+    "grid2d-5pt-SIDE, grid3d-27pt-SIDE, fem3d-3dof-SIDE, rmat-SCALE-DRAWS, uniform-ROWS-DRAWS, "
+    "community-NODES-DEGREE-SIZE, ratings-ROWS-COLUMNS-DRAWS, lp-ROWS-COLUMNS, "
+    "triangles-unordered-NODES, tetrahedra-NODES, tetrahedra-unordered-NODES, "
+    "tetrahedra-4dof-NODES";
 
 struct Matrix {
   std::string name;
-  bool generated = false;
+  /// What its mean is taken over: "generated", "applied", a folder's name, or else "files".
+  std::string set;
   PatternRef pattern;  ///< Sorted CSR with 32-bit indices.
 
   std::int64_t rows() const { return pattern->shape()[0]; }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bench/generators.h"
+#include "bench/generators/generators.h"
 
 namespace spargo::bench {
 

@@ -14,7 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Row = std::vector<std::string>;
 
-/// The speed-ups of one product and variant, over the generated matrices or over the files.
+/// The speed-ups of one product and variant, over one set of matrices.
 struct Summary {
   std::string product, variant, set;
   std::vector<double> speedups;
@@ -41,7 +41,7 @@ std::vector<Summary> summarize(const Report& report) {
   for (const Result& result : report.results) {
     if (!result.vendor)
       continue;
-    const Summary key{result.product, result.variant, result.generated ? "generated" : "files"};
+    const Summary key{result.product, result.variant, result.set};
     auto found = std::ranges::find_if(summaries, [&](const Summary& other) {
       return other.product == key.product && other.variant == key.variant && other.set == key.set;
     });
@@ -133,13 +133,14 @@ void writeJson(std::ostream& out, const Report& report) {
     results.push_back({{"product", result.product},
                        {"variant", result.variant},
                        {"matrix", result.matrix},
-                       {"generated", result.generated},
+                       {"set", result.set},
                        {"entries", result.entries},
                        {"spargo", toJson(result.spargo)},
                        {"vendor", result.vendor ? toJson(*result.vendor) : Json()},
                        {"speedup", toJson(speedupOf(result))},
                        {"floor_share", floorShareOf(report, result)},
                        {"plan_microseconds", toJson(result.planTime)},
+                       {"trials", result.trials},
                        {"rerun_microseconds", toJson(result.rerunTime)},
                        {"result_bytes", toJson(result.resultBytes)},
                        {"correct", !result.isWrong()}});

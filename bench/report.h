@@ -5,6 +5,8 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace spargo::bench {
@@ -28,13 +30,15 @@ struct Result {
   std::string product;
   std::string variant;  ///< The type and the dense operands: "f32 k=32".
   std::string matrix;
-  bool generated = true;
+  std::string set = "generated";  ///< As Matrix::set.
   std::int64_t entries = 0;
   /// Each operand read once and the result written once, as the caller stores them.
   double leastBytes = 0;
   Side spargo;
   std::optional<double> planTime;
   std::optional<Side> vendor;
+  /// The candidates that the planner timed.
+  std::vector<std::pair<std::string_view, double>> trials;
   /// For SpGEMM: the size of the result, and the time with new values over the same patterns.
   std::optional<double> resultBytes, rerunTime;
 

@@ -20,9 +20,10 @@ double measureCopyRate(Context& context) {
 std::vector<std::string> matrixFilesIn(const std::string& folder) {
   std::vector<std::string> files;
   for (const auto& entry : std::filesystem::directory_iterator(folder))
-    if (const std::string path = entry.path(); path.ends_with(".mtx") || path.ends_with(".mtx.gz"))
+    if (const std::string path = entry.path();
+        path.ends_with(".mtx") || path.ends_with(".mtx.gz") || path.ends_with(".npz"))
       files.push_back(path);
-  require(!files.empty(), folder, " holds no .mtx or .mtx.gz file");
+  require(!files.empty(), folder, " holds no .mtx, .mtx.gz or .npz file");
   std::ranges::sort(files);
   return files;
 }
@@ -42,22 +43,32 @@ bool Session::wantsStandardCases() const {
   return std::ranges::count(settings_.matrices, "generated") > 0;
 }
 
-std::vector<Matrix> Session::matrices(std::span<const std::string_view> standard) {
-  std::vector<std::string> names;
+std::vector<Matrix> Session::matrices(std::span<const std::string_view> generated,
+                                      std::span<const std::string_view> applied) {
+  std::vector<std::pair<std::string, std::string>> namesAndSets;
+  const auto add = [&](const auto& names, const std::string& set) {
+    for (const auto& name : names)
+      namesAndSets.emplace_back(name, set);
+  };
   for (const std::string& name : settings_.matrices) {
     if (name == "generated")
-      names.insert(names.end(), standard.begin(), standard.end());
+      add(generated, name);
+    else if (name == "applied")
+      add(applied, name);
     else if (std::filesystem::is_directory(name))
-      std::ranges::move(matrixFilesIn(name), std::back_inserter(names));
+      add(matrixFilesIn(name), std::filesystem::canonical(name).filename());
     else
-      names.push_back(name);
+      namesAndSets.emplace_back(name, "");
   }
-  std::vector<Matrix> matrices;
-  for (const std::string& name : names) {
+  // One thread takes seconds over a mesh, so the applied set is made all at once.
+  for (const auto& [name, set] : namesAndSets)
     if (!loaded_.contains(name))
-      loaded_.emplace(name, loadMatrix(name));
-    matrices.push_back(loaded_.at(name));
-  }
+      loaded_[name] = std::async(set == "applied" ? std::launch::async : std::launch::deferred,
+                                 loadMatrix, name);
+  std::vector<Matrix> matrices;
+  for (const auto& [name, set] : namesAndSets)
+    if (Matrix& matrix = matrices.emplace_back(loaded_.at(name).get()); !set.empty())
+      matrix.set = set;
   return matrices;
 }
 

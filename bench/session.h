@@ -1,6 +1,7 @@
 // One run of the benchmark: what was asked for, the matrices, and the results so far.
 #pragma once
 
+#include <future>
 #include <map>
 #include <span>
 #include <string>
@@ -30,8 +31,10 @@ public:
   const Settings& settings() const { return settings_; }
   const Report& report() const { return report_; }
 
-  /// The matrices that were asked for; `standard` are the product's own. Each is made once a run.
-  std::vector<Matrix> matrices(std::span<const std::string_view> standard);
+  /// The matrices that were asked for; the arguments are the product's own two sets. Each is made
+  /// once a run.
+  std::vector<Matrix> matrices(std::span<const std::string_view> generated,
+                               std::span<const std::string_view> applied);
 
   /// Whether the standard set was asked for, which products without a sparse matrix belong to.
   bool wantsStandardCases() const;
@@ -42,7 +45,7 @@ private:
   Context& context_;
   Settings settings_;
   Report report_;
-  std::map<std::string, Matrix> loaded_;
+  std::map<std::string, std::shared_future<Matrix>> loaded_;
 };
 
 }  // namespace spargo::bench

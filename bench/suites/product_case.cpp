@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/timing.h"
+#include "runtime/kernels/trial_log.h"
 #include "runtime/ops/structure/csr_view.h"
 
 namespace spargo::bench {
@@ -10,6 +11,12 @@ namespace {
 
 constexpr std::string_view kStandardMatrices[] = {"grid2d-5pt-2048", "grid3d-27pt-128",
                                                   "fem3d-3dof-64", "rmat-21-16", "uniform-1M-32"};
+
+constexpr std::string_view kAppliedMatrices[] = {
+    "community-2400k-25-2000",   "community-240k-250-4000",
+    "ratings-480k-18k-50000k",   "lp-1500k-4000k",
+    "triangles-unordered-2000k", "tetrahedra-700k",
+    "tetrahedra-unordered-700k", "tetrahedra-4dof-150k"};
 
 std::vector<Variant> variantsToRun(const Settings& settings, const std::vector<Variant>& standard) {
   std::vector<Variant> variants;
@@ -38,31 +45,34 @@ BufferRef filledOutput(Context& context, const DenseOperand& layout, std::uint8_
 }
 
 /// Times Spargo through its public operation. Returns the output of the last, planned call.
-Tensor timeSpargo(Context& context, const ProductCase& product, const BufferRef& values,
+Tensor timeSpargo(Context& context, const ProductCase& product, const Tensor& values,
                   Result& result) {
   std::string_view kernel;
   const ProductSpec options{.readsOutput = false, .kernelUsed = &kernel};
   std::optional<Tensor> sparse, output;
   const auto startAfresh = [&] {
     output.reset();
-    sparse.emplace(product.variant.type, product.matrix.freshPattern(), values);
+    sparse.emplace(values.type(), product.matrix.freshPattern(), values.values());
     output = product.makeOutput(sparse->pattern(), filledOutput(context, product.output));
   };
   const auto call = [&] { output = product.spargo(*sparse, std::move(*output), options); };
 
   // A first round uploads the pattern, loads the kernels and fills the memory pool.
   startAfresh();
-  call();
-  call();
+  for (int round = 0; round < 3; ++round)
+    call();
 
   startAfresh();
+  const auto log = std::make_shared<TrialLog>();
+  sparse->pattern()->plans(context).put(log);
   result.spargo.firstCall = onceMicroseconds(context, call);
-  const double planningCall = onceMicroseconds(context, call);
+  const double planningCalls = onceMicroseconds(context, call) + onceMicroseconds(context, call);
   output.reset();
   output = product.makeOutput(sparse->pattern(), filledOutput(context, product.output));
   result.spargo.time = medianMicroseconds(context, call);
   result.spargo.kernel = kernel;
-  result.planTime = std::max(planningCall - result.spargo.time, 0.0);
+  result.trials = log->microseconds;
+  result.planTime = std::max(planningCalls - 2 * result.spargo.time, 0.0);
   return std::move(*output);
 }
 
@@ -70,7 +80,7 @@ Tensor timeSpargo(Context& context, const ProductCase& product, const BufferRef&
 
 void forEachCase(Session& session, const std::vector<Variant>& standard,
                  FunctionRef<void(const Matrix&, Variant)> run) {
-  const std::vector<Matrix> matrices = session.matrices(kStandardMatrices);
+  const std::vector<Matrix> matrices = session.matrices(kStandardMatrices, kAppliedMatrices);
   for (const Variant variant : variantsToRun(session.settings(), standard))
     for (const Matrix& matrix : matrices) {
       require(matrix.entries() > 0, matrix.name, " has no entries, so there is nothing to time");
@@ -92,7 +102,7 @@ void measure(Session& session, const ProductCase& product) {
   Result result{.product = product.product,
                 .variant = nameOf(product.variant, session.settings()),
                 .matrix = matrix.name,
-                .generated = matrix.generated,
+                .set = matrix.set,
                 .entries = matrix.entries(),
                 .leastBytes = product.leastBytes};
   std::vector<DenseOperand> outputs;
@@ -101,7 +111,7 @@ void measure(Session& session, const ProductCase& product) {
   };
 
   const Tensor sparse = product.sparseValues.sparse(context, matrix.pattern);
-  const Tensor ours = timeSpargo(context, product, sparse.values(), result);
+  const Tensor ours = timeSpargo(context, product, sparse, result);
   addOutput(*ours.values(), Access::Read);
   BufferRef theirs;
   if (session.onGpu()) {
@@ -109,6 +119,8 @@ void measure(Session& session, const ProductCase& product) {
     theirs = filledOutput(context, product.output, 0);
     addOutput(*theirs, Access::Update);
     result.vendor = timeFastest(context, product.vendor(csrOperand(context, sparse), outputs[1]));
+    if (product.finishVendor)
+      product.finishVendor(csrOperand(context, sparse), outputs[1]);
   }
 
   const std::vector<double> errors = largestErrors(context, outputs, product.reference);

@@ -1,6 +1,7 @@
 // How a case of SpMV, SpMM or SDDMM is measured.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,8 @@ struct ProductCase {
   FunctionRef<std::vector<VendorAlgorithm>(const CsrOperand& sparse, const DenseOperand& output)>
       vendor;
   Reference reference;
+  /// A last step that the vendor's call lacks. It is done for the check, and is not timed.
+  std::function<void(const CsrOperand& sparse, const DenseOperand& output)> finishVendor;
 };
 
 /// Times both sides, checks them, and adds the result to the session.

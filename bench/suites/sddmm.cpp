@@ -1,13 +1,16 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "bench/suites.h"
 #include "bench/suites/product_case.h"
+#include "runtime/kernels/spgemm.h"
 
 namespace spargo::bench {
 namespace {
 
-/// Samples a transpose(b), so that row-major factors are both contiguous along the depth.
+/// Samples a transpose(b), so that row-major factors are both contiguous along the depth, and
+/// multiplies by the mask's values, which stay as they are.
 void runCase(Session& session, const Matrix& matrix, Variant variant) {
   Context& context = session.context();
   const std::int64_t depth = variant.width;
@@ -19,9 +22,22 @@ void runCase(Session& session, const Matrix& matrix, Variant variant) {
   const auto makeOutput = [&](const PatternRef& pattern, BufferRef values) {
     return Tensor(result.type, pattern, std::move(values));
   };
-  const auto spargo = [&](const Tensor&, Tensor mask, const ProductSpec& options) {
-    return sddmm(context, a.factor(), b.factor(true), std::move(mask), Sampling::Add, options);
+  const auto spargo = [&](const Tensor& mask, Tensor previous, const ProductSpec& options) {
+    // The result is new each time, and takes the previous one's memory.
+    previous = mask;
+    return sddmm(context, a.factor(), b.factor(true), std::move(previous), Sampling::Scale,
+                 options);
   };
+  const auto multiplyByMask = [&](const CsrOperand& mask, const DenseOperand& out) {
+    context.device().kernels<SpgemmKernels>().combine(context, {Combination::Kind::Product,
+                                                                {out.values},
+                                                                {mask.values},
+                                                                out.values,
+                                                                mask.entries,
+                                                                out.type,
+                                                                false});
+  };
+  const RandomValues maskValues(result.type, 1);
   const auto vendor = [&](const CsrOperand& mask, const DenseOperand& out) {
     return cusparseSddmm(context, {mask, a.operand(), b.operand().transposed(), out.values});
   };
@@ -37,11 +53,15 @@ void runCase(Session& session, const Matrix& matrix, Variant variant) {
                                             b.row(coordinates[firstEntry + i], rightScratch), 0.0);
     }
     // The mean magnitude of a term is a quarter, and the largest is one.
-    std::ranges::fill(magnitudes, 1 + depth / 4.0);
+    for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
+      expected[i] *= maskValues[firstEntry + i];
+      magnitudes[i] = (1 + depth / 4.0) * std::abs(maskValues[firstEntry + i]);
+    }
   };
-  const double bytes = csrBytes(matrix, result.type) + bytesOf(a.operand()) + bytesOf(b.operand());
-  measure(session, {"sddmm", matrix, variant, RandomValues(variant.type, 1), bytes, result,
-                    makeOutput, spargo, vendor, reference});
+  const double bytes =
+      csrBytes(matrix, result.type) + bytesOf(result) + bytesOf(a.operand()) + bytesOf(b.operand());
+  measure(session, {"sddmm", matrix, variant, maskValues, bytes, result, makeOutput, spargo, vendor,
+                    reference, multiplyByMask});
 }
 
 }  // namespace

@@ -17,6 +17,10 @@ constexpr std::array<std::string_view, 7> kStandardMatrices = {
     "grid2d-5pt-2048", "grid3d-27pt-64",  "fem3d-3dof-32", "rmat-16-8",
     "uniform-1M-8",    "grid3d-27pt-128", "rmat-18-16"};
 
+constexpr std::string_view kAppliedMatrices[] = {"community-200k-12-500",
+                                                 "triangles-unordered-2000k", "tetrahedra-700k",
+                                                 "tetrahedra-unordered-700k"};
+
 double csrBytesOf(const Tensor& matrix) {
   const LevelStorage& level = matrix.pattern()->levels()[1];
   return level.positions->bytes() + level.coordinates->bytes() + matrix.values()->bytes();
@@ -86,7 +90,7 @@ void runCase(Session& session, const Matrix& matrix, ElementType type) {
   Result result{.product = "spgemm",
                 .variant = std::string(nameOf(type)),
                 .matrix = matrix.name,
-                .generated = matrix.generated,
+                .set = matrix.set,
                 .entries = matrix.entries()};
   Side& side = result.spargo;
   side.kernel = context.options().kernels == KernelChoice::Vendor ? "vendor" : "own";
@@ -114,7 +118,7 @@ void runSpgemm(Session& session) {
   // The last one's square takes 15 GB.
   const std::span standard(kStandardMatrices.data(), kStandardMatrices.size() - !session.onGpu());
   for (const ElementType type : types)
-    for (const Matrix& matrix : session.matrices(standard))
+    for (const Matrix& matrix : session.matrices(standard, kAppliedMatrices))
       if (matrix.rows() == matrix.columns())
         runCase(session, matrix, type);
       else

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/generators.h"
+#include "bench/generators/generators.h"
 #include "bench/random_values.h"
 #include "bench/suites.h"
 #include "bench/timing.h"
@@ -108,7 +108,8 @@ void runCase(Session& session, Sizes sizes) {
   if (session.onGpu() && kernels.blasObstacle(kType, 0).empty()) {
     const DenseOperand c = operand(dense, Access::Overwrite);
     const auto cublas = [&, c] {
-      kernels.blasGemm(context, right.transposed(), left.transposed(), c.transposed(), {});
+      kernels.blasGemm(context, right.transposed(), left.transposed(), c.transposed(),
+                       {.readsOutput = false});
     };
     contenders.push_back({{"dense cuBLAS"}, cublas, &dense});
     for (const auto& plan :

@@ -42,23 +42,4 @@ public:
                            const ProductSpec& spec) = 0;
 };
 
-/// The last step of an SDDMM.
-template <typename Sum>
-struct Sampler {
-  TypedSpec<Sum> spec;
-  bool scaleByMask;
-  const Sum* mask;
-  Sum* result;
-
-  template <typename Index>
-  SPARGO_HOST_DEVICE void store(Index entry, Sum sum) const {
-    Sum value = spec.alpha * sum;
-    if (scaleByMask)
-      value = value * spec.scaleMask(mask[entry]);
-    else if (spec.readsOutput)
-      value += spec.beta * mask[entry];
-    result[entry] = value;
-  }
-};
-
 }  // namespace spargo

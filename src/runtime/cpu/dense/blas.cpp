@@ -40,8 +40,9 @@ void callGemm(const char* name, const DenseOperand& a, const DenseOperand& b, co
 }  // namespace
 
 const SharedLibrary& blasLibrary() {
-  static const SharedLibrary library(
-      "BLAS", {"libopenblas.so.0", "libflexiblas.so.3", "libblis.so.4", "libblas.so.3"});
+  // Not libblas.so.3: unless it is one of these, it is the reference, which is slower than our own.
+  static const SharedLibrary library("BLAS",
+                                     {"libopenblas.so.0", "libflexiblas.so.3", "libblis.so.4"});
   return library;
 }
 

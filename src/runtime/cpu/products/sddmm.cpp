@@ -13,11 +13,13 @@ struct SddmmRows {
   CsrArrays<Sum, Index> mask;
   const T *a, *b;  ///< Both contiguous along the depth.
   std::int64_t depth;
-  Sampler<Sum> sampler;
+  TypedSpec<Sum> spec;
+  bool scaleByMask;
+  Sum* result;
 
   template <bool kScaled>
   [[gnu::always_inline]] Sum term(T left, T right) const {
-    return kScaled ? widenedProduct(sampler.spec.scaleA(left), sampler.spec.scaleB(right))
+    return kScaled ? widenedProduct(spec.scaleA(left), spec.scaleB(right))
                    : widenedProduct(left, right);
   }
 
@@ -44,14 +46,22 @@ struct SddmmRows {
     return sum;
   }
 
+  [[gnu::always_inline]] void store(std::int64_t entry, Sum sum) const {
+    Sum value = spec.alpha * sum;
+    if (scaleByMask)
+      value = value * spec.scaleMask(mask.values[entry]);
+    else if (spec.readsOutput)
+      value += spec.beta * mask.values[entry];
+    result[entry] = value;
+  }
+
   [[gnu::always_inline]] void run(std::int64_t firstRow, std::int64_t endRow) const {
     const auto prefetched = std::min<std::int64_t>(depth, 512 / sizeof(T));
     for (std::int64_t row = firstRow; row < endRow; ++row) {
       for (std::int64_t entry = mask.positions[row]; entry < mask.positions[row + 1]; ++entry) {
         mask.prefetchGather(entry, b, depth, prefetched);
         const T *left = a + row * depth, *right = b + mask.coordinates[entry] * depth;
-        sampler.store(entry,
-                      sampler.spec.hasScales ? dot<true>(left, right) : dot<false>(left, right));
+        store(entry, spec.hasScales ? dot<true>(left, right) : dot<false>(left, right));
       }
     }
   }
@@ -67,10 +77,13 @@ KernelName CpuProducts::sddmm(Context& context, const SddmmOperands& operands,
   const std::int64_t depth = operands.a.columns;
   return runOverRows(context, mask, operands.a.type, depth, [&]<typename T, typename Index>() {
     using Sum = SumOf<T>;
-    const Sampler<Sum> sampler{TypedSpec<Sum>(spec), operands.scaleByMask,
-                               address<const Sum>(mask.values), address<Sum>(operands.result)};
-    return SddmmRows<T, Index>{CsrArrays<Sum, Index>(mask), left.values<T>(), right.values<T>(),
-                               depth, sampler};
+    return SddmmRows<T, Index>{CsrArrays<Sum, Index>(mask),
+                               left.values<T>(),
+                               right.values<T>(),
+                               depth,
+                               TypedSpec<Sum>(spec),
+                               operands.scaleByMask,
+                               address<Sum>(operands.result)};
   });
 }
 

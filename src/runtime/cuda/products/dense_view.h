@@ -1,6 +1,7 @@
 // Dense operands as SpMM and SDDMM read them, and the copy that lets tuned kernels do so.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "runtime/core/context.h"
@@ -10,6 +11,8 @@ namespace spargo::cuda {
 
 /// Tuned kernels load this many bytes a lane.
 inline constexpr int kVectorBytes = 16;
+/// A team of lanes then loads a slab of this many bytes.
+inline constexpr int kSlabBytes = 128;
 /// They count the bytes of a dense row in 32 bits.
 inline constexpr std::int64_t kWidestVectorized = 1 << 28;
 
@@ -18,6 +21,9 @@ struct DenseView {
 
   /// Whether each row is a whole number of aligned vectors, padding included.
   bool isVectorized(std::size_t vectorBytes = kVectorBytes) const;
+  std::size_t bytes() const {
+    return std::max(rows * rowStride, columns * columnStride) * sizeOf(type);
+  }
 
   DevicePtr values;
   ElementType type;

@@ -1,64 +1,140 @@
 #include "runtime/cuda/products/gather_plan.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "runtime/cuda/products/dense_view.h"
+#include "runtime/cuda/products/row_order.h"
 
 namespace spargo::cuda {
 namespace {
 
-std::vector<Pieces> cutIntoPieces(Context& context, const CsrOperand& matrix, int length,
-                                  int ranges) {
-  const std::int64_t columns = ceilDiv(matrix.columns, ranges);
-  std::vector<Pieces> lists;
-  lists.reserve(ranges);
-  for (int range = 0; range < ranges; ++range)
-    lists.emplace_back(context, matrix, length, range * columns,
-                       std::min(matrix.columns, (range + 1) * columns));
-  return lists;
+int pieceLengthOf(const Gathering& product, const CsrOperand& matrix, const Card& card) {
+  return product.kind == Gathering::Kind::Spmm ? pieceLengthFor(matrix, card)
+                                               : sampledPieceLengthFor(matrix, card);
+}
+
+bool isPlanned(const Context& context, const CsrOperand& matrix, ElementType type) {
+  return hasTunedKernels(matrix, type) && isWorthPlanning(matrix, cardOf(context));
 }
 
 }  // namespace
 
-std::shared_ptr<GatherPlan> GatherPlan::use(Context& context, const CsrOperand& matrix,
-                                            ElementType type, const ProductSpec& spec) {
-  auto plan = matrix.plans->obtain<GatherPlan>(0, [] { return GatherPlan(); });
-  plan->trigger_.onUse(context, spec, [&] { plan->plan(context, matrix); });
-  plan->isActive_ = hasTunedKernels(matrix, type) && !context.options().deterministic;
-  return plan;
+KernelName Walk::name(bool vectorized) const {
+  if (!vectorized && !clustered && ranges->size() == 1)
+    return "strided pieces";
+  static constexpr KernelName kNames[2][2] = {{"pieces", "pieces in passes"},
+                                              {"clustered pieces", "clustered pieces in passes"}};
+  return groups ? "groups" : ranges && ranges->size() > 1 ? "ranges" : kNames[clustered][inPasses];
 }
 
-void GatherPlan::plan(Context& context, const CsrOperand& matrix) {
-  if (hasTunedKernels(matrix, ElementType::F32) && isWorthPlanning(matrix, cardOf(context))) {
-    features_ = featuresOf(context, matrix);
-    groups_ = RowGroups::find(context, matrix);
-  }
-  if (groups_)
-    cutsByLengthAndRanges_.clear();
+std::shared_ptr<GatherPlan> GatherPlan::of(const CsrOperand& matrix) {
+  return matrix.plans->obtain<GatherPlan>(0, [] { return GatherPlan(); });
 }
 
-std::span<const Pieces> GatherPlan::cut(Context& context, const CsrOperand& matrix, int length,
-                                        int ranges) {
-  Cut& kept = cutsByLengthAndRanges_[{length, ranges}];
-  if (kept.lists.empty())
-    kept.lists = cutIntoPieces(context, matrix, length, ranges);
-  if (trigger_.hasPlanned() && !kept.isTight && !isCapturing(context)) {
-    for (Pieces& list : kept.lists)
-      list.tighten(context);
-    kept.isTight = true;
-  }
-  return kept.lists;
+const Features* GatherPlan::features(Context& context, const CsrOperand& matrix,
+                                     const ProductSpec& spec) {
+  if (!isPlanned(context, matrix, matrix.type) || context.options().deterministic)
+    return nullptr;
+  featuresTrigger_.onUse(context, spec, [&] { features_ = featuresOf(context, matrix); });
+  return features_ ? &*features_ : nullptr;
 }
 
-std::span<const Pieces> GatherPlan::pieces(Context& context, const CsrOperand& matrix, int length,
-                                           std::int64_t rowBytes, int passCost) {
-  const int ranges =
-      isScattered() ? columnRangesFor(*features_, rowBytes, passCost, cardOf(context)) : 1;
-  std::span<const Pieces> lists;
-  // Ranges are tried once, and not while a graph is recorded.
-  if (const auto kept = cutsByLengthAndRanges_.find({length, ranges});
-      ranges > 1 &&
-      (kept != cutsByLengthAndRanges_.end() ? !kept->second.lists.empty() : !isCapturing(context)))
-    ifMemoryAllows([&] { lists = cut(context, matrix, length, ranges); });
-  return lists.empty() ? cut(context, matrix, length, 1) : lists;
+GatherPlan::Choice GatherPlan::choose(Context& context, const CsrOperand& matrix,
+                                      const Gathering& product, const ProductSpec& spec,
+                                      FunctionRef<void(const Walk&)> tryWalk,
+                                      FunctionRef<bool()> tryVendor) {
+  // Widths within a factor of two run alike, and a choice for each would never come back.
+  const int widthClass = std::bit_width<std::uint64_t>(product.width - 1);
+  Chosen& chosen = choices_[{product.kind, product.type, widthClass, product.vectorized,
+                             product.scalesRows, product.mayUseRanges}];
+  const auto general = [&]() -> const Walk& {
+    if (!chosen.general)
+      chosen.general =
+          Walk{.ranges = cut(context, matrix, {pieceLengthOf(product, matrix, cardOf(context))})};
+    return *chosen.general;
+  };
+  chosen.trigger.onUse(context, spec, [&] {
+    general().ranges->front().tighten(context);
+    if (product.width == 0 || !isPlanned(context, matrix, product.type))
+      return;
+    // A plan that would fill the memory would only be dropped and made again.
+    constexpr std::size_t kRoomPerEntry = 8, kRoomPerRow = 160;
+    if (context.availableBytes() < kRoomPerEntry * matrix.entries + kRoomPerRow * matrix.rows)
+      return;
+    Trials trials(context, matrix, product.width);
+    chosen.fastest = findFastest(context, matrix, product, trials, tryWalk);
+    if (chosen.fastest)
+      chosen.general.reset();
+    chosen.vendorIsFaster = trials.vendorWins(tryVendor);
+  });
+  if (context.options().deterministic)
+    return {general(), false};
+  return {chosen.fastest ? *chosen.fastest : general(), chosen.vendorIsFaster};
+}
+
+std::optional<Walk> GatherPlan::findFastest(Context& context, const CsrOperand& matrix,
+                                            const Gathering& product, Trials& trials,
+                                            FunctionRef<void(const Walk&)> tryWalk) {
+  const Card card = cardOf(context);
+  const Features features = featuresOf(context, matrix);
+  const int length = pieceLengthOf(product, matrix, card);
+  const std::int64_t rowBytes = product.width * sizeOf(product.type);
+  const bool hasPasses = product.vectorized && rowBytes > kSlabBytes;
+
+  std::optional<Walk> fastest;
+  Walk latest;  // Keeps its pieces for the next candidate.
+  const auto race = [&](Walk walk) {
+    walk.wasMeasured = true;
+    if (trials.wins([&] { tryWalk(walk); }))
+      fastest = walk;
+  };
+  const auto considerPieces = [&](KernelName name, Walk walk, Cutting cutting) {
+    trials.consider(name, [&] {
+      walk.ranges = cut(context, matrix, cutting);
+      for (Pieces& list : *walk.ranges)
+        list.tighten(context);
+      race(latest = walk);
+    });
+  };
+
+  for (const bool clustered : {false, true})
+    for (const bool inPasses : {false, true})
+      if ((!clustered || mayClusterRows(features, rowBytes, card)) && (!inPasses || hasPasses)) {
+        const Walk walk{.clustered = clustered, .inPasses = inPasses};
+        considerPieces(walk.name(), walk, {length, clustered});
+      }
+  if (fastest && features.longestRow > length / 2)
+    considerPieces("shorter pieces", *fastest,
+                   {std::max(length / 4, kTeamLanes), fastest->clustered});
+
+  const int ranges = columnRangesFor(features, std::min<std::int64_t>(rowBytes, kSlabBytes), card);
+  if (ranges > 1 && product.mayUseRanges)
+    considerPieces("ranges", {.inPasses = hasPasses}, {length, false, ranges});
+  if (product.vectorized && !product.scalesRows)
+    trials.consider("groups", [&] {
+      Walk walk{.groups = groups_.lock()};
+      if (!walk.groups)
+        groups_ = walk.groups = RowGroups::find(context, matrix);
+      if (walk.groups)
+        race(walk);
+    });
+  return fastest;
+}
+
+std::shared_ptr<std::vector<Pieces>> GatherPlan::cut(Context& context, const CsrOperand& matrix,
+                                                     Cutting cutting) {
+  if (auto kept = cuts_[cutting].lock())
+    return kept;
+  const auto order = cutting.clustered ? clusteredRows(context, matrix) : nullptr;
+  const std::int64_t columns = ceilDiv(matrix.columns, cutting.ranges);
+  auto lists = std::make_shared<std::vector<Pieces>>();
+  for (int range = 0; range < cutting.ranges; ++range)
+    lists->emplace_back(context, matrix, cutting.length, range * columns,
+                        std::min(matrix.columns, (range + 1) * columns),
+                        order ? order->rows.get() : DevicePtr{});
+  cuts_[cutting] = lists;
+  return lists;
 }
 
 const GatherPlan::Scratch& GatherPlan::scratch(Context& context, std::int64_t parts,

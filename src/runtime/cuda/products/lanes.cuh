@@ -106,7 +106,8 @@ __device__ Pack<T, kCount> scaledPack(const TypedScale<Sum>& scale, Pack<T, kCou
   return pack;
 }
 
-/// Scales a batch of loaded elements. One branch for all keeps a product without scales as fast.
+/// Scales a batch of loaded elements. The branch takes little time, but it takes registers, so
+/// kernels that have none to spare are compiled with and without it.
 template <typename Sum, typename T, int kCount>
 __device__ void applyScale(const TypedScale<Sum>& scale, T (&elements)[kCount]) {
   if (__builtin_expect(scale.isSet, false))

@@ -8,7 +8,8 @@
 namespace spargo::cuda {
 namespace {
 
-constexpr int kWindowRows = 1024;
+/// Sorting undoes the order within a window, so rows that were put in order get a small one.
+constexpr int kWindowRows = 1024, kOrderedWindowRows = 256;
 /// Long rows are listed by class: many blocks, then spans of 32, 16, 8, 4 and 2.
 constexpr int kClasses = 6;
 /// Short rows are sorted by how many steps their team takes, up to this many.
@@ -24,6 +25,7 @@ struct Cutting {
   int length;
   bool wholeRows;
   std::int64_t firstColumn, endColumn;
+  const int* order;
 };
 
 /// A thread's row, within the range of columns.
@@ -33,6 +35,8 @@ struct Row {
       : exists(globalThread() < a.rows), index(static_cast<Index>(globalThread())) {
     if (!exists)
       return;
+    if (cutting.order != nullptr)
+      index = cutting.order[index];
     begin = a.positions[index];
     end = a.positions[index + 1];
     if (!cutting.wholeRows) {
@@ -118,7 +122,7 @@ __global__ __launch_bounds__(kWindowRows) void placePieces(CsrArrays<void, Index
     return start;
   };
   const Count inClass = reserve(row, counts->placed);
-  const std::int64_t place = std::int64_t{blockIdx.x} * kWindowRows + rankInWindow(row);
+  const std::int64_t place = std::int64_t{blockIdx.x} * blockDim.x + rankInWindow(row);
   if (place < a.rows)
     pieces[startOf(kClasses) + place] =
         row.exists && !row.isLong()
@@ -143,7 +147,7 @@ __global__ __launch_bounds__(kWindowRows) void placePieces(CsrArrays<void, Index
 }  // namespace
 
 Pieces::Pieces(Context& context, const CsrOperand& matrix, int length, std::int64_t firstColumn,
-               std::int64_t endColumn)
+               std::int64_t endColumn, DevicePtr order)
     : rows_(matrix.rows), counts_(allocateFilled(context, 1, sizeof(Counts), 0)) {
   // Rounding up a row's pieces less than doubles them.
   const std::int64_t columns = endColumn - firstColumn;
@@ -159,8 +163,9 @@ Pieces::Pieces(Context& context, const CsrOperand& matrix, int length, std::int6
       context.queue().setBytes(pieces().offsetBy(surelyWritten), 0xff,
                                pieces_.bytes() - surelyWritten);
     const CsrArrays<void, Index> a(matrix);
-    const Cutting cutting{length, columns == matrix.columns, firstColumn, endColumn};
-    const Grid grid = gridOver(rows_, kWindowRows);
+    const Cutting cutting{length, columns == matrix.columns, firstColumn, endColumn,
+                          address<const int>(order)};
+    const Grid grid = gridOver(rows_, order ? kOrderedWindowRows : kWindowRows);
     launch(context, countPieces<Index>, grid, a, cutting, address<Counts>(counts_));
     launch(context, placePieces<Index>, grid, a, cutting, address<Counts>(counts_),
            address<Piece<Index>>(pieces_), address<RowBlocks>(rowBlocks_));
@@ -168,11 +173,14 @@ Pieces::Pieces(Context& context, const CsrOperand& matrix, int length, std::int6
 }
 
 void Pieces::tighten(Context& context) {
+  if (!counts_.get())
+    return;
   const auto counts = context.readBack<Counts>(counts_.get());
   blocks_ =
       ceilDiv(std::accumulate(counts.pieces, counts.pieces + kClasses, static_cast<Count>(rows_)),
               kTeamsPerBlock);
   sharingBlocks_ = counts.pieces[0] / kTeamsPerBlock;
+  counts_ = {};
 }
 
 }  // namespace spargo::cuda

@@ -34,8 +34,9 @@ struct RowBlocks {
 class Pieces {
 public:
   /// Covers the entries from `firstColumn` up to `endColumn`, in pieces of at most `length`.
+  /// Takes the rows in `order`, as int32_t, unless that is null.
   Pieces(Context& context, const CsrOperand& matrix, int length, std::int64_t firstColumn,
-         std::int64_t endColumn);
+         std::int64_t endColumn, DevicePtr order = {});
 
   /// Replaces the bounds below by the true counts. Waits for the device.
   void tighten(Context& context);
@@ -49,7 +50,8 @@ public:
 
 private:
   std::int64_t rows_, blocks_, sharingBlocks_;
-  DeviceMemory pieces_, rowBlocks_, counts_;
+  DeviceMemory pieces_, rowBlocks_;
+  DeviceMemory counts_;  ///< Until the list is tight.
 };
 
 }  // namespace spargo::cuda

@@ -1,7 +1,7 @@
 // When a pattern gets a plan.
 #pragma once
 
-#include <utility>
+#include <cstdint>
 
 #include "runtime/cuda/products/rules.h"
 #include "runtime/kernels/products.h"
@@ -22,13 +22,15 @@ void ifMemoryAllows(const Work& work) {
 /// Planning waits for the device, which a stream that records a graph cannot do.
 bool isCapturing(Context& context);
 
-/// Lets a pattern be planned once: when it comes back, or is known to.
+/// Lets a pattern be planned once: when it keeps coming back, or is known to.
 class PlanTrigger {
 public:
   /// Counts a use, and runs `plan()` if this is the one.
   template <typename Plan>
   void onUse(Context& context, const ProductSpec& spec, const Plan& plan) {
-    const bool cameBack = std::exchange(used_, true) || spec.repeated;
+    // Planning costs tens of products, and two layers over a sampled graph use it just twice.
+    constexpr int kUnplannedUses = 2;
+    const bool cameBack = uses_++ >= kUnplannedUses || spec.repeated;
     // Planned kernels add in another order than a first call does.
     if (planned_ || !cameBack || context.options().deterministic || isCapturing(context))
       return;
@@ -36,10 +38,8 @@ public:
     ifMemoryAllows(plan);
   }
 
-  bool hasPlanned() const { return planned_; }
-
 private:
-  bool used_ = false;
+  std::int64_t uses_ = 0;
   bool planned_ = false;
 };
 

@@ -87,7 +87,7 @@ std::unique_ptr<RowGroups> RowGroups::find(Context& context, const CsrOperand& m
   context.device().kernels<StructureKernels>().scan(context, starts.get(), count + 1);
   const auto words =
       context.readBack<std::int64_t>(starts.get().offsetBy(count * sizeof(std::int64_t)));
-  if (!groupsPay(features, words))
+  if (!groupsMayPay(features, words))
     return nullptr;
 
   auto result = std::make_unique<RowGroups>();

@@ -21,6 +21,9 @@ int lengthThatFills(const Card& card, const CsrOperand& matrix, std::int64_t tea
   return static_cast<int>(powerOfTwoWithin(matrix.entries / teams, shortest, kLongest));
 }
 
+/// Whether gathers go all over the dense operand.
+bool isScattered(const Features& features) { return features.locality < 0.25; }
+
 }  // namespace
 
 bool hasTunedKernels(const CsrOperand& matrix, ElementType type) {
@@ -45,26 +48,53 @@ bool isWorthPlanning(const CsrOperand& matrix, const Card& card) {
   return matrix.entries >= kLeastEntriesPerMultiprocessor * card.multiprocessors;
 }
 
-bool isScattered(const Features& features) { return features.locality < 0.25; }
-
-SpmvForm chooseSpmvForm(const Features& features, std::int64_t elementBytes, const Card& card) {
-  // Sorting a panel by column pays if x is too large for the first-level cache, and if the panel's
-  // entries lie close enough together to have narrow offsets.
-  constexpr std::int64_t kWidestMeanGap = 256;
-  const std::int64_t panelEntries = features.entries / card.multiprocessors;
-  if (isScattered(features) && features.columns * elementBytes > card.sharedBytes &&
-      features.columns < kWidestMeanGap * panelEntries)
-    return SpmvForm::Panels;
-
+bool slicesMayPay(const Features& features, std::int64_t, const Card& card) {
   // One thread a row needs many rows, of like lengths, and none that the others wait long for.
-  constexpr std::int64_t kLeastRowsPerMultiprocessor = 512;
+  constexpr std::int64_t kLeastRowsPerMultiprocessor = 512, kLongestRow = 512;
   constexpr double kMostPadding = 1.3;
-  constexpr std::int64_t kLongestRow = 512;
-  if (features.rows >= kLeastRowsPerMultiprocessor * card.multiprocessors &&
-      features.paddedEntries <= kMostPadding * features.entries &&
-      features.longestRow <= kLongestRow)
-    return SpmvForm::Slices;
-  return SpmvForm::Tiles;
+  return !isScattered(features) &&
+         features.rows >= kLeastRowsPerMultiprocessor * card.multiprocessors &&
+         features.paddedEntries <= kMostPadding * features.entries &&
+         features.longestRow <= kLongestRow;
+}
+
+bool strandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
+  // A grid's slices store no columns at all. The key by which rows are sorted has room for so many.
+  return !(features.lineLength > 0 && slicesMayPay(features, elementBytes, card)) &&
+         features.rows < 1 << 29;
+}
+
+bool clusteredStrandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
+  return strandsMayPay(features, elementBytes, card) && isScattered(features) &&
+         mayClusterRows(features, elementBytes, card);
+}
+
+bool panelsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
+  // X must be too large for the first-level cache, and a panel's entries must lie close enough
+  // together to have narrow offsets.
+  constexpr std::int64_t kWidestMeanGap = 256;
+  return isScattered(features) && features.columns * elementBytes > card.sharedBytes &&
+         features.columns < kWidestMeanGap * (features.entries / card.multiprocessors);
+}
+
+int strandLengthFor(const CsrOperand& matrix, const Card& card) {
+  constexpr std::int64_t kThreadsPerMultiprocessor = 2048;
+  const std::int64_t threads = kThreadsPerMultiprocessor * card.multiprocessors;
+  return static_cast<int>(powerOfTwoWithin(matrix.entries / threads, 8, 32));
+}
+
+int strandThreadsFor(const Features& features, std::int64_t elementBytes, const Card& card) {
+  // Small blocks end more evenly. In a large one, more rows share what the cache has gathered.
+  return isScattered(features) && features.columns * elementBytes > card.sharedBytes
+             ? kMostStrandThreads
+             : 128;
+}
+
+bool mayClusterRows(const Features& features, std::int64_t rowBytes, const Card& card) {
+  // A grid is in order already, and a few rows all run at once.
+  constexpr std::int64_t kLeastRowsPerMultiprocessor = 256;
+  return features.lineLength == 0 && features.columns * rowBytes > card.sharedBytes &&
+         features.rows >= kLeastRowsPerMultiprocessor * card.multiprocessors;
 }
 
 int pieceLengthFor(const CsrOperand& matrix, const Card& card) {
@@ -76,40 +106,26 @@ int sampledPieceLengthFor(const CsrOperand& matrix, const Card& card) {
 }
 
 bool mayGroupRows(const Features& features, const Card& card) {
-  constexpr std::int64_t kLeastRowsPerMultiprocessor = 256;
-  constexpr std::int64_t kLongestRow = 512;
+  constexpr std::int64_t kLeastRowsPerMultiprocessor = 128;
+  constexpr std::int64_t kLongestRow = 2048;
   constexpr std::int64_t kMostColumns = 1 << 28;
   return !isScattered(features) && features.longestRow <= kLongestRow &&
          features.columns <= kMostColumns &&
          features.rows >= kLeastRowsPerMultiprocessor * card.multiprocessors;
 }
 
-bool groupsPay(const Features& features, std::int64_t groupColumns) {
-  constexpr double kLeastReuse = 1.4;
+bool groupsMayPay(const Features& features, std::int64_t groupColumns) {
+  constexpr double kLeastReuse = 1.25;
   return features.entries >= kLeastReuse * groupColumns;
 }
 
-int columnRangesFor(const Features& features, std::int64_t rowBytes, int passCost,
-                    const Card& card) {
+int columnRangesFor(const Features& features, std::int64_t rowBytes, const Card& card) {
+  // Each range costs a row as much as a few gathers.
+  constexpr std::int64_t kRangeCost = 4;
   const std::int64_t ranges = ceilDiv(features.columns * rowBytes, usableCache(card));
-  const bool pays = isScattered(features) && ranges * passCost * features.rows <= features.entries;
-  return pays ? static_cast<int>(ranges) : 1;
-}
-
-std::int64_t passBytesFor(const Features& features, const Card& card) {
-  // Longer rows would push each other out of the first-level cache.
-  constexpr std::int64_t kLine = 128, kMostLines = 4;
-  const std::int64_t lines =
-      isScattered(features) ? usableCache(card) / features.columns / kLine : kMostLines;
-  return std::clamp<std::int64_t>(lines, 1, kMostLines) * kLine;
-}
-
-bool vendorSamplesFaster(const Features& features, std::int64_t rowBytes) {
-  // With shorter rows cuSPARSE idles, and longer ones give groups more to share.
-  constexpr std::int64_t kLeastRowBytes = 2048, kShortestRow = 16, kLongestRow = 48;
-  return rowBytes >= kLeastRowBytes && !isScattered(features) &&
-         features.entries >= kShortestRow * features.rows &&
-         features.entries <= kLongestRow * features.rows;
+  const bool mayPay =
+      isScattered(features) && ranges * kRangeCost * features.rows <= features.entries;
+  return mayPay ? static_cast<int>(ranges) : 1;
 }
 
 ColumnMajorWay chooseColumnMajorWay(const Features& features, std::int64_t width) {

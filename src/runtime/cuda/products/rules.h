@@ -1,4 +1,4 @@
-// Every choice of kernel and work split, as a function of measured features (docs/kernels.md).
+// How work is split, and which candidates the planner proposes for its trials (docs/kernels.md).
 #pragma once
 
 #include <cstdint>
@@ -25,8 +25,21 @@ TileSize tileSizeFor(const CsrOperand& matrix, const Card& card);
 /// False for a matrix so small that its time is that of a launch, whatever the kernel.
 bool isWorthPlanning(const CsrOperand& matrix, const Card& card);
 
-enum class SpmvForm { Tiles, Slices, Panels };
-SpmvForm chooseSpmvForm(const Features& features, std::int64_t elementBytes, const Card& card);
+/// Whether a form of SpMV is worth the cost of building it for a trial.
+bool slicesMayPay(const Features& features, std::int64_t elementBytes, const Card& card);
+bool strandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card);
+bool clusteredStrandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card);
+bool panelsMayPay(const Features& features, std::int64_t elementBytes, const Card& card);
+
+/// The length of strands that gives each of the card's threads about one.
+int strandLengthFor(const CsrOperand& matrix, const Card& card);
+
+/// The threads of a block of strands.
+inline constexpr int kMostStrandThreads = 768;
+int strandThreadsFor(const Features& features, std::int64_t elementBytes, const Card& card);
+
+/// Whether the order of the rows can matter, where an entry gathers `rowBytes`.
+bool mayClusterRows(const Features& features, std::int64_t rowBytes, const Card& card);
 
 /// The most entries that one team of lanes takes, where a row's pieces have to be added up.
 int pieceLengthFor(const CsrOperand& matrix, const Card& card);
@@ -35,22 +48,12 @@ int sampledPieceLengthFor(const CsrOperand& matrix, const Card& card);
 
 /// Whether neighbouring rows may share enough columns to be worth merging into groups.
 bool mayGroupRows(const Features& features, const Card& card);
-/// Whether they do, when the groups have `groupColumns` columns between them.
-bool groupsPay(const Features& features, std::int64_t groupColumns);
+/// Whether they still may, when the groups have `groupColumns` columns between them.
+bool groupsMayPay(const Features& features, std::int64_t groupColumns);
 
-/// Whether gathers go all over the dense operand, so that only a part small enough stays cached.
-bool isScattered(const Features& features);
-
-/// Into how many ranges of columns the matrix is cut, to run one after another. `rowBytes` is what
-/// an entry gathers, and each range costs a row as much as `passCost` gathers.
-int columnRangesFor(const Features& features, std::int64_t rowBytes, int passCost,
-                    const Card& card);
-
-/// The bytes of each dense row that one pass of an SDDMM takes.
-std::int64_t passBytesFor(const Features& features, const Card& card);
-
-/// Whether cuSPARSE's SDDMM is the faster, for factors with rows of this many bytes.
-bool vendorSamplesFaster(const Features& features, std::int64_t rowBytes);
+/// Into how many ranges of columns the matrix may be cut, to run one after another, so that what
+/// each gathers stays in the second-level cache. `rowBytes` is what an entry gathers.
+int columnRangesFor(const Features& features, std::int64_t rowBytes, const Card& card);
 
 /// For an SpMM whose dense operands are both column-major. Copies by rows cost too much if the
 /// operands are narrow, or if the matrix does little with each element.

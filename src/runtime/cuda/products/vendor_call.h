@@ -39,8 +39,8 @@ std::string vendorObstacle(const CsrOperand& matrix, ElementType input,
 bool tryVendor(Context& context, std::string_view product, std::string obstacle,
                FunctionRef<void()> run);
 
-/// The same for a case in which cuSPARSE is the faster. It runs only under KernelChoice::Auto, and
-/// nothing is said if it cannot.
+/// The same for a case in which cuSPARSE may be the faster. It runs only under KernelChoice::Auto,
+/// and nothing is said if it cannot.
 bool preferVendor(Context& context, FunctionRef<void()> run);
 
 /// Never null, as cuSPARSE may refuse that even where it asks for no bytes.

@@ -1,5 +1,5 @@
 // Loops over small data run as CUDA graphs, and give what single launches give.
-#include "bench/generators.h"
+#include "bench/generators/generators.h"
 #include "frontend/program.h"
 #include "runtime/abi/function.h"
 #include "runtime/cuda/cuda_queue.h"

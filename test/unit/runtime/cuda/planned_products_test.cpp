@@ -3,10 +3,12 @@
 #include <cmath>
 #include <cstring>
 
-#include "bench/generators.h"
+#include "bench/generators/generators.h"
 #include "runtime/cuda/products/features.h"
+#include "runtime/kernels/trial_log.h"
 #include "runtime/ops/products/products.h"
 #include "runtime/ops/structure/convert.h"
+#include "runtime/ops/structure/csr_view.h"
 #include "testing/device_test.h"
 
 namespace spargo::testing {
@@ -16,7 +18,7 @@ using bench::randomBits;
 using enum ElementType;
 using Columns = std::vector<std::int32_t>;
 
-enum class Product { Spmv, TransposedSpmv, Spmm, Sddmm };
+enum class Product { Spmv, TransposedSpmv, Spmm, Sddmm, SddmmTimesMask };
 
 struct Case {
   Product product;
@@ -25,7 +27,13 @@ struct Case {
   bool columnMajor = false;
   double bias = 5;
   bool scaled = false;
+  double alpha = 2;
+  bool scalesB = true;
+
+  bool isSddmm() const { return product == Product::Sddmm || product == Product::SddmmTimesMask; }
 };
+
+constexpr std::string_view kAny = "any";
 
 class PlannedProducts : public DeviceTest {
 protected:
@@ -53,27 +61,29 @@ protected:
                         : with.columnMajor ? Shape{with.width, size}
                                            : Shape{size, with.width};
     const Tensor right(with.type, shape, numbers(size * with.width, with.type, 1, true));
-    const ElementType otherType = with.product == Product::Sddmm ? with.type : sumType(with.type);
+    const ElementType otherType = with.isSddmm() ? with.type : sumType(with.type);
     const Tensor other(otherType, shape, numbers(size * with.width, otherType, 2));
-    return [=](Context& on, const Tensor& sparse, std::string_view* kernel) {
-      ProductSpec options{.alpha = 2, .beta = -1, .kernelUsed = kernel};
+    return [=](Context& on, Tensor sparse, std::string_view* kernel, bool repeated = false) {
+      ProductSpec options{
+          .alpha = with.alpha, .beta = -1, .repeated = repeated, .kernelUsed = kernel};
       if (with.scaled) {
         options.scaleA = -2;
-        options.scaleB = 3;
+        if (with.scalesB)
+          options.scaleB = 3;
       }
-      options.bias = with.product == Product::Sddmm ? 0 : with.bias;
+      options.bias = with.isSddmm() ? 0 : with.bias;
       if (isSpmv)
         return spmv(on, {sparse, with.product != Product::Spmv}, {right}, other, options);
-      if (with.product == Product::Sddmm)
-        return sddmm(on, {other, with.columnMajor}, {right, !with.columnMajor}, sparse,
-                     Sampling::Add, options);
+      if (with.isSddmm())
+        return sddmm(on, {other, with.columnMajor}, {right, !with.columnMajor}, std::move(sparse),
+                     with.product == Product::Sddmm ? Sampling::Add : Sampling::Scale, options);
       options.transposedOut = with.columnMajor;
       return spmm(on, {sparse}, {right, with.columnMajor}, other, options);
     };
   }
 
   Tensor withValues(const PatternRef& pattern, const Case& with, int seed = 3) {
-    const ElementType type = with.product == Product::Sddmm ? sumType(with.type) : with.type;
+    const ElementType type = with.isSddmm() ? sumType(with.type) : with.type;
     return {type, pattern, numbers(pattern->entries(), type, seed)};
   }
 
@@ -87,17 +97,18 @@ protected:
     return differences;
   }
 
-  /// Runs the product once for each of the kernels that must run in turn.
+  /// Runs the product once for each of the kernels that must run in turn. After the first time,
+  /// it is known to come back.
   void expectKernels(const Tensor& sparse, const Case& with,
                      std::initializer_list<std::string_view> kernels) {
     SCOPED_TRACE(concat("product ", static_cast<int>(with.product), ", ", with.type, ", width ",
                         with.width, with.columnMajor ? ", column-major" : ""));
     const auto run = prepare(with, sparse.size(0));
     const Tensor expected = run(cpu_, sparse, nullptr);
-    for (const std::string_view wanted : kernels) {
+    for (const std::string_view& wanted : kernels) {
       std::string_view kernel;
-      const Tensor actual = run(context(), sparse, &kernel);
-      EXPECT_EQ(kernel, wanted);
+      const Tensor actual = run(context(), sparse, &kernel, &wanted != kernels.begin());
+      EXPECT_TRUE(wanted == kAny || kernel == wanted) << kernel << " ran in place of " << wanted;
       const auto count = actual.type() == F64 ? countDifferences<double> : countDifferences<float>;
       EXPECT_EQ(count(actual, expected), 0) << kernel;
     }
@@ -106,6 +117,27 @@ protected:
   void expectKernels(const PatternRef& pattern, const Case& with,
                      std::initializer_list<std::string_view> kernels) {
     expectKernels(withValues(pattern, with), with, kernels);
+  }
+
+  /// A copy of the pattern that has no plans yet, and whose planner takes this candidate alone.
+  PatternRef only(std::string_view candidate, const PatternRef& pattern) {
+    auto fresh = std::make_shared<Pattern>(pattern->shape(), pattern->format(), pattern->levels(),
+                                           pattern->entries());
+    fresh->plans(context()).put(std::make_shared<TrialLog>(TrialLog{candidate}));
+    return fresh;
+  }
+
+  /// Checks a candidate in every type, and with scales if it takes them.
+  void expectCandidate(std::string_view candidate, const PatternRef& pattern, Case with) {
+    for (const ElementType type : {F32, F64, F16, BF16}) {
+      with.type = type;
+      with.scalesB = candidate != "groups";
+      for (const bool scaled : {false, true}) {
+        with.scaled = scaled;
+        if (!scaled || candidate != "groups" || !with.isSddmm())
+          expectKernels(only(candidate, pattern), with, {kAny, candidate});
+      }
+    }
   }
 
   /// Enough rows for every planned form on this card; never a multiple of 4.
@@ -149,24 +181,77 @@ INSTANTIATE_TEST_SUITE_P(Devices, PlannedProducts, ::testing::Values("cuda"),
 
 constexpr ElementType kTunedTypes[] = {F32, F64, F16, BF16};
 
-TEST_P(PlannedProducts, RegularRowsGetSlices) {
+TEST_P(PlannedProducts, EachFormOfSpmvIsRight) {
+  const PatternRef far = scattered(200'001, 8), narrow = scattered(20'001, 80);
   for (const PatternRef& pattern : {stencil(), band()})
-    for (const ElementType type : kTunedTypes)
-      expectKernels(pattern, {Product::Spmv, type}, {"tiles", "slices"});
+    expectCandidate("slices", pattern, {Product::Spmv});
+  for (const PatternRef& pattern : {band(), far, narrow})
+    expectCandidate("strands", pattern, {Product::Spmv});
+  expectCandidate("clustered strands", far, {Product::Spmv});
+  expectCandidate("panels", far, {Product::Spmv});
 }
 
-TEST_P(PlannedProducts, ScatteredColumnsGetPanels) {
-  const PatternRef pattern = scattered(200'001, 8);
-  for (const ElementType type : kTunedTypes)
-    expectKernels(pattern, {Product::Spmv, type}, {"tiles", "panels", "panels"});
+TEST_P(PlannedProducts, EachWalkOfSpmmAndSddmmIsRight) {
+  const PatternRef pattern = scattered(60'001, 20);
+  for (const Product product : {Product::Spmm, Product::SddmmTimesMask}) {
+    for (const char* walk : {"pieces", "clustered pieces in passes"})
+      expectCandidate(walk, pattern, {.product = product, .width = 136});
+    expectKernels(only("clustered pieces", pattern), {product, F32, 20},
+                  {"pieces", "clustered pieces"});
+    expectKernels(only("clustered pieces", pattern), {product, F32, 7},
+                  {"strided pieces", "clustered pieces"});
+  }
+}
+
+TEST_P(PlannedProducts, TheThirdUseIsPlanned) {
+  const PatternRef pattern = only("groups", stencil());
+  for (const char* kernel : {"pieces", "pieces", "groups"})
+    expectKernels(pattern, {Product::Spmm, F32, 32}, {kernel});
+}
+
+TEST_P(PlannedProducts, TrialsLeaveTheResultAlone) {
+  for (const PatternRef& pattern : {band(), scattered(60'001, 20)})
+    for (const Case& with :
+         {Case{Product::Spmv}, {Product::Spmm, F32, 40}, {Product::Sddmm, F32, 40}})
+      expectKernels(pattern, with, {kAny, kAny, kAny});
+}
+
+TEST_P(PlannedProducts, AMaskThatIsOverwrittenSurvivesTrialsAndPasses) {
+  const PatternRef pattern = stencil();
+  const Case with{Product::SddmmTimesMask, F32, 260};
+  const auto run = prepare(with, pattern->shape()[0]);
+  Context cpu(openDevice("cpu"));
+  const Tensor expected = run(cpu, withValues(pattern, with), nullptr);
+  for (int call = 0; call < 3; ++call)
+    EXPECT_EQ(countDifferences<float>(run(context(), withValues(pattern, with), nullptr), expected),
+              0);
+}
+
+TEST_P(PlannedProducts, ClustersOfARectangularMatrixListEachRowOnce) {
+  const PatternRef pattern = only("clustered pieces", bench::generate("lp-60k-300k"));
+  const Tensor a = withValues(pattern, {Product::Spmm});
+  const Tensor b(F32, Shape{300'000, 8}, numbers(300'000 * 8, F32, 1));
+  const Tensor c(F32, Shape{60'000, 8}, numbers(60'000 * 8, F32, 2));
+  std::string_view kernel;
+  const Tensor actual = spmm(context(), {a}, {b}, c, {.repeated = true, .kernelUsed = &kernel});
+  EXPECT_EQ(kernel, "clustered pieces");
+  Context cpu(openDevice("cpu"));
+  EXPECT_EQ(countDifferences<float>(actual, spmm(cpu, {a}, {b}, c)), 0);
 }
 
 TEST_P(PlannedProducts, ATransposeThatComesBackGetsItsOwnPlan) {
-  expectKernels(stencil(), {Product::TransposedSpmv, F64}, {"scatter", "slices"});
+  const PatternRef pattern = stencil();
+  csrView(context(), pattern, /*transposed=*/true)
+      .pattern->plans(context())
+      .put(std::make_shared<TrialLog>(TrialLog{"slices"}));
+  expectKernels(pattern, {.product = Product::TransposedSpmv, .type = F64, .scaled = true},
+                {"scatter", "slices"});
 }
 
 TEST_P(PlannedProducts, EachSpmvFormGivesTheFollowingDotProduct) {
-  for (const PatternRef& pattern : {stencil(), scattered(200'001, 8)}) {
+  const PatternRef far = scattered(200'001, 8);
+  for (const PatternRef& pattern : {only("slices", stencil()), only("panels", far),
+                                    only("strands", far), only("cusparse", far)}) {
     const Tensor a = withValues(pattern, {Product::Spmv, F64});
     const Tensor x(F64, Shape{a.size(0)}, numbers(a.size(0), F64, 1));
     const auto dotOn = [&](Context& on) {
@@ -179,7 +264,7 @@ TEST_P(PlannedProducts, EachSpmvFormGivesTheFollowingDotProduct) {
 }
 
 TEST_P(PlannedProducts, NewValuesAreRepackedOnlyWhenTheyComeBack) {
-  const PatternRef pattern = stencil();
+  const PatternRef pattern = only("slices", stencil());
   const Case with{Product::Spmv};
   expectKernels(withValues(pattern, with, 3), with, {"tiles", "slices"});
   expectKernels(withValues(pattern, with, 4), with, {"tiles"});
@@ -195,32 +280,31 @@ TEST_P(PlannedProducts, DeterministicCallsKeepTheFirstCallsKernel) {
 
 TEST_P(PlannedProducts, ARepackedCopyGivesWayUnderAMemoryLimit) {
   const Case with{Product::Spmv};
-  const Tensor sparse = withValues(stencil(), with);
+  const Tensor sparse = withValues(only("slices", stencil()), with);
   expectKernels(sparse, with, {"tiles", "slices"});
   const std::size_t planBytes = sparse.values()->bytes();
   context().options().memoryLimit = context().stats().liveDeviceBytes + planBytes / 2;
   EXPECT_NO_THROW(context().allocate(planBytes));
-  expectKernels(sparse, with, {"tiles", "tiles"});
+  expectKernels(sparse, with, {"tiles", kAny});
 }
 
 TEST_P(PlannedProducts, RowsThatShareColumnsGetGroups) {
-  for (const Product product : {Product::Spmm, Product::Sddmm}) {
+  for (const Product product : {Product::Spmm, Product::Sddmm, Product::SddmmTimesMask}) {
     const PatternRef pattern = product == Product::Spmm ? stencil() : band();
-    expectKernels(pattern, {product, F32, 32}, {"pieces", "groups"});
-    for (const ElementType type : kTunedTypes)
-      expectKernels(pattern, {product, type, 72}, {"groups"});
-    expectKernels(pattern, {product, F32, 33}, {"groups"});
-    expectKernels(pattern, {product, F16, 21, true}, {"groups"});
+    expectCandidate("groups", pattern, {.product = product, .width = 72});
+    for (const Case& with : {Case{product, F32, 32}, {product, F32, 33}, {product, F16, 21, true}})
+      expectKernels(only("groups", pattern), with, {"pieces", "groups"});
   }
 }
 
 TEST_P(PlannedProducts, ADeepSddmmAddsUpPasses) {
-  expectKernels(stencil(), {Product::Sddmm, F32, 301}, {"pieces", "groups"});
-  expectKernels(scattered(60'001, 20), {Product::Sddmm, F64, 150}, {"pieces", "pieces"});
+  expectKernels(only("groups", stencil()), {Product::Sddmm, F32, 301}, {"pieces", "groups"});
+  expectKernels(only("pieces", scattered(60'001, 20)), {Product::Sddmm, F64, 150},
+                {"pieces", "pieces"});
 }
 
 TEST_P(PlannedProducts, NarrowRowsAreGatheredAbreast) {
-  const PatternRef pattern = scattered(60'001, 20);
+  const PatternRef pattern = only("pieces", scattered(60'001, 20));
   for (const ElementType type : {F32, F64}) {
     for (const std::int64_t width : {3, 7})
       expectKernels(pattern, {Product::Spmm, type, width}, {"strided pieces"});
@@ -230,7 +314,7 @@ TEST_P(PlannedProducts, NarrowRowsAreGatheredAbreast) {
 }
 
 TEST_P(PlannedProducts, ColumnMajorOperandsAreNotCopiedWhereThatLoses) {
-  const PatternRef pattern = bench::generate("grid2d-5pt-601");
+  const PatternRef pattern = only("slices", bench::generate("grid2d-5pt-601"));
   const auto columnMajor = [](std::int64_t width) {
     return Case{.product = Product::Spmm, .width = width, .columnMajor = true, .bias = 0};
   };
@@ -240,11 +324,18 @@ TEST_P(PlannedProducts, ColumnMajorOperandsAreNotCopiedWhereThatLoses) {
     expectKernels(pattern, {Product::Spmm, type, 17, true}, {"columns"});
 }
 
-TEST_P(PlannedProducts, AutoCallsTheVendorWhereItWins) {
-  const PatternRef pattern = stencil();
-  expectKernels(pattern, {Product::Sddmm, F32, 512}, {"pieces", "cusparse"});
-  context().options().kernels = KernelChoice::Native;
-  expectKernels(pattern, {Product::Sddmm, F32, 512}, {"groups"});
+TEST_P(PlannedProducts, TheVendorIsACandidateForWhatItCanDo) {
+  for (const Case& with :
+       {Case{Product::Spmv}, {Product::Spmm, F32, 32}, {Product::Sddmm, F32, 32}}) {
+    context().options().kernels = KernelChoice::Auto;
+    const PatternRef pattern = only("cusparse", stencil());
+    const std::string_view general = with.product == Product::Spmv ? "tiles" : "pieces";
+    expectKernels(pattern, with, {general, "cusparse"});
+    expectKernels(pattern, {.product = with.product, .width = with.width, .scaled = true},
+                  {general});
+    context().options().kernels = KernelChoice::Native;
+    expectKernels(pattern, with, {general});
+  }
 }
 
 TEST_P(PlannedProducts, TheVendorKeepsInfAndNanToTheRowsThatMeetThem) {
@@ -258,17 +349,12 @@ TEST_P(PlannedProducts, TheVendorKeepsInfAndNanToTheRowsThatMeetThem) {
   }
 }
 
-TEST_P(PlannedProducts, LongRowsAreSharedAmongBlocks) {
-  const PatternRef pattern = scattered(60'001, 20);
-  for (const Product product : {Product::Spmm, Product::Sddmm})
-    for (const ElementType type : kTunedTypes)
-      expectKernels(pattern, {product, type, 72}, {"pieces", "pieces"});
-}
-
 TEST_P(PlannedProducts, AnOperandLargerThanTheCacheIsGatheredInRanges) {
   const PatternRef pattern = scattered(cuda::cardOf(context()).cacheBytes / 128, 20);
-  expectKernels(pattern, {Product::Spmm, F32, 32}, {"pieces", "ranges"});
-  expectKernels(pattern, {Product::Sddmm, F32, 32}, {"ranges"});
+  for (const Product product : {Product::Spmm, Product::Sddmm})
+    expectKernels(only("ranges", pattern),
+                  {.product = product, .width = 64, .scaled = true, .alpha = 1},
+                  {"pieces", "ranges"});
 }
 
 }  // namespace

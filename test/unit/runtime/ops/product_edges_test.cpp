@@ -79,6 +79,19 @@ TEST_P(ProductEdges, BetaZeroNeverReadsTheOutput) {
   forEachChoice(context(), [&] { checkProducts(context(), randomSparse(23, 37, 1), 8, 0); });
 }
 
+TEST_P(ProductEdges, EveryRemainderOfTheWidthIsSummedOnce) {
+  const Matrix a = randomSparse(5, 6, 1);
+  for (std::int64_t width = 2; width <= 82; ++width) {
+    const Matrix b = randomDense(6, width, 2), c = randomDense(5, width, 3);
+    for (const ElementType type : {F32, F64})
+      for (const double beta : {0, 3})
+        EXPECT_TRUE(holds(spmm(context(), {toTensor(a, type, Format::csr())}, {toTensor(b, type)},
+                               toTensor(c, type), {.beta = beta, .readsOutput = beta != 0}),
+                          multiply(1, a, b, beta, c)))
+            << type << ", width " << width;
+  }
+}
+
 TEST_P(ProductEdges, RowsLongerThanAnyOneThreadBlocksShareAreRight) {
   Matrix a = randomSparse(9, 9001, 1);
   for (std::int64_t column = 5; column < 700; ++column)

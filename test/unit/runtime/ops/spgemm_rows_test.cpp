@@ -87,6 +87,37 @@ TEST_P(SpgemmRows, CrossesTheLimitsOfAThread) {
   expectRightOnBothSides(context(), 16, [](auto n) { return Row{3, 40, n, 50}; }, kManyRows);
 }
 
+TEST_P(SpgemmRows, CrossesTheLimitsOfAQuarterWarp) {
+  for (const ElementType type : {ElementType::F64, ElementType::I32, ElementType::C64})
+    expectRight(context(),
+                {{kShortRowWays, 50, 19, 90},
+                 {kShortRowWays + 1, 50, 19, 90},
+                 {9, kShortRowProducts, kShortRowProducts, kFar},
+                 {9, kShortRowProducts + 1, 70, kFar},
+                 {10, 3, 3, 9},
+                 {1, 100, 100, 500},
+                 {12, 0, 1, 1}},
+                kManyRows, type);
+}
+
+TEST_P(SpgemmRows, TinyRowsThatLieFarApartAreLeftToWarps) {
+  if (!onGpu())
+    GTEST_SKIP() << "only a GPU has tiers";
+  constexpr std::int64_t kRows = kManyRows + 3, kInner = kCachedEntries / 3 + 1,
+                         kThird = kInner / 3;
+  Matrix a{kRows, kInner}, b{kInner, 30};
+  for (std::int64_t row = 0; row < kRows; ++row)
+    for (std::int64_t way = 0; way < row % 4; ++way)
+      a.entries.push_back({row, way * kThird + row * (row % 8 < 4 ? 1 : 977) % kThird, 1 + way});
+  for (std::int64_t entry = 0; entry < 3 * kInner; ++entry)
+    b.entries.push_back({entry / 3, entry % 3 * 10 + entry % 7, 1 + entry % 5});
+  const auto csr = [](const Matrix& matrix) {
+    return toTensor(matrix, ElementType::F32, Format::csr());
+  };
+  EXPECT_TRUE(
+      stores(spgemm(context(), {csr(a)}, {csr(b)}, csr({kRows, b.columns})), sparseProduct(a, b)));
+}
+
 TEST_P(SpgemmRows, CrossesTheRowCountFromWhichThreadsTakeRows) {
   for (const std::int64_t rowCount : {kManyRows - 1, kManyRows})
     expectRight(context(), {{3, 9, 7, 20}, {9, 70, 33, 50}, {40, 3000, 900, 999}}, rowCount);

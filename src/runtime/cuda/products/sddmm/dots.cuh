@@ -8,10 +8,10 @@ namespace spargo::cuda {
 
 template <typename Reader>
 struct Factors {
-  Factors(const SddmmFactors& factors, const ProductSpec& spec)
-      : left(factors.left),
-        right(factors.right),
-        depth(factors.left.columns),
+  Factors(const SddmmPass& pass, const ProductSpec& spec)
+      : left(pass.left),
+        right(pass.right),
+        depth(pass.left.columns),
         leftScale(spec.scaleA),
         rightScale(spec.scaleB) {}
 
@@ -21,8 +21,10 @@ struct Factors {
 };
 
 /// How a kernel spends its registers.
-template <int kColumns, int kBlocks, bool kShallow = false>
+template <int kColumns, int kBlocks, bool kShallow = false, bool kScaling = false>
 struct DotBudget {
+  static_assert(!(kShallow && kScaling));
+  static constexpr bool kScales = kScaling;
   static constexpr int kColumnsInFlight = kColumns, kBlocksAtOnce = kBlocks;
   /// One load of the team takes the whole depth, so the left rows can stay in registers.
   static constexpr bool kIsShallow = kShallow;
@@ -33,6 +35,7 @@ class Dots {
   using T = typename Reader::Element;
   using Sum = SumOf<T>;
   using Part = Pack<T, Reader::kCount>;
+  using Depth = std::conditional_t<(Reader::kCount > 1), int, std::int64_t>;
   static constexpr int kColumns = Budget::kColumnsInFlight;
 
 public:
@@ -42,10 +45,8 @@ public:
 #pragma unroll
     for (int r = 0; r < kRows; ++r)
       rows_[r] = max(min(firstRow + r, lastRow), Index{0});
-    if (Budget::kIsShallow) {
+    if (Budget::kIsShallow)
       loadLeft(kept_, firstK() < factors.depth ? firstK() : 0);
-      applyScale(factors.leftScale, kept_);
-    }
   }
 
   /// The left rows' dot products with the lane's own right row. A single left row may be given
@@ -79,7 +80,7 @@ private:
       parts[r] = left.load(rows_[r]);
   }
 
-  __device__ void addProducts(Sum (&sums)[kRows][kColumns], Part (&lefts)[kRows],
+  __device__ void addProducts(Sum (&sums)[kRows][kColumns], const Part (&lefts)[kRows],
                               const Index (&columns)[kColumns], std::int64_t k) const {
     const Reader right = factors_.right.from(k);
     Part rights[kColumns];
@@ -88,10 +89,8 @@ private:
 #pragma unroll
     for (int i = 0; i < kColumns; ++i)
       rights[i] = kRows > 1 ? right.load(columns[i]) : right.loadIf(columns[i] >= 0, columns[i]);
-    // Only now, so that no load waits for another.
-    if (!Budget::kIsShallow)
-      applyScale(factors_.leftScale, lefts);
-    applyScale(factors_.rightScale, rights);
+    if (Budget::kScales)
+      applyScale(factors_.rightScale, rights);
 #pragma unroll
     for (int i = 0; i < kColumns; ++i)
 #pragma unroll
@@ -114,9 +113,13 @@ private:
         addProducts(sums, kept_, columns, firstK());
     } else {
 #pragma unroll 1
-      for (std::int64_t k = firstK(); k < factors_.depth; k += kTeamLanes * Reader::kCount) {
+      for (Depth k = firstK(); k < static_cast<Depth>(factors_.depth);
+           k += kTeamLanes * Reader::kCount) {
         Part lefts[kRows];
         loadLeft(lefts, k);
+        if (Budget::kScales)
+          for (Part& part : lefts)
+            part = scaledPack(factors_.leftScale, part);
         addProducts(sums, lefts, columns, k);
       }
     }
@@ -137,7 +140,7 @@ private:
 
   const Factors<Reader>& factors_;
   Index rows_[kRows];
-  mutable Part kept_[kRows];
+  Part kept_[kRows];
 };
 
 }  // namespace spargo::cuda

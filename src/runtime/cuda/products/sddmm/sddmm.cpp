@@ -7,38 +7,46 @@
 namespace spargo::cuda {
 namespace {
 
-KernelName sample(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
-                  std::int64_t passDepth, GatherPlan& plan, const ProductSpec& spec) {
-  if (factors.vectorized && plan.groups() != nullptr) {
-    sampleGroups(context, operands, factors, *plan.groups(), spec);
-    return "groups";
-  }
-  // Each further range of columns reads the left factor again.
-  constexpr int kPassCost = 6;
-  const CsrOperand& mask = operands.mask;
-  const std::span<const Pieces> ranges =
-      plan.pieces(context, mask, sampledPieceLengthFor(mask, cardOf(context)),
-                  passDepth * sizeOf(operands.a.type), kPassCost);
-  for (const Pieces& range : ranges)
-    samplePieces(context, operands, factors, range, spec);
-  return ranges.size() > 1 ? "ranges" : factors.vectorized ? "pieces" : "strided pieces";
+void sample(Context& context, const SddmmOperands& operands, const SddmmPass& pass,
+            const Walk& walk, const ProductSpec& spec) {
+  if (walk.groups)
+    return sampleGroups(context, operands, pass, *walk.groups, spec);
+  for (const Pieces& range : *walk.ranges)
+    samplePieces(context, operands, pass, range, spec);
 }
 
-/// Each pass adds a part of the depth to the result. The last also takes a remainder.
-KernelName sampleInPasses(Context& context, SddmmOperands operands, SddmmFactors factors,
-                          std::int64_t passDepth, GatherPlan& plan, ProductSpec spec) {
-  std::int64_t left = factors.left.columns;
-  for (; passDepth > 0 && left >= 2 * passDepth; left -= passDepth) {
-    factors.left.columns = factors.right.columns = passDepth;
-    sample(context, operands, factors, passDepth, plan, spec);
-    for (DenseView* factor : {&factors.left, &factors.right})
-      factor->values = factor->values.offsetBy(passDepth * sizeOf(factor->type));
-    operands.mask.values = operands.result;
-    spec.beta = 1;
-    spec.readsOutput = true;
+bool overwritesMask(const SddmmOperands& operands) {
+  return operands.mask.values == operands.result;
+}
+
+/// Each pass adds a part of the depth to the plain sums. The last also takes a remainder, and
+/// finishes them.
+void sampleInPasses(Context& context, const SddmmOperands& operands, SddmmPass pass,
+                    const Walk& walk, const ProductSpec& spec) {
+  // Longer rows would push each other out of the first-level cache.
+  constexpr std::int64_t kLongestPassBytes = 4 * kSlabBytes;
+  const std::size_t size = sizeOf(operands.a.type);
+  const std::int64_t passDepth = (walk.inPasses ? kSlabBytes : kLongestPassBytes) / size;
+  std::int64_t left = pass.left.columns;
+  SddmmOperands partial{.mask = operands.mask, .a = operands.a, .b = operands.b};
+  DeviceMemory apart;
+  if (walk.wasMeasured && pass.vectorized && left >= 2 * passDepth) {
+    if (overwritesMask(operands))
+      ifMemoryAllows([&] {
+        apart = context.allocate(operands.mask.entries * sizeOf(sumType(operands.a.type)));
+      });
+    partial.result = overwritesMask(operands) ? apart.get() : operands.result;
   }
-  factors.left.columns = factors.right.columns = left;
-  return sample(context, operands, factors, std::min(passDepth, left), plan, spec);
+  for (; partial.result && left >= 2 * passDepth; left -= passDepth) {
+    pass.left.columns = pass.right.columns = passDepth;
+    sample(context, partial, pass, walk,
+           {.readsOutput = false, .scaleA = spec.scaleA, .scaleB = spec.scaleB});
+    for (DenseView* factor : {&pass.left, &pass.right})
+      factor->values = factor->values.offsetBy(passDepth * size);
+    pass.earlierSums = partial.result;
+  }
+  pass.left.columns = pass.right.columns = left;
+  sample(context, operands, pass, walk, spec);
 }
 
 }  // namespace
@@ -52,20 +60,13 @@ KernelName CudaProducts::sddmm(Context& context, const SddmmOperands& operands,
   const CsrOperand& mask = operands.mask;
   const ElementType type = operands.a.type;
   const std::int64_t depth = operands.a.columns;
-  const auto plan = GatherPlan::use(context, mask, type, spec);
-  // cuSPARSE was measured to win in f32 alone, and with both factors contiguous along the depth.
-  if (plan->features() != nullptr && type == ElementType::F32 && !operands.a.columnMajor &&
-      operands.b.columnMajor && vendorSamplesFaster(*plan->features(), depth * sizeOf(type)) &&
-      VendorSddmm::runIfAuto(context, operands, spec))
-    return kVendorKernel;
-  SddmmFactors factors{DenseView(operands.a), DenseView(operands.b.transposed()), false};
+  SddmmPass whole{DenseView(operands.a), DenseView(operands.b.transposed())};
   const bool tuned = hasTunedKernels(mask, type) && depth <= kWidestVectorized;
   std::optional<Vectorized> left, right;
   if (tuned && denseCopyPays(mask, depth, operands.a.columnMajor || !operands.b.columnMajor)) {
     const auto copy = [&] {
-      factors.left = left.emplace(context, factors.left, Vectorized::Contents::ZeroPadded).view();
-      factors.right =
-          right.emplace(context, factors.right, Vectorized::Contents::ZeroPadded).view();
+      whole.left = left.emplace(context, whole.left, Vectorized::Contents::ZeroPadded).view();
+      whole.right = right.emplace(context, whole.right, Vectorized::Contents::ZeroPadded).view();
     };
     // The two kernels add in different orders, so the free memory must not choose between them.
     if (context.options().deterministic)
@@ -73,12 +74,28 @@ KernelName CudaProducts::sddmm(Context& context, const SddmmOperands& operands,
     else
       ifMemoryAllows(copy);
   }
-  factors.vectorized = tuned && factors.left.isVectorized() && factors.right.isVectorized();
+  whole.vectorized = tuned && whole.left.isVectorized() && whole.right.isVectorized();
+  const bool vendorMayRun = !operands.a.columnMajor && operands.b.columnMajor;
 
-  const bool mayCut = factors.vectorized && plan->features() != nullptr && !operands.scaleByMask;
-  const std::int64_t passDepth =
-      mayCut ? passBytesFor(*plan->features(), cardOf(context)) / sizeOf(type) : depth;
-  return sampleInPasses(context, operands, factors, passDepth, *plan, spec);
+  TrialOutput trialOutput(operands.result, mask.entries * sizeOf(sumType(type)),
+                          overwritesMask(operands));
+  const auto onTrial = [&] {
+    SddmmOperands trial = operands;
+    trial.result = trialOutput.get(context);
+    return trial;
+  };
+  const auto plan = GatherPlan::of(mask);
+  using enum Gathering::Kind;
+  const auto [walk, vendorIsFaster] = plan->choose(
+      context, mask,
+      {operands.scaleByMask ? SddmmTimesMask : Sddmm, type, depth, whole.vectorized,
+       spec.scaleA || spec.scaleB, /*mayUseRanges=*/true},
+      spec, [&](const Walk& tried) { sampleInPasses(context, onTrial(), whole, tried, spec); },
+      [&] { return vendorMayRun && VendorSddmm::runIfAuto(context, onTrial(), spec); });
+  if (vendorIsFaster && vendorMayRun && VendorSddmm::runIfAuto(context, operands, spec))
+    return kVendorKernel;
+  sampleInPasses(context, operands, whole, walk, spec);
+  return walk.name(whole.vectorized);
 }
 
 }  // namespace spargo::cuda

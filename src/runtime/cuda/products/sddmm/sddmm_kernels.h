@@ -6,20 +6,23 @@
 
 namespace spargo::cuda {
 
-/// Entry (i, j) is the dot product of row i of `left` and row j of `right`.
-struct SddmmFactors {
+/// All or a part of the depth. Entry (i, j) gets the dot product of row i of `left` and row j of
+/// `right`.
+struct SddmmPass {
   DenseView left, right;
   /// Whether the kernel may read both in vectors: they are vectorized, padded with zeros, and have
   /// a tuned type.
-  bool vectorized;
+  bool vectorized = false;
+  /// What earlier passes left for each entry; null in the first. May be the result.
+  DevicePtr earlierSums;
 };
 
 /// For any type and layout.
-void samplePieces(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
+void samplePieces(Context& context, const SddmmOperands& operands, const SddmmPass& pass,
                   const Pieces& pieces, const ProductSpec& spec);
 
-/// For vectorized factors.
-void sampleGroups(Context& context, const SddmmOperands& operands, const SddmmFactors& factors,
+/// For vectorized factors without scales.
+void sampleGroups(Context& context, const SddmmOperands& operands, const SddmmPass& pass,
                   const RowGroups& groups, const ProductSpec& spec);
 
 }  // namespace spargo::cuda

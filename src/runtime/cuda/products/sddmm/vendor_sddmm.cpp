@@ -83,7 +83,8 @@ bool VendorSddmm::tryRun(Context& context, const SddmmOperands& operands, const 
 
 bool VendorSddmm::runIfAuto(Context& context, const SddmmOperands& operands,
                             const ProductSpec& spec) {
-  return obstacleTo(operands, spec).empty() &&
+  // cuSPARSE may round each product of narrow factors.
+  return operands.a.type == sumType(operands.a.type) && obstacleTo(operands, spec).empty() &&
          preferVendor(context, [&] { runKept(context, operands, spec); });
 }
 

@@ -5,8 +5,8 @@
 
 #include "runtime/cuda/products/spgemm/kernels.h"
 #include "runtime/cuda/products/spgemm/numeric.h"
-#include "runtime/cuda/products/spgemm/row_tasks.cuh"
 #include "runtime/cuda/products/spgemm/segment_sums.cuh"
+#include "runtime/cuda/products/spgemm/short_rows.cuh"
 #include "runtime/cuda/products/spgemm/tiny_rows.cuh"
 
 namespace spargo::cuda::spgemm {
@@ -52,12 +52,13 @@ struct ResultRow {
 
 template <typename Index, typename Value>
 __global__ __launch_bounds__(kTinyBlockThreads) void tinySums(SumPass<Index, Value> pass,
-                                                              RowChunk chunk) {
+                                                              RowChunk chunk,
+                                                              std::int64_t nearRows) {
   const std::uint32_t task = blockIdx.x * kTinyBlockThreads + threadIdx.x;
   const std::int64_t row = chunk.firstRow + task;
   const bool exists = task < chunk.rows;
   const Index firstPlace = exists ? pass.c.positions[row] : 0;
-  RowMerge<Index, Value> merge(pass.a, pass.b, row, exists);
+  RowMerge<Index, Value> merge(pass.a, pass.b, row, exists, row < nearRows);
   leaveToWarps(chunk, task, !merge.isTiny());
   writeMerged(merge, pass.c.values, firstPlace,
               [&](auto entry) { return pass.alpha(entry.value); });
@@ -69,14 +70,24 @@ enum class WarpWork { LightRowsLeavingToBlocks, LightRowsLeavingToWarps, HeavySe
 template <typename Index, typename Value>
 __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize) void warpSums(SumPass<Index, Value> pass,
                                                                       RowChunk chunk, WarpWork work,
-                                                                      std::uint32_t runLength) {
+                                                                      std::uint32_t runLength,
+                                                                      bool triesShort) {
   constexpr int kWarpEntries = kSegmentEntries<Index, Value, kWarpSumBytes>;
   constexpr int kBlockEntries = kSegmentEntries<Index, Value, kBlockSumBytes>;
   __shared__ WarpSums<Index, Value> memory[kWarpsPerBlock];
   const bool takesHeavy = work == WarpWork::HeavySegments;
   const std::uint32_t count = takesHeavy ? HeavyTasks(chunk).count() : lightCount(chunk);
 
-  forWarpShare(count, runLength, [&](std::uint32_t number) {
+  const auto tryShort = [&](std::int64_t row) {
+    if constexpr (kSumsShortRows<Index, Value>) {
+      const ShortRow<Value> own(pass.a, pass.b, row);
+      shortSums(own, row, pass.c, pass.alpha, memory[warpId()].pool);
+      return own.isShort();
+    } else {
+      return false;
+    }
+  };
+  forWarpTasks(chunk, count, runLength, triesShort, tryShort, [&](std::uint32_t number) {
     const RowTask task =
         takesHeavy ? HeavyTasks(chunk)[number] : RowTask{lightRow(chunk, number), 0};
     const ResultRow<Index> result(pass.c.positions, chunk.firstRow + task.row);
@@ -121,18 +132,21 @@ void sumChunkAs(Context& context, const NumericJob& job, const RowChunk& chunk) 
                                    job.masked,
                                    address<Index>(job.hits),
                                    job.deterministic};
+  const bool triesShort =
+      kSumsShortRows<Index, Value> && !job.masked && expectsShortRows(job.a, job.b);
   const auto launchWarps = [&](WarpWork work, WarpLaunch warps) {
     launch(context, warpSums<Index, Value>, {warps.blocks, kWarpsPerBlock * kWarpSize}, pass, chunk,
-           work, warps.runLength);
+           work, warps.runLength, triesShort && work != WarpWork::HeavySegments);
   };
 
   if (job.tinyRows)
     launch(context, tinySums<Index, Value>,
-           {ceilDiv(chunk.rows, kTinyBlockThreads), kTinyBlockThreads}, pass, chunk);
+           {ceilDiv(chunk.rows, kTinyBlockThreads), kTinyBlockThreads}, pass, chunk,
+           rowsThatMustBeNear(job.a, job.b));
   if (!job.tinyRows || chunk.light)
     launchWarps(
         job.deterministic ? WarpWork::LightRowsLeavingToWarps : WarpWork::LightRowsLeavingToBlocks,
-        planWarps(context, chunk.rows, job.tinyRows));
+        planWarps(context, ceilDiv(chunk.rows, triesShort ? kShortRowsPerWarp : 1), job.tinyRows));
   if (chunk.heavy && job.deterministic) {
     launchWarps(WarpWork::HeavySegments, planWarps(context, chunk.heavyCapacity, true));
   } else if (chunk.heavy) {

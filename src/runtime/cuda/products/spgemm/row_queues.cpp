@@ -25,6 +25,17 @@ bool expectsTinyRows(const CsrOperand& a, const CsrOperand& b) {
          ways * b.entries / b.rows <= kTinyRowProducts;
 }
 
+bool expectsShortRows(const CsrOperand& a, const CsrOperand& b) {
+  // The means must leave room, since many rows lie above them.
+  const double ways = static_cast<double>(a.entries) / a.rows;
+  return !a.wideIndices && a.rows >= kManyRows && 2 * ways <= kShortRowWays &&
+         2 * ways * b.entries / b.rows <= kShortRowProducts;
+}
+
+std::int64_t rowsThatMustBeNear(const CsrOperand& a, const CsrOperand& b) {
+  return b.entries > kCachedEntries ? a.rows - 1 : 0;
+}
+
 RowQueues::RowQueues(Context& context, std::int64_t rows, Needs needs)
     : context_(context), rows_(rows), chunkRows_(std::min(rows, kLongestChunk)), needs_(needs) {
   while ((needs.light || needs.heavy) && !memory_.get()) {

@@ -43,6 +43,11 @@ struct RowChunk {
 
 /// Whether a launch for the rows that one thread can do is likely to pay.
 bool expectsTinyRows(const CsrOperand& a, const CsrOperand& b);
+/// Whether warps are likely to gain by trying several rows at once.
+bool expectsShortRows(const CsrOperand& a, const CsrOperand& b);
+/// How many of the first rows are tiny only within reach of the next: none, or all that have a
+/// next.
+std::int64_t rowsThatMustBeNear(const CsrOperand& a, const CsrOperand& b);
 
 class RowQueues {
 public:

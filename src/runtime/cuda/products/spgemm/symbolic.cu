@@ -6,7 +6,7 @@
 #include "runtime/cuda/products/spgemm/column_set.cuh"
 #include "runtime/cuda/products/spgemm/kernels.h"
 #include "runtime/cuda/products/spgemm/prefix_sums.h"
-#include "runtime/cuda/products/spgemm/row_tasks.cuh"
+#include "runtime/cuda/products/spgemm/short_rows.cuh"
 #include "runtime/cuda/products/spgemm/tiny_rows.cuh"
 
 namespace spargo::cuda {
@@ -21,6 +21,8 @@ struct Pass {
   Index* positions;    ///< The counting pass writes each row's count here.
   Index* columns;      ///< Written by the listing pass.
   Findings* findings;  ///< Written by the counting pass.
+  bool triesShortRows;
+  std::int64_t nearRows;  ///< See rowsThatMustBeNear.
 
   __device__ void report(std::int64_t row, Index count) const {
     positions[row] = count;
@@ -43,7 +45,7 @@ __global__ __launch_bounds__(kTinyBlockThreads) void tinyPatterns(Pass<Index> pa
   const std::uint32_t task = blockIdx.x * kTinyBlockThreads + threadIdx.x;
   const std::int64_t row = chunk.firstRow + task;
   const bool exists = task < chunk.rows;
-  RowMerge<Index, NoValue> merge(pass.a, pass.b, row, exists);
+  RowMerge<Index, NoValue> merge(pass.a, pass.b, row, exists, row < pass.nearRows);
   leaveToWarps(chunk, task, !merge.isTiny());
   if constexpr (kLists) {
     writeMerged(merge, pass.columns, exists ? pass.positions[row] : 0,
@@ -163,7 +165,19 @@ __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize) void lightPatterns(
   const std::uint32_t count = lightCount(chunk);
   if (!kLists && count > 0 && blockIdx.x == 0 && threadIdx.x == 0)
     pass.findings->lightRows = 1;
-  forWarpShare(count, runLength, [&](std::uint32_t task) {
+  const auto tryShort = [&](std::int64_t row) {
+    if constexpr (std::is_same_v<Index, int>) {
+      const ShortRow<NoValue> own(pass.a, pass.b, row);
+      int* const out = kLists && own.isShort() ? pass.columns + pass.positions[row] : nullptr;
+      const int entries = shortPattern<kLists>(own, memory[warpId()].set.words, out);
+      if (!kLists && own.isShort() && laneInQuarter() == 0)
+        pass.report(row, entries);
+      return own.isShort();
+    } else {
+      return false;
+    }
+  };
+  forWarpTasks(chunk, count, runLength, pass.triesShortRows, tryShort, [&](std::uint32_t task) {
     warpPattern<Index, kLists>(pass, chunk, lightRow(chunk, task), memory[warpId()]);
   });
 }
@@ -224,7 +238,8 @@ void runPass(Context& context, const Pass<Index>& pass, const RowQueues& queues,
       launch(context, tinyPatterns<Index, kLists>,
              {ceilDiv(chunk.rows, kTinyBlockThreads), kTinyBlockThreads}, pass, chunk);
     if (!tinyRows || chunk.light) {
-      const WarpLaunch warps = planWarps(context, chunk.rows, tinyRows);
+      const WarpLaunch warps = planWarps(
+          context, ceilDiv(chunk.rows, pass.triesShortRows ? kShortRowsPerWarp : 1), tinyRows);
       launch(context, lightPatterns<Index, kLists>, {warps.blocks, kWarpsPerBlock * kWarpSize},
              pass, chunk, warps.runLength);
     }
@@ -257,6 +272,8 @@ ProductProfile CudaSpgemmKernels::multiply(Context& context, const CsrOperand& a
   return visitIndexType(a, [&]<typename Index>() {
     Pass<Index> pass{typedCsr<Index, NoValue>(a), typedCsr<Index, NoValue>(b),
                      address<Index>(positions)};
+    pass.triesShortRows = expectsShortRows(a, b);
+    pass.nearRows = rowsThatMustBeNear(a, b);
     const bool tinyRows = expectsTinyRows(a, b);
     const Findings findings = countEntries(context, pass, a, positions, tinyRows);
     const ProductProfile profile{

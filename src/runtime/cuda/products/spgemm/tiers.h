@@ -10,6 +10,15 @@ namespace spargo::cuda::spgemm {
 /// A thread merges up to this many rows of the second factor, with this many products in all.
 inline constexpr int kTinyRowWays = 8;
 inline constexpr int kTinyRowProducts = 56;
+/// If the second factor has more entries than this, it does so only where the next row's first or
+/// last entry lies within reach of its own. Scattered merges push each other out of the caches.
+inline constexpr std::int64_t kCachedEntries = 1 << 20;
+inline constexpr int kTinyRowReach = 64;
+
+/// A warp takes this many rows at once, if they are within the two limits below.
+inline constexpr int kShortRowsPerWarp = 4;
+inline constexpr int kShortRowWays = 16;
+inline constexpr int kShortRowProducts = 112;
 
 /// With fewer rows, warps finish them all in a few waves. A launch for tiny rows would cost more
 /// than it saves, and one warp's time on a long row would show.

@@ -11,8 +11,7 @@ __device__ typename Slab::Sums sumRowExactly(const CsrArrays<T, int>& a, int row
   typename Slab::Sums sums{};
 #pragma unroll 1
   for (int entry = a.positions[row]; entry < a.positions[row + 1]; ++entry)
-    sums.add(numericCast<SumOf<T>>(spec.scaleA(a.values[entry])),
-             scaledPack(spec.scaleB, slab.load(a.coordinates[entry])));
+    sums.add(numericCast<SumOf<T>>(spec.scaleA(a.values[entry])), slab.load(a.coordinates[entry]));
   return sums;
 }
 
@@ -23,7 +22,7 @@ constexpr int kBlocksAtOnce = std::is_same_v<T, float> && kLoads == 1 ? 4 : 3;
 /// At each step a lane fetches the rows' values in one of the group's columns, with zero for a row
 /// that has none, and leaves them in shared memory for its team. Past the group's end it gathers
 /// row 0, with four zeros.
-template <typename T, int kLoads>
+template <typename T, int kLoads, bool kScalesA>
 __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multiplyGroupSlabs(
     CsrArrays<T, int> a, GroupArrays groups, VectorReader<T> b, SpmmOutput<SumOf<T>> c,
     SlabOrder order) {
@@ -61,17 +60,15 @@ __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multi
       for (int i = 0; i < kBatch; ++i)
         rows[i] = slab.load(valueOfLane(GroupWalk::columnOf(word), batch + i, kTeamLanes));
       if (batch == 0) {
-        applyScale(c.spec.scaleA, values);
         Factors own;
 #pragma unroll
         for (int r = 0; r < kGroupRows; ++r)
-          own.items[r] = numericCast<Sum>(values[r]);
+          own.items[r] = numericCast<Sum>(kScalesA ? c.spec.scaleA(values[r]) : values[r]);
         __syncwarp();
         factors[laneInTeam()] = own;
         __syncwarp();
         fetchValues(nextWord);
       }
-      applyScale(c.spec.scaleB, rows);
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
         const Factors column = factors[batch + i];
@@ -108,7 +105,8 @@ void launchGroups(Context& context, const SpmmOperands& operands, const RowGroup
                   const ProductSpec& spec) {
   const SlabOrder order(ceilDiv(operands.c.columns, Slab<VectorReader<T>, kLoads>::kColumns),
                         false);
-  launch(context, multiplyGroupSlabs<T, kLoads>,
+  launch(context,
+         spec.scaleA ? multiplyGroupSlabs<T, kLoads, true> : multiplyGroupSlabs<T, kLoads, false>,
          order.grid(ceilDiv(groups.count(), kTeamsPerBlock), kBlockThreads),
          CsrArrays<T, int>(operands.a), GroupArrays(groups, operands.a),
          VectorReader<T>(operands.b), SpmmOutput<SumOf<T>>(context, operands.c, spec), order);

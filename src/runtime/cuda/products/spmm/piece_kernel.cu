@@ -16,9 +16,10 @@ struct Sharing {
 
 /// Each lane loads one entry of a step, and the team then gathers `kBatch` dense rows at a time.
 /// Narrow rows are gathered `kAbreast` at once, each by its share of the lanes.
-template <int kBatch, int kAbreast, typename Slab, typename T, typename Index>
+template <typename Budget, typename Slab, typename T, typename Index>
 __device__ typename Slab::Sums sumPiece(const CsrArrays<T, Index>& a, const Piece<Index>& piece,
                                         const Slab& slab, const TypedSpec<SumOf<T>>& spec) {
+  constexpr int kBatch = Budget::kRowsInFlight, kAbreast = Budget::kRowsAbreast;
   const Index* coordinates = a.coordinates + piece.firstEntry + laneInTeam();
   const T* values = a.values + piece.firstEntry + laneInTeam();
   Index nextColumn;
@@ -47,7 +48,8 @@ __device__ typename Slab::Sums sumPiece(const CsrArrays<T, Index>& a, const Piec
         const int lane = batch + i * kAbreast + ownTurn;
         rows[i] = slab.loadIf(first + lane < piece.length, valueOfLane(column, lane, kTeamLanes));
       }
-      applyScale(spec.scaleB, rows);
+      if (Budget::kScalesB)
+        applyScale(spec.scaleB, rows);
 #pragma unroll
       for (int i = 0; i < kBatch; ++i)
         sums.add(valueOfLane(value, batch + i * kAbreast + ownTurn, kTeamLanes), rows[i]);
@@ -109,8 +111,9 @@ __device__ bool addPiecesOfRow(Sums& sums, const Sharing& sharing, const SlabOrd
 }
 
 /// How the kernel spends its registers.
-template <int kLoads, int kRows, int kBlocks, int kAbreast = 1>
+template <int kLoads, int kRows, int kBlocks, int kAbreast = 1, bool kScales = false>
 struct Budget {
+  static constexpr bool kScalesB = kScales;
   static constexpr int kLoadsPerRow = kLoads, kRowsInFlight = kRows, kBlocksAtOnce = kBlocks,
                        kRowsAbreast = kAbreast;
 };
@@ -122,7 +125,9 @@ using HalfALoad = Budget<1, 4, 6, 2>;
 template <typename T>
 using TwoLoads = Budget<2, 4, sizeof(T) == 2 ? 3 : 4>;
 template <typename T>
-using FourLoads = Budget<4, sizeof(T) <= 4 ? 4 : 2, 3>;
+using FourLoads = Budget<4, sizeof(T) <= 4 ? 4 : 2, 3, 1, true>;
+template <typename T>
+using OneScaledLoad = Budget<1, 4, sizeof(T) == 2 ? 3 : 5, 1, true>;
 
 template <typename Reader, typename Index, typename Budget, typename T = typename Reader::Element>
 __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void multiplyPieceSlabs(
@@ -136,7 +141,7 @@ __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void multiply
   const Slab<Reader, Budget::kLoadsPerRow> slab(b, order.slab(), c.columns,
                                                 laneInTeam() % (kTeamLanes / Budget::kRowsAbreast));
 
-  auto sums = sumPiece<Budget::kRowsInFlight, Budget::kRowsAbreast>(a, piece, slab, c.spec);
+  auto sums = sumPiece<Budget>(a, piece, slab, c.spec);
   if (widestSpan > 1)
     addPiecesOfBlock(sums, piece.span, widestSpan);
   if (piece.row < 0 || (team & (piece.span - 1)) != 0)
@@ -147,59 +152,62 @@ __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void multiply
 
 template <typename Reader, typename Index, typename Budget>
 void launchPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
-                  GatherPlan& plan, const ProductSpec& spec) {
+                  const Walk& walk, GatherPlan& plan, const ProductSpec& spec) {
   using T = typename Reader::Element;
   using Own = Slab<Reader, Budget::kLoadsPerRow>;
-  const SlabOrder order(ceilDiv(operands.c.columns, Own::kColumns), plan.isScattered());
+  const SlabOrder order(ceilDiv(operands.c.columns, Own::kColumns), walk.inPasses);
   const GatherPlan::Scratch& scratch = plan.scratch(context, pieces.sharingBlocks() * order.slabs(),
                                                     kTeamLanes * sizeof(typename Own::Sums));
-  launch(context, multiplyPieceSlabs<Reader, Index, Budget>,
-         overlapped(context, order.grid(pieces.blocks(), kBlockThreads)),
+  const Grid grid = order.grid(pieces.blocks(), kBlockThreads);
+  launch(context, multiplyPieceSlabs<Reader, Index, Budget>, overlapped(context, grid),
          CsrArrays<T, Index>(operands.a), address<const Piece<Index>>(pieces.pieces()),
          Reader(operands.b), SpmmOutput<SumOf<T>>(context, operands.c, spec), order,
          {address<const RowBlocks>(pieces.rowBlocks()), address<void>(scratch.parts),
           address<unsigned>(scratch.arrivals)});
 }
 
-using PieceLaunch = void (*)(Context&, const SpmmOperands&, const Pieces&, GatherPlan&,
+using PieceLaunch = void (*)(Context&, const SpmmOperands&, const Pieces&, const Walk&, GatherPlan&,
                              const ProductSpec&);
 
 template <typename T>
-PieceLaunch vectorLaunch(std::int64_t width, bool scattered) {
+PieceLaunch vectorLaunch(std::int64_t width, const Walk& walk, const ProductSpec& spec) {
   using Reader = VectorReader<T>;
-  // A wider slab would need twice the cache for a scattered gather.
-  PieceLaunch chosen = width * sizeof(T) > kSlabBytes && !scattered
-                           ? launchPieces<Reader, int, TwoLoads<T>>
-                           : launchPieces<Reader, int, OneLoad<T>>;
+  if (spec.scaleB)
+    return launchPieces<Reader, int, OneScaledLoad<T>>;
+  const bool isWide = width * sizeof(T) > kSlabBytes && !walk.inPasses;
+  PieceLaunch chosen =
+      isWide ? launchPieces<Reader, int, TwoLoads<T>> : launchPieces<Reader, int, OneLoad<T>>;
   if constexpr (std::is_floating_point_v<T>)
     chosen = width * sizeof(T) <= kSlabBytes / 2 ? launchPieces<Reader, int, HalfALoad> : chosen;
   return chosen;
 }
 
 template <typename T, typename Index>
-PieceLaunch elementLaunch([[maybe_unused]] std::int64_t width) {
+PieceLaunch elementLaunch([[maybe_unused]] std::int64_t width,
+                          [[maybe_unused]] const ProductSpec& spec) {
   using Reader = ElementReader<T>;
   PieceLaunch chosen = launchPieces<Reader, Index, FourLoads<T>>;
   if constexpr (std::is_floating_point_v<T> && std::is_same_v<Index, int>)
-    chosen = width <= kTeamLanes / 2 ? launchPieces<Reader, int, HalfALoad>
-             : width <= kTeamLanes   ? launchPieces<Reader, int, OneLoad<T>>
-                                     : chosen;
+    chosen = spec.scaleB               ? chosen
+             : width <= kTeamLanes / 2 ? launchPieces<Reader, int, HalfALoad>
+             : width <= kTeamLanes     ? launchPieces<Reader, int, OneLoad<T>>
+                                       : chosen;
   return chosen;
 }
 
 }  // namespace
 
 void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
-                    GatherPlan& plan, const ProductSpec& spec) {
+                    const Walk& walk, GatherPlan& plan, const ProductSpec& spec) {
   const std::int64_t width = operands.c.columns;
   PieceLaunch run = nullptr;
   if (operands.vectorized)
     visitTunedType(operands.a.type,
-                   [&]<typename T>() { run = vectorLaunch<T>(width, plan.isScattered()); });
+                   [&]<typename T>() { run = vectorLaunch<T>(width, walk, spec); });
   else
     visitTypes(operands.a.type, operands.a,
-               [&]<typename T, typename Index>() { run = elementLaunch<T, Index>(width); });
-  run(context, operands, pieces, plan, spec);
+               [&]<typename T, typename Index>() { run = elementLaunch<T, Index>(width, spec); });
+  run(context, operands, pieces, walk, plan, spec);
 }
 
 }  // namespace spargo::cuda

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "runtime/cuda/products/cuda_products.h"
 #include "runtime/cuda/products/finishing.h"
 #include "runtime/cuda/products/spmm/spmm_kernels.h"
@@ -8,32 +6,18 @@
 namespace spargo::cuda {
 namespace {
 
-KernelName multiply(Context& context, const SpmmOperands& operands, GatherPlan& plan,
-                    const ProductSpec& spec) {
-  if (operands.vectorized && plan.groups() != nullptr) {
-    multiplyGroups(context, operands, *plan.groups(), spec);
-    return "groups";
-  }
-  // Each further range of columns reads and writes c again.
-  constexpr int kPassCost = 6;
-  const std::int64_t size = sizeOf(operands.b.type);
-  const std::int64_t slabColumns = std::min(kSlabBytes / size, operands.b.columns);
-  const std::span<const Pieces> ranges =
-      plan.pieces(context, operands.a, pieceLengthFor(operands.a, cardOf(context)),
-                  slabColumns * size, kPassCost * sizeOf(operands.c.type) / size);
-  if (ranges.size() == 1) {
-    multiplyPieces(context, operands, ranges.front(), plan, spec);
-    return operands.vectorized ? "pieces" : "strided pieces";
-  }
+void multiply(Context& context, const SpmmOperands& operands, const Walk& walk, GatherPlan& plan,
+              const ProductSpec& spec) {
+  if (walk.groups)
+    return multiplyGroups(context, operands, *walk.groups, spec);
+  const std::vector<Pieces>& ranges = *walk.ranges;
   for (const Pieces& range : ranges) {
     ProductSpec pass =
         &range == &ranges.back() ? spec : ProductSpec{.scaleA = spec.scaleA, .scaleB = spec.scaleB};
-    pass.alpha = spec.alpha;
     pass.beta = &range == &ranges.front() ? spec.beta : 1;
     pass.readsOutput = &range != &ranges.front() || spec.readsOutput;
-    multiplyPieces(context, operands, range, plan, pass);
+    multiplyPieces(context, operands, range, walk, plan, pass);
   }
-  return "ranges";
 }
 
 DevicePtr columnOf(const DenseOperand& matrix, std::int64_t column) {
@@ -65,9 +49,10 @@ KernelName CudaProducts::spmm(Context& context, const CsrOperand& a, const Dense
     return kVendorKernel;
   }
 
-  const auto plan = GatherPlan::use(context, a, a.type, spec);
-  if (b.columnMajor && c.columnMajor && plan->features() != nullptr) {
-    const ColumnMajorWay way = chooseColumnMajorWay(*plan->features(), c.columns);
+  const auto plan = GatherPlan::of(a);
+  if (const Features* features =
+          b.columnMajor && c.columnMajor ? plan->features(context, a, spec) : nullptr) {
+    const ColumnMajorWay way = chooseColumnMajorWay(*features, c.columns);
     if (way == ColumnMajorWay::SpmvByColumn && !spec.hasEpilogue()) {
       KernelName kernel;
       for (std::int64_t column = 0; column < c.columns; ++column)
@@ -90,10 +75,31 @@ KernelName CudaProducts::spmm(Context& context, const CsrOperand& a, const Dense
     operands.c = copies->c->view();
   operands.vectorized = tuned && operands.b.isVectorized();
 
-  const KernelName kernel = multiply(context, operands, *plan, spec);
+  TrialOutput trialOutput(operands.c.values, operands.c.bytes(), spec.readsOutput);
+  const ProductSpec plain{.readsOutput = false};
+  const auto tryWalk = [&](const Walk& walk) {
+    SpmmOperands trial = operands;
+    trial.c.values = trialOutput.get(context);
+    multiply(context, trial, walk, *plan, plain);
+  };
+  const auto tryVendor = [&] {
+    DenseOperand trial = c;
+    trial.values = trialOutput.get(context);
+    return VendorSpmm::runIfAuto(context, a, b, trial, plain);
+  };
+  // Alpha belongs to a whole sum, so the parts that ranges add up may have none.
+  const Gathering product{
+      Gathering::Kind::Spmm, a.type, c.columns, operands.vectorized, spec.scaleB.has_value(),
+      spec.alpha.isOne()};
+  const auto [walk, vendorIsFaster] = plan->choose(context, a, product, spec, tryWalk, tryVendor);
+  if (vendorIsFaster && VendorSpmm::runIfAuto(context, a, b, c, spec)) {
+    finishAfterwards(context, c, spec);
+    return kVendorKernel;
+  }
+  multiply(context, operands, walk, *plan, spec);
   if (copies && copies->c)
     copies->c->copyBack(context);
-  return kernel;
+  return walk.name(operands.vectorized);
 }
 
 }  // namespace spargo::cuda

@@ -13,14 +13,11 @@ struct SpmmOperands {
   bool vectorized;
 };
 
-/// The bytes of a row of b that one slab takes, when vectorized.
-inline constexpr int kSlabBytes = kTeamLanes * kVectorBytes;
-
-/// For any type and layout.
+/// For any type and layout. `pieces` is one of the walk's ranges.
 void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces& pieces,
-                    GatherPlan& plan, const ProductSpec& spec);
+                    const Walk& walk, GatherPlan& plan, const ProductSpec& spec);
 
-/// For vectorized operands.
+/// For vectorized operands, and no scale of b.
 void multiplyGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
                     const ProductSpec& spec);
 

@@ -15,6 +15,10 @@ public:
   /// Runs the product with what is kept for the pattern. False if cuSPARSE cannot take it.
   static bool tryRun(Context& context, const CsrOperand& a, const DenseOperand& b,
                      const DenseOperand& c, const ProductSpec& spec);
+  /// The same under KernelChoice::Auto alone, where nothing is said if cuSPARSE declines, and for
+  /// row-major operands alone.
+  static bool runIfAuto(Context& context, const CsrOperand& a, const DenseOperand& b,
+                        const DenseOperand& c, const ProductSpec& spec);
 
 private:
   static void runKept(Context& context, const CsrOperand& a, const DenseOperand& b,

@@ -187,8 +187,6 @@ public:
     values_ = context.allocate(a.entries * sizeOf(a.type));
   }
 
-  KernelName name() const override { return "panels"; }
-
   void copyValues(Context& context, const CsrOperand& a) override {
     const step::Move gather{.out = values_.get(),
                             .in = a.values,

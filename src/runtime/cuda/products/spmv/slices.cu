@@ -109,7 +109,7 @@ __global__ void packValues(CsrArrays<T, int> a, SliceArrays in, T* values) {
 }
 
 /// Padding is a zero that meets no element of x, so an Inf or NaN there stays out of the sum.
-template <typename T, typename ColumnAt>
+template <bool kScales, typename T, typename ColumnAt>
 __device__ SumOf<T> sumRow(const T* values, int width, const T* x, const TypedSpec<SumOf<T>>& spec,
                            ColumnAt columnAt) {
   SumOf<T> sum{};
@@ -125,8 +125,10 @@ __device__ SumOf<T> sumRow(const T* values, int width, const T* x, const TypedSp
 #pragma unroll
     for (int i = 0; i < kBatch; ++i)
       gathered[i] = columns[i] != kNoColumn ? loadShared(x + columns[i]) : T{};
-    applyScale(spec.scaleA, own);
-    applyScale(spec.scaleB, gathered);
+    if (kScales) {
+      applyScale(spec.scaleA, own);
+      applyScale(spec.scaleB, gathered);
+    }
 #pragma unroll
     for (int i = 0; i < kBatch; ++i)
       sum += widenedProduct(own[i], gathered[i]);
@@ -134,11 +136,10 @@ __device__ SumOf<T> sumRow(const T* values, int width, const T* x, const TypedSp
   return sum;
 }
 
-template <typename T>
-__global__ __launch_bounds__(kThreads, 8) void multiplySlices(CsrArrays<void, int> a,
-                                                              SliceArrays in, const T* allValues,
-                                                              const T* x, SumOf<T>* y,
-                                                              TypedSpec<SumOf<T>> spec) {
+template <typename T, bool kScales>
+__global__ __launch_bounds__(kThreads, kScales ? 6 : 8) void multiplySlices(
+    CsrArrays<void, int> a, SliceArrays in, const T* allValues, const T* x, SumOf<T>* y,
+    TypedSpec<SumOf<T>> spec) {
   const Place place;
   if (place.row >= a.rows)
     return;
@@ -151,18 +152,18 @@ __global__ __launch_bounds__(kThreads, 8) void multiplySlices(CsrArrays<void, in
     const RowShape shape = loadShared(in.shapes.shapes + shapeId);
     const int* model = a.coordinates + shape.firstEntry;
     const int shift = place.row - shape.row;
-    sum = sumRow(values, width, x, spec, [=](int step) {
+    sum = sumRow<kScales>(values, width, x, spec, [=](int step) {
       return step < shape.length ? loadShared(model + step) + shift : kNoColumn;
     });
   } else if (slice.columns == Columns::Narrow) {
     const std::uint16_t* offsets = place.at(in.words, slice.firstColumnStep);
-    sum = sumRow(values, width, x, spec, [=](int step) {
+    sum = sumRow<kScales>(values, width, x, spec, [=](int step) {
       const int offset = step < width ? loadOnce(offsets + step * kWarpSize) : kNoOffset;
       return offset != kNoOffset ? slice.lowestColumn + offset : kNoColumn;
     });
   } else {
     const int* columns = place.wideColumns(in.words, slice);
-    sum = sumRow(values, width, x, spec, [=](int step) {
+    sum = sumRow<kScales>(values, width, x, spec, [=](int step) {
       return step < width ? loadOnce(columns + step * kWarpSize) : kNoColumn;
     });
   }
@@ -186,8 +187,6 @@ public:
     launch(context, packColumns, grid(), pattern, arrays(), address<std::int64_t>(steps));
   }
 
-  KernelName name() const override { return "slices"; }
-
   void copyValues(Context& context, const CsrOperand& a) override {
     visitTunedType(a.type, [&]<typename T>() {
       using Bits = BitsOf<T>;
@@ -199,9 +198,9 @@ public:
   void multiply(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
                 const ProductSpec& spec) const override {
     visitTunedType(a.type, [&]<typename T>() {
-      launch(context, multiplySlices<T>, grid(), CsrArrays<void, int>(a), arrays(),
-             address<const T>(values_), address<const T>(x), address<SumOf<T>>(y),
-             typedSpec<SumOf<T>>(context, spec));
+      launch(context, spec.hasScales() ? multiplySlices<T, true> : multiplySlices<T, false>, grid(),
+             CsrArrays<void, int>(a), arrays(), address<const T>(values_), address<const T>(x),
+             address<SumOf<T>>(y), typedSpec<SumOf<T>>(context, spec));
     });
     // These blocks live so briefly that waiting to add up a dot product would cost more.
     finishAfterwards(context, {a.rows, 1, false, y, sumType(a.type)},

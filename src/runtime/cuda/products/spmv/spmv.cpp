@@ -1,9 +1,11 @@
+#include <utility>
+
 #include "runtime/cuda/products/cuda_products.h"
 #include "runtime/cuda/products/finishing.h"
-#include "runtime/cuda/products/planning.h"
 #include "runtime/cuda/products/spmv/repacked.h"
 #include "runtime/cuda/products/spmv/tiles.h"
 #include "runtime/cuda/products/spmv/vendor_spmv.h"
+#include "runtime/cuda/products/trials.h"
 
 namespace spargo::cuda {
 namespace {
@@ -13,41 +15,80 @@ std::shared_ptr<Tiles> tilesOf(Context& context, const CsrOperand& a) {
                                 [&] { return Tiles(context, a, tileSizeFor(a, cardOf(context))); });
 }
 
-/// A pattern's repacked form for one element type, if it has one.
+struct Form {
+  KernelName name;
+  bool (*mayPay)(const Features&, std::int64_t elementBytes, const Card&);
+  std::unique_ptr<Repacked> (*pack)(Context&, const CsrOperand&);
+};
+
+constexpr Form kForms[] = {
+    {"slices", slicesMayPay, packSlices},
+    {"strands", strandsMayPay, packStrands},
+    {"clustered strands", clusteredStrandsMayPay, packClusteredStrands},
+    {"panels", panelsMayPay, packPanels},
+};
+
+/// What was found fastest for a pattern and one element type.
 class SpmvPlan {
 public:
-  /// Null when the tiles should run.
-  const Repacked* formFor(Context& context, const CsrOperand& a, const ProductSpec& spec) {
-    trigger_.onUse(context, spec, [&] { form_ = repack(context, a); });
+  /// Runs the product, unless it is left to the tiles.
+  std::optional<KernelName> tryRun(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+                                   const ProductSpec& spec) {
+    trigger_.onUse(context, spec, [&] { runTrials(context, a, x, y, spec); });
     const bool valuesCameBack = std::exchange(seenVersion_, a.valuesVersion) == a.valuesVersion;
-    if (!form_ || context.options().deterministic)
-      return nullptr;
-    if (packedVersion_ != a.valuesVersion) {
-      // Copying costs more than a product, so values that change on every call stay where they are.
-      if (packedVersion_ && !valuesCameBack)
-        return nullptr;
-      form_->copyValues(context, a);
+    if (context.options().deterministic)
+      return std::nullopt;
+    // Copying costs more than a product, so values that change on every call stay where they are.
+    if (form_ && (packedVersion_ == a.valuesVersion || valuesCameBack)) {
+      if (packedVersion_ != a.valuesVersion)
+        form_->copyValues(context, a);
       packedVersion_ = a.valuesVersion;
+      form_->multiply(context, a, x, y, spec);
+      return formName_;
     }
-    return form_.get();
+    if (!vendorBeatsTiles_ || !VendorSpmv::runIfAuto(context, a, x, y, spec))
+      return std::nullopt;
+    finishAfterwards(context, {a.rows, 1, false, y, sumType(a.type)}, spec);
+    return kVendorKernel;
   }
 
 private:
-  static std::unique_ptr<Repacked> repack(Context& context, const CsrOperand& a) {
+  void runTrials(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr output,
+                 const ProductSpec& spec) {
+    TrialOutput trialOutput(output, a.rows * sizeOf(sumType(a.type)), spec.readsOutput);
+    const DevicePtr y = trialOutput.get(context);
+    const ProductSpec plain{.readsOutput = false};
+    Trials trials(context, a, 1);
+    trials.consider("tiles", [&] {
+      trials.wins([&] { tilesOf(context, a)->multiply(context, a, x, y, plain); });
+    });
+    vendorBeatsTiles_ =
+        trials.vendorWins([&] { return VendorSpmv::runIfAuto(context, a, x, y, plain); });
+
     // A copy that would fill the memory would only be dropped and made again.
     constexpr std::size_t kRoomPerEntry = 40;
     if (context.availableBytes() / kRoomPerEntry < static_cast<std::size_t>(a.entries))
-      return nullptr;
-    switch (chooseSpmvForm(featuresOf(context, a), sizeOf(a.type), cardOf(context))) {
-    case SpmvForm::Slices: return packSlices(context, a);
-    case SpmvForm::Panels: return packPanels(context, a);
-    case SpmvForm::Tiles: break;
-    }
-    return nullptr;
+      return;
+    const Features features = featuresOf(context, a);
+    packedVersion_ = a.valuesVersion;
+    for (const Form& form : kForms)
+      if (form.mayPay(features, sizeOf(a.type), cardOf(context)))
+        trials.consider(form.name, [&] {
+          std::unique_ptr<Repacked> packed = form.pack(context, a);
+          if (!packed)
+            return;
+          packed->copyValues(context, a);
+          if (trials.wins([&] { packed->multiply(context, a, x, y, plain); })) {
+            form_ = std::move(packed);
+            formName_ = form.name;
+          }
+        });
   }
 
   PlanTrigger trigger_;
-  std::unique_ptr<Repacked> form_;
+  bool vendorBeatsTiles_ = false;
+  std::unique_ptr<Repacked> form_;  ///< Null unless it beat both.
+  KernelName formName_;
   std::optional<std::uint64_t> packedVersion_, seenVersion_;
 };
 
@@ -63,10 +104,8 @@ KernelName CudaProducts::spmv(Context& context, const CsrOperand& a, DevicePtr x
   if (hasTunedKernels(a, a.type) && isWorthPlanning(a, cardOf(context))) {
     const auto plan =
         a.plans->obtain<SpmvPlan>(static_cast<int>(a.type), [] { return SpmvPlan(); });
-    if (const Repacked* form = plan->formFor(context, a, spec)) {
-      form->multiply(context, a, x, y, spec);
-      return form->name();
-    }
+    if (const auto kernel = plan->tryRun(context, a, x, y, spec))
+      return *kernel;
   }
   tilesOf(context, a)->multiply(context, a, x, y, spec);
   return "tiles";

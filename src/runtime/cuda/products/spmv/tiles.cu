@@ -46,11 +46,16 @@ __device__ void multiplyEntries(const CsrArrays<T, Index>& a, const Tile<Index>&
 #pragma unroll
   for (int i = 0; i < kEntriesPerThread; ++i)
     gathered[i] = i * kThreads < left ? loadShared(x + columns[i]) : T{};
-  applyScale(spec.scaleA, values);
-  applyScale(spec.scaleB, gathered);
+  if (!spec.hasScales) {
+#pragma unroll
+    for (int i = 0; i < kEntriesPerThread; ++i)
+      products[threadIdx.x + i * kThreads] = widenedProduct(values[i], gathered[i]);
+    return;
+  }
 #pragma unroll
   for (int i = 0; i < kEntriesPerThread; ++i)
-    products[threadIdx.x + i * kThreads] = widenedProduct(values[i], gathered[i]);
+    products[threadIdx.x + i * kThreads] =
+        widenedProduct(spec.scaleA(values[i]), spec.scaleB(gathered[i]));
 }
 
 template <typename Sum>

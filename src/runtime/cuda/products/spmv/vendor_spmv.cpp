@@ -27,21 +27,31 @@ void VendorSpmv::run(cusparseHandle_t handle, const VendorScalars& scalars) cons
                   y_.get(), scalars.computeType, algorithm_, address<void>(workspace_));
 }
 
+void VendorSpmv::runKept(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+                         const ProductSpec& spec) {
+  const bool deterministic = context.options().deterministic;
+  const auto plan = a.plans->obtain<VendorSpmv>(2 * static_cast<int>(a.type) + deterministic, [&] {
+    return VendorSpmv(context, a, x, y,
+                      deterministic ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1);
+  });
+  SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
+                  address<void>(a.coordinates), address<void>(a.values));
+  SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->x_.get(), address<void>(x));
+  SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->y_.get(), address<void>(y));
+  plan->run(CusparseHandle(context), VendorScalars(a.type, spec));
+}
+
 bool VendorSpmv::tryRun(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
                         const ProductSpec& spec) {
-  return tryVendor(context, "spmv", vendorObstacle(a, a.type, {x, y}, spec), [&] {
-    const bool deterministic = context.options().deterministic;
-    const auto plan =
-        a.plans->obtain<VendorSpmv>(2 * static_cast<int>(a.type) + deterministic, [&] {
-          return VendorSpmv(context, a, x, y,
-                            deterministic ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1);
-        });
-    SPARGO_CUSPARSE(cusparseCsrSetPointers, plan->a_.get(), address<void>(a.positions),
-                    address<void>(a.coordinates), address<void>(a.values));
-    SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->x_.get(), address<void>(x));
-    SPARGO_CUSPARSE(cusparseDnVecSetValues, plan->y_.get(), address<void>(y));
-    plan->run(CusparseHandle(context), VendorScalars(a.type, spec));
-  });
+  return tryVendor(context, "spmv", vendorObstacle(a, a.type, {x, y}, spec),
+                   [&] { runKept(context, a, x, y, spec); });
+}
+
+bool VendorSpmv::runIfAuto(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+                           const ProductSpec& spec) {
+  // cuSPARSE may round each product of narrow factors.
+  return a.type == sumType(a.type) && vendorObstacle(a, a.type, {x, y}, spec).empty() &&
+         preferVendor(context, [&] { runKept(context, a, x, y, spec); });
 }
 
 }  // namespace spargo::cuda

@@ -15,8 +15,14 @@ public:
   /// Runs the product with what is kept for the pattern. False if cuSPARSE cannot take it.
   static bool tryRun(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
                      const ProductSpec& spec);
+  /// The same under KernelChoice::Auto alone, where nothing is said if cuSPARSE declines.
+  static bool runIfAuto(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+                        const ProductSpec& spec);
 
 private:
+  static void runKept(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+                      const ProductSpec& spec);
+
   cusparseOperation_t operation_;
   cusparseSpMVAlg_t algorithm_;
   SparseDescriptor a_;

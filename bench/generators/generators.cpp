@@ -1,4 +1,4 @@
-#include "bench/generators.h"
+#include "bench/generators/generators.h"
 
 #include <algorithm>
 #include <charconv>
@@ -6,13 +6,13 @@
 #include <numeric>
 #include <vector>
 
+#include "bench/generators/applied.h"
 #include "support/parallel.h"
 
 namespace spargo::bench {
 namespace {
 
 using Index = std::int32_t;
-using Columns = std::vector<Index>;
 
 PatternRef fivePointGrid(std::int64_t side) {
   return fromRows(side * side, [&](std::int64_t row, Columns& columns) {
@@ -93,8 +93,8 @@ PatternRef rmat(int scale, std::int64_t drawsPerNode) {
   });
 }
 
-/// The positive numbers that follow `prefix`, joined by dashes. K and M stand for 2^10 and 2^20.
-/// Empty unless there are just `count` of them.
+/// The positive numbers that follow `prefix`, joined by dashes. K and M stand for 2^10 and 2^20,
+/// and k for 1,000. Empty unless there are just `count` of them.
 std::vector<std::int64_t> numbersAfter(std::string_view prefix, std::string_view name,
                                        std::size_t count) {
   if (!name.starts_with(prefix))
@@ -108,42 +108,15 @@ std::vector<std::int64_t> numbersAfter(std::string_view prefix, std::string_view
     next = std::from_chars(next + 1, end, number).ptr;
     if (number <= 0)
       return {};
-    const int shift = next == end ? 0 : *next == 'K' ? 10 : *next == 'M' ? 20 : 0;
-    next += shift > 0;
-    numbers.push_back(std::int64_t{number} << shift);
+    const char suffix = next == end ? '-' : *next;
+    const int unit = suffix == 'k' ? 1000 : suffix == 'K' ? 1 << 10 : suffix == 'M' ? 1 << 20 : 1;
+    next += unit > 1;
+    numbers.push_back(std::int64_t{number} * unit);
   }
   return numbers.size() == count ? numbers : std::vector<std::int64_t>{};
 }
 
 }  // namespace
-
-PatternRef fromRows(std::int64_t rows, FunctionRef<void(std::int64_t, Columns&)> appendRow) {
-  constexpr std::int64_t kBlockRows = 4096;
-  std::vector<Columns> blocks(ceilDiv(rows, kBlockRows));
-  std::vector<Index> positions(rows + 1);
-  parallelTasks(std::ssize(blocks), [&](std::int64_t block, int) {
-    Columns columns;
-    for (auto row = block * kBlockRows; row < std::min(rows, (block + 1) * kBlockRows); ++row) {
-      const auto start = std::ssize(columns);
-      appendRow(row, columns);
-      std::sort(columns.begin() + start, columns.end());
-      columns.erase(std::unique(columns.begin() + start, columns.end()), columns.end());
-      positions[row + 1] = static_cast<Index>(std::ssize(columns) - start);
-    }
-    blocks[block] = std::move(columns);
-  });
-  std::inclusive_scan(positions.begin(), positions.end(), positions.begin());
-
-  const std::int64_t entries = positions.back();
-  const BufferRef coordinates = Buffer::create(entries * sizeof(Index));
-  Index* all = coordinates->write<Index>().data();
-  parallelTasks(std::ssize(blocks), [&](std::int64_t block, int) {
-    std::ranges::copy(blocks[block], all + positions[block * kBlockRows]);
-  });
-  const std::vector<LevelStorage> levels{{},
-                                         {Buffer::fromVector(std::move(positions)), coordinates}};
-  return std::make_shared<Pattern>(Shape{rows, rows}, Format::csr(), levels, entries);
-}
 
 PatternRef generate(std::string_view name) {
   const auto requireFit = [&](double entries) {
@@ -167,6 +140,29 @@ PatternRef generate(std::string_view name) {
     requireFit(static_cast<double>(n[0]) * n[1]);
     return uniform(n[0], n[1]);
   }
+  if (const auto n = numbersAfter("community", name, 3); !n.empty()) {
+    requireFit(static_cast<double>(n[0]) * n[1]);
+    return communityGraph(n[0], n[1], n[2]);
+  }
+  if (const auto n = numbersAfter("ratings", name, 3); !n.empty()) {
+    requireFit(static_cast<double>(std::ranges::max(n)));
+    return ratings(n[0], n[1], n[2]);
+  }
+  if (const auto n = numbersAfter("lp", name, 2); !n.empty()) {
+    requireFit(5.0 * std::ranges::max(n));
+    return linearProgram(n[0], n[1]);
+  }
+  using enum NodeOrder;
+  for (const auto& [prefix, dimensions, order, unknowns] :
+       {std::tuple("triangles-unordered", 2, Random, 1),
+        {"tetrahedra", 3, ReverseCuthillMcKee, 1},
+        {"tetrahedra-unordered", 3, Random, 1},
+        {"tetrahedra-4dof", 3, ReverseCuthillMcKee, 4}})
+    if (const auto n = numbersAfter(prefix, name, 1); !n.empty()) {
+      // Before the repeats of its edges are merged, a node has about 90.
+      requireFit(std::max(90.0, 17.0 * unknowns * unknowns) * n[0]);
+      return mesh(dimensions, n[0], order, unknowns);
+    }
   return nullptr;
 }
 

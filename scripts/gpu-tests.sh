@@ -131,7 +131,7 @@ start_script() {
 
 step_scipy() {
   local script
-  for script in products kernels fusion scalings examples hard_cases; do
+  for script in products kernels fusion scalings examples hard_cases absent_entries math_functions; do
     start_script "$script" ${matrices:+--matrices "$matrices"}
   done
 }

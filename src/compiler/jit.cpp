@@ -6,6 +6,8 @@
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -28,9 +30,28 @@ T checked(llvm::Expected<T> result) {
   return std::move(*result);
 }
 
+/// These extensions round to bf16 with subnormal numbers flushed to zero.
+constexpr const char* kWithoutBf16 = "-avx512bf16,-avxneconvert";
+
 orc::JITTargetMachineBuilder hostMachine() {
   initializeBackEnds();
-  return checked(orc::JITTargetMachineBuilder::detectHost());
+  orc::JITTargetMachineBuilder host = checked(orc::JITTargetMachineBuilder::detectHost());
+  host.addFeatures(llvm::SubtargetFeatures(kWithoutBf16).getFeatures());
+  return host;
+}
+
+/// Optimising a long run of calls into the runtime gains nothing, and takes more than linear time.
+bool isMostlyCalls(const llvm::Function& function) {
+  constexpr unsigned kMany = 256;
+  unsigned operations = 0;
+  for (const llvm::Instruction& instruction : llvm::instructions(function))
+    if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
+      const llvm::StringRef callee = call->getCalledOperand()->getName();
+      operations += callee == "spargoLaunch" || callee == "spargoRun";
+      if (operations > kMany || call->arg_size() > kMany)
+        return true;
+    }
+  return false;
 }
 
 std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module, llvm::LLVMContext& context,
@@ -41,10 +62,15 @@ std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module, llvm::LLVMContext
   const auto machine = checked(target.createTargetMachine());
   code->setDataLayout(machine->createDataLayout());
   code->setTargetTriple(machine->getTargetTriple());
-  // The runtime's errors are exceptions, which pass through these frames.
-  for (llvm::Function& function : *code)
+  for (llvm::Function& function : *code) {
+    // The runtime's errors are exceptions, which pass through these frames.
     if (!function.isDeclaration())
       function.setUWTableKind(llvm::UWTableKind::Sync);
+    if (isMostlyCalls(function)) {
+      function.addFnAttr(llvm::Attribute::NoInline);
+      function.addFnAttr(llvm::Attribute::OptimizeNone);
+    }
+  }
   check(
       mlir::makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0, machine.get())(code.get()));
   return code;
@@ -122,7 +148,7 @@ std::string toObject(mlir::ModuleOp module, const std::string& cpu) {
   if (cpu != "native") {
     require(llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) != llvm::X86::CK_None,
             "unknown processor '", cpu, "'; choose native, or a name such as x86-64-v3 or znver4");
-    target.setCPU(cpu).setFeatures("");
+    target.setCPU(cpu).setFeatures(kWithoutBf16);
   }
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> code = translate(module, context, target);

@@ -4,7 +4,8 @@ class SpargoPass<string name> : Pass<"spargo-" # name, "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
     "::mlir::complex::ComplexDialect", "::mlir::func::FuncDialect",
-    "::mlir::linalg::LinalgDialect", "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+    "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect", "::spargo::compiler::SpargoDialect",
   ];
 }
@@ -12,6 +13,18 @@ class SpargoPass<string name> : Pass<"spargo-" # name, "::mlir::ModuleOp"> {
 def SelectEntry : SpargoPass<"select-entry"> {
   let summary = "Leaves one function public, so that what it does not call is never compiled";
   let options = [Option<"entry", "entry", "std::string", "", "The function's name">];
+}
+
+def GuardMath : SpargoPass<"guard-math"> {
+  let summary = "Respells math so that MLIR's folders cannot change their values";
+  let description = [{
+    Any pass may fold the complex `log(exp(z))` to z, `(a - b) + b` to a and `z + 0` to z. Those are
+    wrong beyond the branch cut, for a large b, and for the sign of a zero. `atan2(0, 0)` folds to NaN.
+  }];
+}
+
+def ExplicitValues : SpargoPass<"explicit-values"> {
+  let summary = "Stores an encoding's `explicitVal` in each entry, and drops it from the type";
 }
 
 def IsolateWritten : SpargoPass<"isolate-written"> {
@@ -57,13 +70,39 @@ def Recognise : SpargoPass<"recognise"> {
   }];
 }
 
-def Fuse : SpargoPass<"fuse"> {
-  let summary = "Merges ops that can share one pass over the data";
+def FusePrepare : SpargoPass<"fuse-prepare"> {
+  let summary = "Checks the sizes of each op before it merges with others, and makes fills of splats";
+}
+
+def FuseAttention : SpargoPass<"fuse-attention"> {
+  let summary = "Makes one op of SDDMM, a softmax or normalisation of its rows, and SpMM";
+}
+
+def FuseHalfSums : SpargoPass<"fuse-half-sums"> {
+  let summary = "Makes sums of f16 and bf16 run in f32, with one rounding at the end";
+}
+
+def FuseDeviceScalars : SpargoPass<"fuse-device-scalars"> {
+  let summary = "Moves arithmetic on the results of reductions into the kernels that use it";
   let description = [{
-    Arithmetic on the results of reductions moves into the kernels that use it. Elementwise ops merge
-    with each other, with reductions of their results, and into the SpMV or SpMM before them. SDDMM,
-    a normalisation of its rows and SpMM become `spargo.attention`.
+    Loops carry such results as tensors. The host then waits for one only where it branches or prints.
   }];
+}
+
+def FuseEpilogue : SpargoPass<"fuse-epilogue"> {
+  let summary = "Lets SpMV and SpMM do the scaling, bias, axpy, relu or dot product that follows them";
+}
+
+def FuseElementwise : SpargoPass<"fuse-elementwise"> {
+  let summary = "Merges elementwise ops with each other and with the reductions of their results";
+}
+
+def FuseMasks : SpargoPass<"fuse-masks"> {
+  let summary = "Computes a dense product at a sparse matrix's entries alone, where no others are read";
+}
+
+def FuseSiblings : SpargoPass<"fuse-siblings"> {
+  let summary = "Merges independent dense maps and totals that read the same tensor";
 }
 
 def Generate : SpargoPass<"generate"> {
@@ -129,6 +168,18 @@ def Lower : SpargoPass<"lower"> {
   }];
   let options = [
     Option<"transfer", "transfer", "int", "0", "The spargo::TransferMode that the program prefers">,
+  ];
+}
+
+def ExpandMath : Pass<"spargo-expand-math"> {
+  let summary = "Writes out the math that MLIR would lower with a loss of accuracy, or not at all";
+  let description = [{
+    Complex functions, integer powers and the functions of f16 and bf16 become ops on wider real
+    numbers, which are rounded once. On the host, `expm1` and `log1p` become calls of the C library.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect",
   ];
 }
 

@@ -6,7 +6,6 @@
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
-#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
@@ -28,11 +27,13 @@ namespace {
 void normalise(OpPassManager& passes, const PipelineOptions& options) {
   if (!options.entry.empty())
     passes.addPass(createSelectEntry({options.entry}));
+  passes.addPass(createGuardMath());
   // By default the inliner would canonicalise too, with the patterns that Simplify leaves out.
   std::unique_ptr<Pass> inliner = createInlinerPass();
   (void)inliner->initializeOptions("default-pipeline=", [](const Twine&) { return failure(); });
   passes.addPass(std::move(inliner));
   passes.addPass(createSymbolDCEPass());
+  passes.addPass(createExplicitValues());
   passes.addPass(createIsolateWritten());
   passes.addPass(createDesugar());
   passes.addPass(createConvertElementwiseToLinalgPass());
@@ -53,7 +54,14 @@ void recognise(OpPassManager& passes, const PipelineOptions& options) {
 void fuse(OpPassManager& passes, const PipelineOptions& options) {
   if (!options.generateKernels)
     return;
-  passes.addPass(createFuse());
+  passes.addPass(createFusePrepare());
+  passes.addPass(createFuseAttention());
+  passes.addPass(createFuseHalfSums());
+  passes.addPass(createFuseDeviceScalars());
+  passes.addPass(createFuseEpilogue());
+  passes.addPass(createFuseElementwise());
+  passes.addPass(createFuseMasks());
+  passes.addPass(createFuseSiblings());
   passes.addPass(createSimplify());
 }
 
@@ -92,14 +100,15 @@ void toLlvm(OpPassManager& passes, const PipelineOptions&) {
   passes.addPass(createConvertLinalgToLoopsPass());
   passes.addNestedPass<func::FuncOp>(vector::createLowerVectorMaskPass());
   passes.addNestedPass<func::FuncOp>(vector::createLowerVectorMultiReductionPass());
+  passes.addPass(createExpandMath());
   passes.addPass(createConvertVectorToSCFPass());
   passes.addPass(memref::createExpandReallocPass());
   passes.addPass(memref::createExpandOpsPass());
   passes.addPass(memref::createExpandStridedMetadataPass());
   passes.addPass(createLowerAffinePass());
-  passes.addPass(createSCFToControlFlowPass());
+  // A record for rolling back would hold the rest of a block once for each branch in it.
+  passes.addPass(createSCFToControlFlowPass({.allowPatternRollback = false}));
   passes.addPass(createConvertComplexToStandardPass());
-  passes.addPass(createConvertMathToFuncs());
   passes.addPass(createConvertMathToLLVMPass());
   passes.addPass(createConvertMathToLibmPass());
   passes.addPass(createConvertVectorToLLVMPass());
@@ -123,28 +132,26 @@ void registerPasses() {
   registerSpargoPasses();
   registerTransformsPasses();
   using Create = std::unique_ptr<Pass> (*)();
-  for (const Create create :
-       std::initializer_list<Create>{createConvertComplexToStandardPass,
-                                     createConvertElementwiseToLinalgPass,
-                                     createConvertGpuOpsToNVVMOps,
-                                     createConvertLinalgToLoopsPass,
-                                     createConvertMathToFuncs,
-                                     createConvertMathToLLVMPass,
-                                     createConvertMathToLibmPass,
-                                     createConvertVectorToLLVMPass,
-                                     [] { return createConvertVectorToSCFPass(); },
-                                     createGpuKernelOutliningPass,
-                                     createGpuLaunchSinkIndexComputationsPass,
-                                     createGpuToLLVMConversionPass,
-                                     createLowerAffinePass,
-                                     createReconcileUnrealizedCastsPass,
-                                     createSCFToControlFlowPass,
-                                     createSparseBufferRewritePass,
-                                     memref::createExpandOpsPass,
-                                     memref::createExpandReallocPass,
-                                     memref::createExpandStridedMetadataPass,
-                                     vector::createLowerVectorMaskPass,
-                                     [] { return vector::createLowerVectorMultiReductionPass(); }})
+  for (const Create create : std::initializer_list<Create>{createConvertComplexToStandardPass,
+                                                           createConvertElementwiseToLinalgPass,
+                                                           createConvertGpuOpsToNVVMOps,
+                                                           createConvertLinalgToLoopsPass,
+                                                           createConvertMathToLLVMPass,
+                                                           createConvertMathToLibmPass,
+                                                           createConvertVectorToLLVMPass,
+                                                           [] { return createConvertVectorToSCFPass(); },
+                                                           createGpuKernelOutliningPass,
+                                                           createGpuLaunchSinkIndexComputationsPass,
+                                                           createGpuToLLVMConversionPass,
+                                                           createLowerAffinePass,
+                                                           createReconcileUnrealizedCastsPass,
+                                                           [] { return createSCFToControlFlowPass(); },
+                                                           createSparseBufferRewritePass,
+                                                           memref::createExpandOpsPass,
+                                                           memref::createExpandReallocPass,
+                                                           memref::createExpandStridedMetadataPass,
+                                                           vector::createLowerVectorMaskPass,
+                                                           [] { return vector::createLowerVectorMultiReductionPass(); }})
     registerPass(create);
 }
 

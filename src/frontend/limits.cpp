@@ -13,6 +13,13 @@ namespace {
 
 constexpr int kDeepestNesting = 500;
 constexpr int64_t kMostInlinedOps = 1'000'000;
+constexpr int64_t kMostInlinedTensorOps = 50'000;
+
+struct Size {
+  int64_t ops = 0;
+  int64_t tensorOps =
+      0;  ///< Those of linalg and spargo, each of which costs as much as many others.
+};
 
 bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$'; }
 
@@ -128,19 +135,27 @@ LogicalResult checkInlinedSizes(ModuleOp module) {
   const CallGraph calls(module);
   SymbolTableCollection symbols;
   // Callees come first. A recursive call is not inlined, and finds no size yet.
-  DenseMap<const CallGraphNode*, int64_t> sizes;
+  DenseMap<const CallGraphNode*, Size> sizes;
   for (const CallGraphNode* function : llvm::post_order(&calls)) {
     if (function->isExternal())
       continue;
-    int64_t size = 0;
+    Size size;
     function->getCallableRegion()->walk([&](Operation* op) {
       auto call = dyn_cast<CallOpInterface>(op);
-      size += 1 + (call ? sizes.lookup(calls.resolveCallable(call, symbols)) : 0);
+      const Size inlined = call ? sizes.lookup(calls.resolveCallable(call, symbols)) : Size();
+      size.ops += 1 + inlined.ops;
+      size.tensorOps += inlined.tensorOps + (isa<linalg::LinalgOp>(op) ||
+                                             op->getName().getDialectNamespace() == "spargo");
     });
-    if (size > kMostInlinedOps)
+    const auto refuse = [&](int64_t count, StringRef what, int64_t limit) {
       return emitError(function->getCallableRegion()->getParentOp()->getLoc())
-             << "with its calls inlined, this function has " << size << " ops, and the limit is "
-             << kMostInlinedOps << "; write the repetition as a loop";
+             << "with its calls inlined, this function has " << count << " " << what
+             << ", and the limit is " << limit << "; write the repetition as a loop";
+    };
+    if (size.ops > kMostInlinedOps)
+      return refuse(size.ops, "ops", kMostInlinedOps);
+    if (size.tensorOps > kMostInlinedTensorOps)
+      return refuse(size.tensorOps, "ops on tensors", kMostInlinedTensorOps);
     sizes[function] = size;
   }
   return success();

@@ -1,6 +1,6 @@
 # `spargo run` beside SciPy. python3 is looked up when a test runs, so any environment will do.
 
-foreach(script products kernels fusion scalings examples hard_cases random_programs)
+foreach(script products kernels fusion scalings examples hard_cases absent_entries math_functions random_programs)
   foreach(device cpu checked)
     add_test(NAME scipy-${script}-${device}
              COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/${script}.py $<TARGET_FILE:spargo>

@@ -1,5 +1,6 @@
 """Writes a function that is one linalg.generic, from its operands and its body."""
 
+import string
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,7 +58,7 @@ class Operand:
 def generic(loops, ins, outs, body):
     """The program and its arguments. A sparse result comes back dense, and then its entry count."""
     operands = ins + outs
-    names = "abcdefgh"[: len(operands)]
+    names = string.ascii_lowercase[: len(operands)]
     maps = ", ".join(f"affine_map<({', '.join(loops)}) -> ({o.index})>" for o in operands)
     kinds = ['"parallel"' if all(d in o.index for o in outs) else '"reduction"' for d in loops]
 

@@ -41,4 +41,12 @@ def Spargo_MergePatternsOp : Spargo_RuntimeOp<"merge_patterns"> {
   }];
 }
 
+def Spargo_FilterOp : Spargo_RuntimeOp<"filter", [AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "The entries of a sparse tensor whose flags are set, in any format";
+  let description = "`keep` must share the source's very pattern, as two results of one kernel do.";
+  let arguments = (ins AnyRankedTensor:$source, RankedTensorOf<[I1]>:$keep);
+  let results = (outs AnyRankedTensor:$result);
+  let resultTypes = "return {getSource().getType()};";
+}
+
 #endif

@@ -2,10 +2,10 @@
 // ops, inlining them all gives one scalar expression for an entry's weight, and that is what is
 // matched.
 
+#include "compiler/analysis/evaluator.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
-#include "compiler/fuse/fusions.h"
-#include "compiler/generate/body.h"
+#include "compiler/passes.h"
 #include "compiler/recognise/scalings.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -13,6 +13,10 @@
 using namespace mlir;
 
 namespace spargo::compiler {
+
+#define GEN_PASS_DEF_FUSEATTENTION
+#include "compiler/passes.h.inc"
+
 namespace {
 
 /// Builds the expression of a matrix's entries in terms of one SDDMM's score, of sums and maxima
@@ -46,6 +50,12 @@ public:
 private:
   Value unknownLike(Value tensor) {
     return scratch_.addArgument(getElementTypeOrSelf(tensor), tensor.getLoc());
+  }
+
+  Value evaluate(linalg::GenericOp op, ArrayRef<Value> arguments) {
+    const Element yielded =
+        Evaluator(builder_).evaluate(*op.getBody(), Elements(arguments)).front();
+    return yielded.presence.isAlways() ? yielded.value : Value();
   }
 
   Value traceScores(SddmmOp op) {
@@ -82,11 +92,11 @@ private:
         return {};
     }
     if (!schedule->reduces)
-      return emitBody(builder_, schedule->op, arguments, nullptr).front();
+      return evaluate(schedule->op, arguments);
 
     const Value seed = schedule->arguments.back().uniform;
     const Value row = arguments.back() = unknownLike(op->getResult(0));
-    const Value next = emitBody(builder_, schedule->op, arguments, nullptr).front();
+    const Value next = evaluate(schedule->op, arguments);
     Operation* step = next ? next.getDefiningOp() : nullptr;
     if (!seed || !step || step->getNumOperands() != 2 ||
         !llvm::is_contained(step->getOperands(), row))
@@ -204,8 +214,9 @@ void fuseInto(SpmmOp spmm) {
   spmm.erase();
 }
 
+struct FuseAttention : impl::FuseAttentionBase<FuseAttention> {
+  void runOnOperation() override { getOperation().walk(fuseInto); }
+};
+
 }  // namespace
-
-void fuseAttention(ModuleOp module) { module.walk(fuseInto); }
-
 }  // namespace spargo::compiler

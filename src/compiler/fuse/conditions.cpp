@@ -1,9 +1,7 @@
 #include "compiler/fuse/conditions.h"
 
-#include <algorithm>
-
+#include "compiler/analysis/absence.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/generate/body.h"
 #include "spargo/abi_kernels.h"
 
 using namespace mlir;
@@ -34,29 +32,18 @@ bool fitsOneKernel(const Schedule& first, const Schedule& second) {
 
 OpOperand* findMask(linalg::GenericOp op, OpOperand& operand) {
   const AffineMap map = op.getMatchingIndexingMap(&operand);
-  if (!map.isProjectedPermutation())
-    return nullptr;
-  constexpr std::size_t kMostOptional = 6;
-  SmallVector<OpOperand*> optional = {&operand};
-  for (OpOperand* input : op.getDpsInputOperands())
-    if (input != &operand && isSparse(input->get().getType()))
-      optional.push_back(input);
-  if (optional.size() > kMostOptional)
-    return nullptr;
-  const auto isMask = [&](OpOperand* mask) {
-    const auto vanishes = [&](unsigned absentSet) {
-      return vanishesWithout(op, [&](OpOperand& one) {
-        const auto* found = llvm::find(optional, &one);
-        return &one == mask ||
-               (found != optional.end() && (absentSet >> (found - optional.begin()) & 1) != 0);
-      });
+  for (OpOperand* mask : op.getDpsInputOperands()) {
+    const auto withoutMask = [&](OpOperand& one) {
+      if (&one == mask)
+        return Assumption::absent();
+      return &one == &operand ? Assumption::storedBy(one.getOperandNumber())
+                              : Assumption::byType(one);
     };
-    const AffineMap own = op.getMatchingIndexingMap(mask);
-    return std::ranges::is_permutation(own.getResults(), map.getResults()) &&
-           llvm::all_of(llvm::seq(1U << optional.size()), vanishes);
-  };
-  auto* found = std::find_if(optional.begin() + 1, optional.end(), isMask);
-  return found == optional.end() ? nullptr : *found;
+    if (mask != &operand && isSparse(mask->get().getType()) &&
+        haveSameLoops(map, op.getMatchingIndexingMap(mask)) && doesNothing(op, withoutMask))
+      return mask;
+  }
+  return nullptr;
 }
 
 bool otherUsersComeAfter(Operation* earlier, Operation* later) {

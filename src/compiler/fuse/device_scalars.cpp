@@ -1,10 +1,9 @@
 #include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
-#include "compiler/fuse/fusions.h"
-#include "compiler/generate/body.h"
 #include "compiler/generate/fills.h"
 #include "compiler/generate/sources.h"
+#include "compiler/passes.h"
 #include "compiler/recognise/scalings.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -13,6 +12,10 @@
 using namespace mlir;
 
 namespace spargo::compiler {
+
+#define GEN_PASS_DEF_FUSEDEVICESCALARS
+#include "compiler/passes.h.inc"
+
 namespace {
 
 /// Longer arithmetic is left to the host, as every thread would repeat it.
@@ -206,27 +209,28 @@ void computeInKernel(const Schedule& schedule) {
   }
 }
 
-}  // namespace
+struct FuseDeviceScalars : impl::FuseDeviceScalarsBase<FuseDeviceScalars> {
+  void runOnOperation() override {
+    for (bool changed = true; changed;) {
+      changed = false;
+      getOperation().walk<WalkOrder::PreOrder>([&](Operation* op) {
+        for (const Channel& channel : channelsOf(op))
+          changed |= isUnderPlainControlFlow(op) && carryAsTensor(channel);
+      });
+    }
+    getOperation().walk(scaleOutsideProduct);
 
-void keepScalarsOnDevice(ModuleOp module) {
-  for (bool changed = true; changed;) {
-    changed = false;
-    module.walk<WalkOrder::PreOrder>([&](Operation* op) {
-      for (const Channel& channel : channelsOf(op))
-        changed |= isUnderPlainControlFlow(op) && carryAsTensor(channel);
+    IRRewriter rewriter(&getContext());
+    getOperation().walk([&](linalg::FillOp fill) {
+      if (isOnDevice(fill.value()))
+        (void)generaliseFill(rewriter, fill);  // Another kind of fill reads the scalar on the host.
+    });
+    getOperation().walk([](linalg::GenericOp op) {
+      if (const std::optional<Schedule> schedule = kernelSchedule(op))
+        computeInKernel(*schedule);
     });
   }
-  module.walk(scaleOutsideProduct);
+};
 
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](linalg::FillOp fill) {
-    if (isOnDevice(fill.value()))
-      (void)generaliseFill(rewriter, fill);  // Another kind of fill reads the scalar on the host.
-  });
-  module.walk([](linalg::GenericOp op) {
-    if (const std::optional<Schedule> schedule = kernelSchedule(op))
-      computeInKernel(*schedule);
-  });
-}
-
+}  // namespace
 }  // namespace spargo::compiler

@@ -1,16 +1,20 @@
 #include <bit>
 
+#include "compiler/analysis/absence.h"
+#include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/fuse/absence.h"
 #include "compiler/fuse/conditions.h"
-#include "compiler/fuse/fusions.h"
-#include "compiler/generate/presence.h"
+#include "compiler/passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 
 namespace spargo::compiler {
+
+#define GEN_PASS_DEF_FUSEELEMENTWISE
+#include "compiler/passes.h.inc"
+
 namespace {
 
 /// Lets a map read its `outs` as inputs and write to new tensors, since only inputs can be fused.
@@ -34,6 +38,24 @@ void detachDestinations(RewriterBase& rewriter, linalg::GenericOp op) {
   op.getInputsMutable().assign(inputs);
   op.getOutputsMutable().assign(destinations);
   op.setIndexingMapsAttr(rewriter.getAffineMapArrayAttr(maps));
+}
+
+/// Makes a map with one result yield the zero that a dense tensor holds for an absent entry.
+void yieldZeroIfAbsent(RewriterBase& rewriter, linalg::GenericOp map) {
+  const OpBuilder::InsertionGuard guard(rewriter);
+  const Location location = map.getLoc();
+  Operation* yield = map.getBody()->getTerminator();
+  const Value element = yield->getOperand(0);
+  rewriter.setInsertionPoint(map);
+  const Value zero = createZero(rewriter, location, element.getType());
+  rewriter.setInsertionPoint(yield);
+  auto filled = sparse_tensor::UnaryOp::create(rewriter, location, element.getType(), element);
+  Block* present =
+      rewriter.createBlock(&filled.getPresentRegion(), {}, element.getType(), location);
+  sparse_tensor::YieldOp::create(rewriter, location, present->getArgument(0));
+  rewriter.createBlock(&filled.getAbsentRegion());
+  sparse_tensor::YieldOp::create(rewriter, location, zero);
+  rewriter.modifyOpInPlace(yield, [&] { yield->setOperand(0, filled); });
 }
 
 bool isUsedOnlyBy(Operation* producer, Operation* consumer) {
@@ -63,6 +85,11 @@ bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& o
   if (const SourceSet sparse = sparseSources(producer)) {
     if (alone && visitedOnce && readsAtStoredEntries(producer, into, operand))
       return true;
+    // Only a map of one result can drop entries, and beside other sparse operands only of matrices.
+    if (producer.filters && isSparse(into.getType(0)) &&
+        (!isMap(consumer) || into.getNumResults() > 1 ||
+         (into.getNumLoops() != 2 && !std::has_single_bit(sparseSources(consumer)))))
+      return false;
     // Which entries are absent must not change, as it would if a dense result's zeros became so.
     const auto encoding = sparse_tensor::getSparseTensorEncoding(operand.get().getType());
     return alone && visitedOnce && std::has_single_bit(sparse) && producer.driver &&
@@ -75,16 +102,12 @@ bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& o
   return visitedOnce && !consumer.reduces && !consumer.driver && otherUsersComeAfter(from, into);
 }
 
-/// Whether a dense function of sparse operands, such as `A != 0`, can go unstored. The consumer
-/// must meet no absent entries of its own, which a constant zero could fold with.
+/// Whether a dense function of sparse operands, such as `exp(A)`, can go unstored.
 bool canStreamDense(const Schedule& producer, const Schedule& consumer, OpOperand& operand) {
   linalg::GenericOp from = producer.op, into = consumer.op;
-  const int sparse = std::popcount(sparseSources(producer));
-  return sparse > 0 && isMap(producer) && from->getBlock() == into->getBlock() &&
-         from.getNumResults() == 1 && isUsedOnlyBy(from, into) &&
-         into.getMatchingIndexingMap(&operand).isPermutation() &&
-         !isSparse(operand.get().getType()) && !isSparse(into.getType(0)) && !yieldsAbsence(into) &&
-         sparse + std::popcount(sparseSources(consumer)) <= kMostSparseSources;
+  return sparseSources(producer) != 0 && isMap(producer) && from->getBlock() == into->getBlock() &&
+         isUsedOnlyBy(from, into) && into.getMatchingIndexingMap(&operand).isPermutation() &&
+         !isSparse(operand.get().getType()) && !isSparse(into.getType(0));
 }
 
 struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
@@ -100,13 +123,15 @@ struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
       const std::optional<Schedule> producer = kernelSchedule(operand->get().getDefiningOp());
       if (!consumer || !producer || !fitsOneKernel(*producer, *consumer))
         continue;
-      if (paysToFuse(*producer, *consumer, *operand))
-        return fuse(rewriter, *operand);
-      if (canStreamDense(*producer, *consumer, *operand)) {
+      if (!paysToFuse(*producer, *consumer, *operand) &&
+          !canStreamDense(*producer, *consumer, *operand))
+        continue;
+      if (!isSparse(operand->get().getType()) && yieldsAbsence(producer->op)) {
+        if (producer->op->getNumResults() > 1)
+          continue;
         yieldZeroIfAbsent(rewriter, producer->op);
-        rewriter.setInsertionPoint(op);
-        return fuse(rewriter, *operand);
       }
+      return fuse(rewriter, *operand);
     }
     return rewriter.notifyMatchFailure(op, "no input comes from a map that is worth fusing");
   }
@@ -129,23 +154,24 @@ struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
   }
 };
 
+struct FuseElementwise : impl::FuseElementwiseBase<FuseElementwise> {
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation().walk([&](linalg::GenericOp op) {
+      if (const std::optional<Schedule> schedule = kernelSchedule(op); schedule && isMap(*schedule))
+        detachDestinations(rewriter, op);
+    });
+    RewritePatternSet patterns(&getContext());
+    patterns.add<FuseProducer>(&getContext());
+    tensor::DimOp::getCanonicalizationPatterns(patterns, &getContext());
+    linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+    // Whatever is not fused when this gives up still runs, in a kernel of its own.
+    (void)applyPatternsGreedily(
+        getOperation(), std::move(patterns),
+        GreedyRewriteConfig().setUseTopDownTraversal().setRegionSimplificationLevel(
+            GreedySimplifyRegionLevel::Disabled));
+  }
+};
+
 }  // namespace
-
-void fuseElementwise(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](linalg::GenericOp op) {
-    if (const std::optional<Schedule> schedule = kernelSchedule(op); schedule && isMap(*schedule))
-      detachDestinations(rewriter, op);
-  });
-  RewritePatternSet patterns(module.getContext());
-  patterns.add<FuseProducer>(module.getContext());
-  tensor::DimOp::getCanonicalizationPatterns(patterns, module.getContext());
-  linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
-  // Whatever is not fused when this gives up still runs, in a kernel of its own.
-  (void)applyPatternsGreedily(
-      module, std::move(patterns),
-      GreedyRewriteConfig().setUseTopDownTraversal().setRegionSimplificationLevel(
-          GreedySimplifyRegionLevel::Disabled));
-}
-
 }  // namespace spargo::compiler

@@ -1,7 +1,6 @@
 #include "compiler/fuse/conditions.h"
-#include "compiler/fuse/fusions.h"
 #include "compiler/fuse/linear_form.h"
-#include "compiler/generate/presence.h"
+#include "compiler/passes.h"
 #include "compiler/recognise/scalings.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -9,6 +8,10 @@
 using namespace mlir;
 
 namespace spargo::compiler {
+
+#define GEN_PASS_DEF_FUSEEPILOGUE
+#include "compiler/passes.h.inc"
+
 namespace {
 
 Operation* onlyUser(Value value) {
@@ -188,13 +191,14 @@ void fuseInto(Product product) {
     takeInDot(product);
 }
 
+struct FuseEpilogue : impl::FuseEpilogueBase<FuseEpilogue> {
+  void runOnOperation() override {
+    SmallVector<ProductOp> products;
+    getOperation().walk([&](ProductOp product) { products.push_back(product); });
+    for (const ProductOp product : products)
+      llvm::TypeSwitch<Operation*>(product).Case<SpmvOp, SpmmOp>([](auto op) { fuseInto(op); });
+  }
+};
+
 }  // namespace
-
-void fuseEpilogues(ModuleOp module) {
-  SmallVector<ProductOp> products;
-  module.walk([&](ProductOp product) { products.push_back(product); });
-  for (const ProductOp product : products)
-    llvm::TypeSwitch<Operation*>(product).Case<SpmvOp, SpmmOp>([](auto op) { fuseInto(op); });
-}
-
 }  // namespace spargo::compiler

@@ -1,12 +1,16 @@
 #include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
-#include "compiler/fuse/fusions.h"
+#include "compiler/passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
 
 namespace spargo::compiler {
+
+#define GEN_PASS_DEF_FUSEHALFSUMS
+#include "compiler/passes.h.inc"
+
 namespace {
 
 Value castNumber(OpBuilder& builder, Location location, Value number, Type type) {
@@ -53,21 +57,22 @@ void widenSum(linalg::GenericOp op, unsigned number, const Combiner& sum) {
     use->set(rounded);
 }
 
+struct FuseHalfSums : impl::FuseHalfSumsBase<FuseHalfSums> {
+  void runOnOperation() override {
+    SmallVector<Schedule, 0> schedules;
+    getOperation().walk([&](linalg::GenericOp op) {
+      if (std::optional<Schedule> schedule =
+              op.getNumReductionLoops() > 0 ? kernelSchedule(op) : std::nullopt)
+        schedules.push_back(std::move(*schedule));
+    });
+    for (Schedule& schedule : schedules)
+      for (const auto [number, combiner] : llvm::enumerate(schedule.combiners)) {
+        const auto type = cast<RankedTensorType>(schedule.op.getType(number));
+        if (combiner && combiner->isSum() && isa<Float16Type, BFloat16Type>(type.getElementType()))
+          widenSum(schedule.op, number, *combiner);
+      }
+  }
+};
+
 }  // namespace
-
-void widenHalfSums(ModuleOp module) {
-  SmallVector<Schedule, 0> schedules;
-  module.walk([&](linalg::GenericOp op) {
-    if (std::optional<Schedule> schedule =
-            op.getNumReductionLoops() > 0 ? kernelSchedule(op) : std::nullopt)
-      schedules.push_back(std::move(*schedule));
-  });
-  for (Schedule& schedule : schedules)
-    for (const auto [number, combiner] : llvm::enumerate(schedule.combiners)) {
-      const auto type = cast<RankedTensorType>(schedule.op.getType(number));
-      if (combiner && combiner->isSum() && isa<Float16Type, BFloat16Type>(type.getElementType()))
-        widenSum(schedule.op, number, *combiner);
-    }
-}
-
 }  // namespace spargo::compiler

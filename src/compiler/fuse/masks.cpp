@@ -1,11 +1,15 @@
 #include "compiler/builders.h"
 #include "compiler/fuse/conditions.h"
-#include "compiler/fuse/fusions.h"
+#include "compiler/passes.h"
 #include "compiler/recognise/products.h"
 
 using namespace mlir;
 
 namespace spargo::compiler {
+
+#define GEN_PASS_DEF_FUSEMASKS
+#include "compiler/passes.h.inc"
+
 namespace {
 
 void sampleUnderMask(linalg::GenericOp op, OpOperand& operand) {
@@ -41,13 +45,14 @@ void sampleUnderMask(linalg::GenericOp op, OpOperand& operand) {
     read(dense, denseMap);
 }
 
+struct FuseMasks : impl::FuseMasksBase<FuseMasks> {
+  void runOnOperation() override {
+    getOperation().walk([](linalg::GenericOp op) {
+      for (OpOperand* operand : op.getDpsInputOperands())
+        sampleUnderMask(op, *operand);
+    });
+  }
+};
+
 }  // namespace
-
-void sampleMaskedProducts(ModuleOp module) {
-  module.walk([](linalg::GenericOp op) {
-    for (OpOperand* operand : op.getDpsInputOperands())
-      sampleUnderMask(op, *operand);
-  });
-}
-
 }  // namespace spargo::compiler

@@ -1,10 +1,13 @@
 #include "compiler/fuse/conditions.h"
-#include "compiler/fuse/fusions.h"
-#include "compiler/generate/presence.h"
+#include "compiler/passes.h"
 
 using namespace mlir;
 
 namespace spargo::compiler {
+
+#define GEN_PASS_DEF_FUSESIBLINGS
+#include "compiler/passes.h.inc"
+
 namespace {
 
 /// Maps the later op's loops to the earlier one's, if both go over all of one tensor once.
@@ -87,11 +90,12 @@ void fuseInBlock(RewriterBase& rewriter, Block& block) {
   }
 }
 
+struct FuseSiblings : impl::FuseSiblingsBase<FuseSiblings> {
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation().walk([&](Block* block) { fuseInBlock(rewriter, *block); });
+  }
+};
+
 }  // namespace
-
-void fuseSiblings(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](Block* block) { fuseInBlock(rewriter, *block); });
-}
-
 }  // namespace spargo::compiler

@@ -1,7 +1,7 @@
 #include "compiler/generate/combiner.h"
 
+#include "compiler/analysis/reductions.h"
 #include "compiler/builders.h"
-#include "compiler/generate/body.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -71,29 +71,33 @@ std::optional<Combiner> Combiner::find(linalg::GenericOp op, unsigned result) {
   return std::nullopt;
 }
 
-Value Combiner::identity(OpBuilder& builder) const {
+bool Combiner::hasIdentity() const {
+  return !isCustom() || startsFromIdentity(cast<sparse_tensor::ReduceOp>(chain_.front()));
+}
+
+Element Combiner::identity(OpBuilder& builder) const {
   Operation* op = chain_.front();
   const Type type = op->getResult(0).getType();
-  if (auto custom = dyn_cast<sparse_tensor::ReduceOp>(op)) {
-    Value given = custom.getIdentity();
-    return matchPattern(given, m_Constant()) ? builder.clone(*given.getDefiningOp())->getResult(0)
-                                             : given;
-  }
+  if (auto custom = dyn_cast<sparse_tensor::ReduceOp>(op))
+    return hasIdentity() ? buildStart(builder, custom) : Value();
   if (isSum() && isa<FloatType>(type))
-    return arith::ConstantOp::create(builder, op->getLoc(), builder.getFloatAttr(type, -0.0));
+    return Value(
+        arith::ConstantOp::create(builder, op->getLoc(), builder.getFloatAttr(type, -0.0)));
   if (isSum())
     return createZero(builder, op->getLoc(), type);
   if (isa<ComplexType>(type))
     return createNumber(builder, op->getLoc(), type, 1);
-  return arith::ConstantOp::create(builder, op->getLoc(), *arith::getNeutralElement(op));
+  return Value(arith::ConstantOp::create(builder, op->getLoc(), *arith::getNeutralElement(op)));
 }
 
-Value Combiner::apply(OpBuilder& builder, Value left, Value right) const {
+Element Combiner::apply(OpBuilder& builder, const Element& left, const Element& right) const {
   Operation* op = chain_.front();
-  if (auto custom = dyn_cast<sparse_tensor::ReduceOp>(op))
-    return emitRegion(builder, custom.getRegion(), {left, right});
-  return builder.create(op->getLoc(), builder.getStringAttr(name_), {left, right}, left.getType())
-      ->getResult(0);
+  if (isCustom())
+    return Evaluator(builder).reduce(op, left, right);
+  return Value(builder
+                   .create(op->getLoc(), builder.getStringAttr(name_), {left.value, right.value},
+                           left.value.getType())
+                   ->getResult(0));
 }
 
 bool Combiner::isSum() const { return isAddition(chain_.front()) || isSubtraction(chain_.front()); }

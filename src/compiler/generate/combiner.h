@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "compiler/analysis/evaluator.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace spargo::compiler {
@@ -12,8 +13,11 @@ public:
   /// Finds it where the body only ever applies one such operation to the running value.
   static std::optional<Combiner> find(mlir::linalg::GenericOp op, unsigned result);
 
-  mlir::Value identity(mlir::OpBuilder& builder) const;
-  mlir::Value apply(mlir::OpBuilder& builder, mlir::Value left, mlir::Value right) const;
+  /// Whether some number leaves any other unchanged. If none is known, partial results start
+  /// absent.
+  bool hasIdentity() const;
+  Element identity(mlir::OpBuilder& builder) const;
+  Element apply(mlir::OpBuilder& builder, const Element& left, const Element& right) const;
 
   /// The ops from the running value to the yield.
   llvm::ArrayRef<mlir::Operation*> chain() const { return chain_; }
@@ -21,13 +25,13 @@ public:
   bool isSum() const;
   /// Whether combining with a value twice is the same as once.
   bool isIdempotent() const;
-  /// Whether it is a sparse_tensor.reduce, to which an absent entry is nothing rather than zero.
-  bool isCustom() const;
 
   /// Marks the body's floating-point sums and products as free to reorder, for the vectoriser.
   void allowReordering() const;
 
 private:
+  bool isCustom() const;
+
   llvm::SmallVector<mlir::Operation*, 2> chain_;
   llvm::StringRef name_;  ///< A subtraction counts as an addition.
 };

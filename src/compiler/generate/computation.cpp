@@ -1,7 +1,7 @@
 #include "compiler/generate/computation.h"
 
+#include "compiler/analysis/reductions.h"
 #include "compiler/builders.h"
-#include "compiler/generate/body.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -48,90 +48,50 @@ Value multiplyByCount(Emitter& emitter, Value value, const Count& count) {
 
 }  // namespace
 
-SmallVector<unsigned> Computation::accumulatingResults() const {
-  return llvm::filter_to_vector(llvm::seq(schedule_.op->getNumResults()),
-                                [&](unsigned result) { return schedule_.accumulates(result); });
+Element Computation::read(Evaluator& evaluator, unsigned source, const Place& place) const {
+  if (!schedule_.sources[source].isSparse || source == schedule_.driver)
+    return operands_.layout.recipe.inputs[source].readsValues ? operands_.load(source, place)
+                                                              : Value();
+  const Int entry = operands_.lookUp(source, place);
+  const Value stored = less(emitter_.constant(-1), entry);
+  const Type type = getElementTypeOrSelf(schedule_.sources[source].tensor);
+  const Values value = emitter_.branch(
+      stored, [&] { return Values{operands_.loadEntry(source, entry)}; },
+      [&] { return Values{createZero(emitter_, emitter_.getLoc(), type)}; });
+  return evaluator.entryOf(source, value.front(), stored);
 }
 
-Values Computation::identities() const {
-  return llvm::map_to_vector(accumulatingResults(), [&](unsigned result) {
-    return schedule_.combiners[result]->identity(emitter_);
-  });
-}
-
-Values Computation::combine(const Values& left, const Values& right) const {
-  Values combined;
-  for (auto [number, result] : llvm::enumerate(accumulatingResults()))
-    combined.push_back(schedule_.combiners[result]->apply(emitter_, left[number], right[number]));
-  return combined;
-}
-
-Values Computation::loadPartials(Int index, Emitter::Load kind) const {
-  const Value partials = operands_.pointer(kSpargoPartialsWord);
-  const Int first = index * operands_.layout.recipe.accumulators;
-  Values loaded;
-  for (auto [number, result] : llvm::enumerate(accumulatingResults())) {
-    const Value partial = emitter_.offsetBy(partials, (first + number) * kSpargoPartialBytes);
-    loaded.push_back(
-        emitter_.load(elementOf(schedule_, result), partial, emitter_.constant(0), kind));
-  }
-  return loaded;
-}
-
-void Computation::storePartials(Int index, const Values& running) const {
-  const Value partials = operands_.pointer(kSpargoPartialsWord);
-  const Int first = index * operands_.layout.recipe.accumulators;
-  for (auto [number, value] : llvm::enumerate(running))
-    emitter_.store(value, emitter_.offsetBy(partials, (first + number) * kSpargoPartialBytes),
-                   emitter_.constant(0));
-}
-
-Values Computation::evaluate(const Place& place, const Values& running) const {
-  return evaluateWith(operands_.withDriverCoordinates(place), running,
-                      Values(schedule_.sources.size()), 0);
-}
-
-/// Loads the sources from `next` on, branching at each lookup, and then runs the body.
-Values Computation::evaluateWith(const Place& place, const Values& running, Values loaded,
-                                 unsigned next) const {
-  for (; next < loaded.size(); ++next) {
-    if (!schedule_.sources[next].isSparse || next == schedule_.driver) {
-      if (operands_.layout.recipe.inputs[next].readsValues)
-        loaded[next] = operands_.load(next, place);
-      continue;
-    }
-    const Int entry = operands_.lookUp(next, place);
-    const auto ifAbsent = [&] { return evaluateWith(place, running, loaded, next + 1); };
-    const auto ifStored = [&] {
-      Values withEntry = loaded;
-      withEntry[next] = operands_.loadEntry(next, entry);
-      return evaluateWith(place, running, withEntry, next + 1);
-    };
-    return emitter_.branch(less(entry, emitter_.constant(0)), ifAbsent, ifStored);
-  }
-
+Evaluated Computation::evaluateBody(Evaluator& evaluator, Elements arguments,
+                                    ArrayRef<Element> running) const {
   linalg::GenericOp op = schedule_.op;
-  Values arguments = llvm::map_to_vector(schedule_.arguments, [&](const Argument& argument) {
-    return argument.source ? loaded[*argument.source] : argument.uniform;
-  });
-  for (auto [result, value] : llvm::zip(accumulatingResults(), running))
-    arguments[op.getNumDpsInputs() + result] = value;
-  Values results = emitBody(emitter_, op, arguments, [&](unsigned loop) -> Value {
+  for (auto [result, element] : llvm::zip(running_.results(), running))
+    arguments[op.getNumDpsInputs() + result] = Element(element.value, element.presence);
+  const Elements yielded = evaluator.evaluate(*op.getBody(), arguments);
+  Evaluated evaluated;
+  for (auto [result, element] : llvm::enumerate(yielded))
+    evaluated.results.push_back(
+        evaluator.valueOf(element, elementOf(schedule_, result), emitter_.getLoc()));
+  evaluated.running = running_.pack(
+      llvm::map_to_vector<4>(running_.results(), [&](unsigned result) { return yielded[result]; }));
+  return evaluated;
+}
+
+Evaluated Computation::evaluate(const Place& point, const Values& running) const {
+  const Place place = operands_.withDriverCoordinates(point);
+  const auto loopIndex = [&](unsigned loop) -> Value {
     return arith::IndexCastOp::create(emitter_, emitter_.getIndexType(), place.coordinates[loop]);
-  });
-  for (auto [result, value] : llvm::enumerate(results))
-    if (!value)
-      value = createZero(emitter_, emitter_.getLoc(), elementOf(schedule_, result));
-  return results;
+  };
+  Evaluator evaluator(emitter_, loopIndex);
+  Elements loaded, arguments;
+  for (const unsigned source : llvm::seq<unsigned>(schedule_.sources.size()))
+    loaded.push_back(read(evaluator, source, place));
+  for (const Argument& argument : schedule_.arguments)
+    arguments.push_back(argument.source ? loaded[*argument.source] : argument.uniform);
+  return evaluateBody(evaluator, arguments, running_.unpack(running));
 }
 
-Values Computation::runningAmong(const Values& results) const {
-  return llvm::map_to_vector(accumulatingResults(),
-                             [&](unsigned result) { return results[result]; });
-}
-
-void Computation::storePoint(const Place& place, const Values& results) const {
-  for (auto [result, value] : llvm::enumerate(results))
+void Computation::storePoint(const Place& place, const Evaluated& point) const {
+  for (auto [result, value] : llvm::enumerate(point.results))
     if (!schedule_.accumulates(result))
       operands_.store(result, place, value);
 }
@@ -142,25 +102,27 @@ void Computation::storeTotals(const Values& running) const {
   finish({}, countAbsent(operands_.size(operands_.entryLoop()), schedule_.pointLoops, running));
 }
 
-/// The values of `outs`, from which the results start.
+/// The value from which a result starts, once.
+Value Computation::seed(unsigned result, const Place& place) const {
+  linalg::GenericOp op = schedule_.op;
+  const Argument& out = schedule_.arguments[op.getNumDpsInputs() + result];
+  const auto ifAbsent = [&] {
+    const sparse_tensor::ReduceOp custom = findCustomReduction(op, result);
+    return Values{custom ? buildStart(emitter_, custom)
+                         : createZero(emitter_, emitter_.getLoc(), elementOf(schedule_, result))};
+  };
+  if (!out.source)
+    return out.uniform ? out.uniform : ifAbsent().front();
+  if (!schedule_.sources[*out.source].isSparse || out.source == schedule_.driver)
+    return operands_.load(*out.source, place);
+  const Int entry = operands_.lookUp(*out.source, operands_.withDriverCoordinates(place));
+  const auto ifStored = [&] { return Values{operands_.loadEntry(*out.source, entry)}; };
+  return emitter_.branch(less(entry, emitter_.constant(0)), ifAbsent, ifStored).front();
+}
+
 Values Computation::seeds(const Place& place) const {
-  const unsigned inputs = linalg::GenericOp(schedule_.op).getNumDpsInputs();
-  return llvm::map_to_vector(accumulatingResults(), [&](unsigned result) {
-    const Argument& out = schedule_.arguments[inputs + result];
-    const std::optional<Combiner>& combiner = schedule_.combiners[result];
-    const auto ifAbsent = [&] {
-      return Values{combiner && combiner->isCustom()
-                        ? combiner->identity(emitter_)
-                        : createZero(emitter_, emitter_.getLoc(), elementOf(schedule_, result))};
-    };
-    if (!out.source)
-      return out.uniform ? out.uniform : ifAbsent().front();
-    if (!schedule_.sources[*out.source].isSparse || out.source == schedule_.driver)
-      return operands_.load(*out.source, place);
-    const Int entry = operands_.lookUp(*out.source, operands_.withDriverCoordinates(place));
-    const auto ifStored = [&] { return Values{operands_.loadEntry(*out.source, entry)}; };
-    return emitter_.branch(less(entry, emitter_.constant(0)), ifAbsent, ifStored).front();
-  });
+  return running_.pack(llvm::map_to_vector<4>(
+      running_.results(), [&](unsigned result) { return Element(seed(result, place)); }));
 }
 
 /// Takes in the driver's absent entries, each of which stands for every iteration of `dense`.
@@ -177,29 +139,28 @@ Values Computation::countAbsent(Int present, const Loops& dense, const Values& r
                                           createZero(emitter_, op.getLoc(), emitter_.getF64Type()));
 
   // The schedule has made sure that no other element, and no loop index, has a say.
-  Values arguments;
+  const auto anyNumber = [&](Type type) {
+    return Element(createZero(emitter_, op.getLoc(), type), Presence::always());
+  };
+  const auto anyIndex = [&](unsigned) { return anyNumber(emitter_.getIndexType()).value; };
+  Elements arguments;
   for (auto [argument, formal] : llvm::zip(schedule_.arguments, op.getBody()->getArguments())) {
     const bool isDense = argument.source && !schedule_.sources[*argument.source].isSparse;
-    arguments.push_back(isDense ? createZero(emitter_, op.getLoc(), formal.getType())
-                                : argument.uniform);
+    arguments.push_back(isDense ? anyNumber(formal.getType()) : argument.uniform);
   }
-  llvm::copy(identities(), arguments.begin() + op.getNumDpsInputs());
-  Values terms = emitBody(emitter_, op, arguments, [&](unsigned) {
-    return createZero(emitter_, op.getLoc(), emitter_.getIndexType());
-  });
-  for (auto [result, term] : llvm::enumerate(terms)) {
-    if (!term)
-      term = createZero(emitter_, op.getLoc(), elementOf(schedule_, result));
-    else if (schedule_.combiners[result]->isSum())
+  Evaluator evaluator(emitter_, anyIndex);
+  Values terms = evaluateBody(evaluator, arguments, running_.unpack(running_.identities())).running;
+  for (auto [result, term] : llvm::zip(running_.results(), terms))
+    if (schedule_.combiners[result]->isSum())
       term = multiplyByCount(emitter_, term, absent);
-  }
-  return emitter_.branch(any, [&] { return combine(running, terms); }, [&] { return running; });
+  return emitter_.branch(
+      any, [&] { return running_.combine(running, terms); }, [&] { return running; });
 }
 
 void Computation::finish(const Place& place, Values running) const {
   if (!schedule_.serial)
-    running = combine(seeds(place), running);
-  for (auto [result, value] : llvm::zip(accumulatingResults(), running))
+    running = running_.combine(seeds(place), running);
+  for (auto [result, value] : llvm::zip(running_.results(), running))
     operands_.store(result, place, value);
 }
 
@@ -239,7 +200,7 @@ Place Computation::groupPlace(const Piece& piece) const {
 }
 
 Values Computation::start(const Place& point) const {
-  return schedule_.serial ? seeds(point) : identities();
+  return schedule_.serial ? seeds(point) : running_.identities();
 }
 
 Loops Computation::denseItemLoops() const {
@@ -250,20 +211,20 @@ Values Computation::step(const Place& point, Int pointNumber, Int item,
                          const Values& running) const {
   if (phase_ == Phase::Fold) {
     const Int index = item * operands_.word(kSpargoPointsWord) + pointNumber;
-    return combine(running, loadPartials(index, Emitter::Load::Constant));
+    return running_.combine(running, running_.loadPartials(index, Emitter::Load::Constant));
   }
   if (!schedule_.driverGivesItems)
-    return evaluate(operands_.locate(point, schedule_.itemLoops, item), running);
+    return evaluate(operands_.locate(point, schedule_.itemLoops, item), running).running;
 
   Place entry = point;
   entry.coordinates[operands_.entryLoop()] = item;
   if (schedule_.itemLoops.empty())
-    return evaluate(entry, running);
-  return emitter_.loop(emitter_.constant(0), operands_.word(kSpargoItemsWord), emitter_.constant(1),
-                       running, [&](Int inner, const Values& current) {
-                         return evaluate(operands_.locate(entry, schedule_.itemLoops, inner),
-                                         current);
-                       });
+    return evaluate(entry, running).running;
+  return emitter_.loop(
+      emitter_.constant(0), operands_.word(kSpargoItemsWord), emitter_.constant(1), running,
+      [&](Int inner, const Values& current) {
+        return evaluate(operands_.locate(entry, schedule_.itemLoops, inner), current).running;
+      });
 }
 
 void Computation::complete(const Piece& piece, const Place& point, Int pointNumber,
@@ -279,7 +240,7 @@ void Computation::complete(const Piece& piece, const Place& point, Int pointNumb
     return Values();
   };
   const auto keepPartial = [&] {
-    storePartials(piece.slot * operands_.word(kSpargoPointsWord) + pointNumber, running);
+    running_.storePartials(piece.slot * operands_.word(kSpargoPointsWord) + pointNumber, running);
     return Values();
   };
   if (schedule_.serial)

@@ -1,7 +1,7 @@
 // What a kernel computes, whichever threads do it: the steps that host and GPU kernels share.
 #pragma once
 
-#include "compiler/generate/operands.h"
+#include "compiler/generate/running.h"
 
 namespace spargo::compiler {
 
@@ -14,25 +14,26 @@ struct Piece {
   Int slot;  ///< Where the partial results go, or -1 if the piece is all there is.
 };
 
-/// "Running values" has one value for each total of a map, or each result of a reduction.
+/// What one iteration gives.
+struct Evaluated {
+  Values results;  ///< One for each result of the op.
+  Values running;
+};
+
 class Computation {
 public:
   Computation(const Operands& operands, Phase phase)
       : operands_(operands),
         emitter_(operands.emitter),
         schedule_(operands.schedule),
-        phase_(phase) {}
+        phase_(phase),
+        running_(operands) {}
 
-  Values identities() const;
-  Values combine(const Values& left, const Values& right) const;
-  Values loadPartials(Int index, Emitter::Load kind) const;
-  void storePartials(Int index, const Values& running) const;
+  const RunningValues& running() const { return running_; }
 
-  /// The value of every result at a point of a map.
-  Values evaluate(const Place& place, const Values& running) const;
-  Values runningAmong(const Values& results) const;
-  /// Stores those results of `evaluate` that are not totals.
-  void storePoint(const Place& place, const Values& results) const;
+  Evaluated evaluate(const Place& place, const Values& running) const;
+  /// Stores the results that are not totals.
+  void storePoint(const Place& place, const Evaluated& point) const;
   void storeTotals(const Values& running) const;
 
   Piece piece(Int number) const;
@@ -47,9 +48,10 @@ public:
                 const Values& running) const;
 
 private:
-  llvm::SmallVector<unsigned> accumulatingResults() const;
-  Values evaluateWith(const Place& place, const Values& running, Values loaded,
-                      unsigned next) const;
+  Element read(Evaluator& evaluator, unsigned source, const Place& place) const;
+  Evaluated evaluateBody(Evaluator& evaluator, Elements arguments,
+                         llvm::ArrayRef<Element> running) const;
+  mlir::Value seed(unsigned result, const Place& place) const;
   Values seeds(const Place& place) const;
   Values countAbsent(Int present, const Loops& reduced, const Values& running) const;
   void finish(const Place& place, Values running) const;
@@ -58,6 +60,7 @@ private:
   Emitter& emitter_;
   const Schedule& schedule_;
   Phase phase_;
+  RunningValues running_;
 };
 
 }  // namespace spargo::compiler

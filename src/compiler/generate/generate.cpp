@@ -1,10 +1,15 @@
+#include <map>
+
 #include "compiler/dialect/dialect.h"
 #include "compiler/generate/fills.h"
+#include "compiler/generate/kernel_key.h"
 #include "compiler/generate/kernels.h"
 #include "compiler/generate/launch.h"
 #include "compiler/generate/names.h"
 #include "compiler/generate/sources.h"
+#include "compiler/generate/split.h"
 #include "compiler/passes.h"
+#include "llvm/ADT/EquivalenceClasses.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -46,11 +51,25 @@ void askForSizesEarly(ModuleOp module) {
   }
 }
 
+/// Each step of an unrolled loop compares the same few sizes again.
+void dropProvenSizeChecks(Block* block) {
+  llvm::EquivalenceClasses<const void*> equal;
+  for (CheckSizeOp check : llvm::make_early_inc_range(block->getOps<CheckSizeOp>())) {
+    const void *left = check.getLeft().getAsOpaquePointer(),
+               *right = check.getRight().getAsOpaquePointer();
+    if (equal.isEquivalent(left, right))
+      check.erase();
+    else
+      equal.unionSets(left, right);
+  }
+}
+
 struct Generate : impl::GenerateBase<Generate> {
   using GenerateBase::GenerateBase;
 
   void runOnOperation() override {
-    kernels = 0;
+    getOperation().walk(dropProvenSizeChecks);
+    kernels.clear();
     deviceCode = {};
     for (const linalg::GenericOp op : collect<linalg::GenericOp>(getOperation()))
       generate(op);
@@ -71,6 +90,13 @@ struct Generate : impl::GenerateBase<Generate> {
 
   void generate(linalg::GenericOp op) {
     std::variant<Schedule, std::string> found = findSchedule(op);
+    while (!std::holds_alternative<Schedule>(found)) {
+      const linalg::GenericOp part = splitOffSparsePart(op);
+      if (!part)
+        break;
+      generate(part);
+      found = findSchedule(op);
+    }
     if (const auto* refusal = std::get_if<std::string>(&found)) {
       auto earlier = op->getAttrOfType<StringAttr>(kReasonAttr);
       op->setAttr(kReasonAttr,
@@ -79,13 +105,16 @@ struct Generate : impl::GenerateBase<Generate> {
     }
     auto& schedule = std::get<Schedule>(found);
     createMergedDriver(schedule);
+    addKeepFlags(schedule);
     for (const std::optional<Combiner>& combiner : schedule.combiners)
       if (combiner)
         combiner->allowReordering();
     Layout layout(schedule);
-    layout.recipe.number = kernels++;
-    buildKernels(schedule, layout, workName(layout.recipe.number), Phase::Work);
-    if (layout.recipe.accumulators > 0 && !schedule.serial)
+    const auto [kernel, isNew] = kernels.try_emplace(kernelKeyOf(schedule, layout), kernels.size());
+    layout.recipe.number = kernel->second;
+    if (isNew)
+      buildKernels(schedule, layout, workName(layout.recipe.number), Phase::Work);
+    if (isNew && layout.recipe.accumulators > 0 && !schedule.serial)
       buildKernels(schedule, layout, foldName(layout.recipe.number), Phase::Fold);
     replaceByLaunch(schedule, layout);
   }
@@ -103,7 +132,7 @@ struct Generate : impl::GenerateBase<Generate> {
     buildGpuKernel(builder, name, schedule, layout, phase);
   }
 
-  int kernels = 0;
+  std::map<KernelKey, int> kernels;  ///< The number of each.
   gpu::GPUModuleOp deviceCode;
 };
 

@@ -32,9 +32,10 @@ public:
 
   void emitMap() {
     const int64_t tile = operands_.layout.recipe.pointsPerThread * kSpargoBlockThreads;
-    const Values totals = emitter_.loop(
-        block_ * tile, operands_.word(kSpargoPointsWord), blocks_ * tile, computation_.identities(),
-        [&](Int first, const Values& running) { return mapTile(first, running); });
+    const Values totals =
+        emitter_.loop(block_ * tile, operands_.word(kSpargoPointsWord), blocks_ * tile,
+                      computation_.running().identities(),
+                      [&](Int first, const Values& running) { return mapTile(first, running); });
     if (!totals.empty())
       addUpAcrossBlocks(totals);
   }
@@ -98,13 +99,13 @@ private:
   /// compiler could not move a load ahead of a store by itself.
   Values mapPoints(Int first, int count, Values running) {
     // A division branches, so all come before the first load.
-    SmallVector<std::pair<Place, Values>> computed(count);
+    SmallVector<std::pair<Place, Evaluated>, 0> computed(count);
     for (int copy = 0; copy < count; ++copy)
       computed[copy].first =
           operands_.locate({}, operands_.pointLoops(), first + copy * kSpargoBlockThreads);
     for (auto& [place, results] : computed) {
       results = computation_.evaluate(place, running);
-      running = computation_.runningAmong(results);
+      running = results.running;
     }
     for (const auto& [place, results] : computed)
       computation_.storePoint(place, results);
@@ -189,7 +190,7 @@ private:
       const Int mask = emitter_.toInt(state.pop_back_val());
       const Values partner =
           llvm::map_to_vector(state, [&](Value value) { return valueOfPartner(value, mask); });
-      state = computation_.combine(state, partner);
+      state = computation_.running().combine(state, partner);
       state.push_back(mask / 2);
       return state;
     });
@@ -225,7 +226,7 @@ private:
     const Int zero = emitter_.constant(0);
     const Values ofBlock = combineThreads(running);
     emitter_.when(isZero(thread_), [&] {
-      computation_.storePartials(block_, ofBlock);
+      computation_.running().storePartials(block_, ofBlock);
       intrinsic("membar.gl", {}, {});
       // The counter wraps round to zero, ready for the next launch.
       const Value earlier = LLVM::AtomicRMWOp::create(
@@ -238,9 +239,9 @@ private:
     emitter_.when(emitter_.load(emitter_.getI1Type(), sharedSlot(zero), zero), [&] {
       const Values ofGrid = combineThreads(
           takeItems(thread_, blocks_, emitter_.constant(kSpargoBlockThreads),
-                    computation_.identities(), [&](Int block, const Values& now) {
-                      return computation_.combine(
-                          now, computation_.loadPartials(block, Emitter::Load::Fresh));
+                    computation_.running().identities(), [&](Int block, const Values& now) {
+                      return computation_.running().combine(
+                          now, computation_.running().loadPartials(block, Emitter::Load::Fresh));
                     }));
       emitter_.when(isZero(thread_), [&] { computation_.storeTotals(ofGrid); });
     });

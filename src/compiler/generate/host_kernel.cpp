@@ -21,20 +21,20 @@ public:
 
   void emitMap(Int begin, Int end, Int slot) {
     const Values totals =
-        forEachPlace({}, operands_.pointLoops(), begin, end, computation_.identities(),
+        forEachPlace({}, operands_.pointLoops(), begin, end, computation_.running().identities(),
                      [&](const Place& place, const Values& running) {
-                       const Values results = computation_.evaluate(place, running);
+                       const Evaluated results = computation_.evaluate(place, running);
                        computation_.storePoint(place, results);
-                       return computation_.runningAmong(results);
+                       return results.running;
                      });
-    computation_.storePartials(slot, totals);
+    computation_.running().storePartials(slot, totals);
   }
 
   void emitFoldOfTotals(Int begin, Int end) {
-    computation_.storeTotals(
-        count(begin, end, computation_.identities(), [&](Int slot, const Values& running) {
-          return computation_.combine(running,
-                                      computation_.loadPartials(slot, Emitter::Load::Plain));
+    computation_.storeTotals(count(
+        begin, end, computation_.running().identities(), [&](Int slot, const Values& running) {
+          return computation_.running().combine(
+              running, computation_.running().loadPartials(slot, Emitter::Load::Plain));
         }));
   }
 
@@ -107,9 +107,10 @@ private:
           return computation_.step(point, number, item, now);
         });
       else
-        running = forEachPlace(
-            point, itemLoops, piece.begin, piece.end, running,
-            [&](const Place& item, const Values& now) { return computation_.evaluate(item, now); });
+        running = forEachPlace(point, itemLoops, piece.begin, piece.end, running,
+                               [&](const Place& item, const Values& now) {
+                                 return computation_.evaluate(item, now).running;
+                               });
       computation_.complete(piece, point, number, running);
       return Values();
     });
@@ -149,10 +150,10 @@ private:
   }
 
   Values loadFromTile(Int step) {
-    return llvm::map_to_vector(operands_.schedule.op->getResults(), [&](OpResult result) {
-      return emitter_.load(cast<ShapedType>(result.getType()).getElementType(),
-                           tileOf(result.getResultNumber()), step);
-    });
+    Values running;
+    for (auto [number, type] : llvm::enumerate(computation_.running().types()))
+      running.push_back(emitter_.load(type, tileOf(number), step));
+    return running;
   }
 
   const Operands& operands_;

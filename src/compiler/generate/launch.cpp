@@ -19,9 +19,11 @@ StringRef describeShape(const Schedule& schedule, const Layout& layout) {
     return "a reduction over stored entries";
   if (schedule.reduces)
     return schedule.driver ? "a reduction at each stored entry" : "a reduction";
+  if (schedule.filters)
+    return "a filter of stored entries";
   if (!schedule.mergedFrom.empty() && layout.recipe.accumulators == 0)
     return "a map over a merged pattern";
-  if (layout.recipe.accumulators == layout.recipe.resultCount)
+  if (llvm::all_of(schedule.combiners, [](const auto& combiner) { return combiner.has_value(); }))
     return schedule.driver ? "a total of stored entries" : "a total";
   if (layout.recipe.accumulators > 0)
     return "a map with totals";
@@ -56,14 +58,24 @@ Values programWords(Emitter& emitter, const Schedule& schedule) {
   return words;
 }
 
-/// A sparse result comes in the driver's format and order of dimensions.
-Value toResultForm(Emitter& emitter, Value launched, const Source& driver, OpResult result) {
+/// A sparse result comes in the driver's format and order of dimensions. `keep` may be null.
+Value toResultForm(Emitter& emitter, Value launched, Value keep, const Source& driver,
+                   OpResult result) {
   auto op = cast<linalg::GenericOp>(result.getOwner());
   const Loops driven = loopsOf(driver.map);
   const auto permutation =
       llvm::map_to_vector(loopsOf(op.getIndexingMapMatchingResult(result)), [&](unsigned loop) {
         return static_cast<int32_t>(llvm::find(driven, loop) - driven.begin());
       });
+  if (keep) {
+    // The driver's own format might pad the entries that are left.
+    const auto order = llvm::to_vector(llvm::seq<unsigned>(permutation.size()));
+    const Type type =
+        llvm::is_sorted(permutation)
+            ? result.getType()
+            : compressedType(cast<RankedTensorType>(launched.getType()), order, false);
+    launched = FilterOp::create(emitter, type, launched, keep);
+  }
   if (!llvm::is_sorted(permutation))
     return TransposeOp::create(emitter, result.getType(), launched, permutation);
   if (launched.getType() != result.getType())
@@ -99,6 +111,38 @@ void createMergedDriver(Schedule& schedule) {
   driver = all;
 }
 
+void addKeepFlags(Schedule& schedule) {
+  if (!schedule.filters)
+    return;
+  linalg::GenericOp op = schedule.op;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  const Type flag = builder.getI1Type();
+  const Value out = op.getOutputs().front();
+  const Value flags =
+      createEmptyLike(builder, op.getLoc(), out, cast<RankedTensorType>(out.getType()).clone(flag));
+  const Value yes = arith::ConstantOp::create(builder, builder.getBoolAttr(true));
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  maps.push_back(AffineMap(maps.back()));
+  auto flagged =
+      linalg::GenericOp::create(builder, TypeRange{out.getType(), flags.getType()}, op.getInputs(),
+                                ValueRange{out, flags}, maps, op.getIteratorTypesArray());
+  flagged.getRegion().takeBody(op.getRegion());
+  flagged.getBody()->addArgument(flag, op.getLoc());
+  op.getResult(0).replaceAllUsesWith(flagged.getResult(0));
+  op.erase();
+
+  Operation* yield = flagged.getBody()->getTerminator();
+  const Value element = yield->getOperand(0);
+  builder.setInsertionPoint(yield);
+  auto isPresent = sparse_tensor::UnaryOp::create(builder, flag, element);
+  builder.createBlock(&isPresent.getPresentRegion(), {}, element.getType(), builder.getLoc());
+  sparse_tensor::YieldOp::create(builder, yes);
+  yield->insertOperands(1, isPresent.getResult());
+  schedule.op = flagged;
+  schedule.arguments.emplace_back();
+  schedule.combiners.emplace_back();
+}
+
 void replaceByLaunch(const Schedule& schedule, const Layout& layout) {
   linalg::GenericOp op = schedule.op;
   Emitter emitter(op.getLoc(), op);
@@ -116,10 +160,13 @@ void replaceByLaunch(const Schedule& schedule, const Layout& layout) {
   if (auto remark = op->getAttrOfType<StringAttr>(kReasonAttr))
     launch.setShape((launch.getShape() + "; " + remark.getValue()).str());
 
-  for (auto [result, launched] : llvm::zip(op->getResults(), launch.getResults()))
+  const Value keep = schedule.filters ? launch.getResult(1) : Value();
+  for (auto [result, launched] :
+       llvm::zip(op->getResults().drop_back(keep ? 1 : 0), launch.getResults()))
     result.replaceAllUsesWith(
-        sparseResults ? toResultForm(emitter, launched, schedule.sources[*schedule.driver], result)
-                      : launched);
+        sparseResults
+            ? toResultForm(emitter, launched, keep, schedule.sources[*schedule.driver], result)
+            : launched);
   op.erase();
 }
 

@@ -8,6 +8,9 @@ namespace spargo::compiler {
 /// Builds the merged pattern that the schedule's driver is to be, if it has one of those.
 void createMergedDriver(Schedule& schedule);
 
+/// For a schedule that filters: gives the op a second result that says which entries are present.
+void addKeepFlags(Schedule& schedule);
+
 /// Replaces the schedule's op by a spargo.launch.
 void replaceByLaunch(const Schedule& schedule, const Layout& layout);
 

@@ -94,6 +94,7 @@ void describeResults(const Schedule& schedule, Layout& layout) {
       described.sizeWord[dimension] = static_cast<int>(layout.firstSizeWord + loop);
     layout.recipe.results[layout.recipe.resultCount++] = described;
     layout.recipe.accumulators += schedule.accumulates(result.getResultNumber());
+    layout.recipe.accumulators += schedule.startsAbsent(result.getResultNumber());
   }
 }
 

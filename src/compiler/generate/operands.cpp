@@ -1,7 +1,6 @@
 #include "compiler/generate/operands.h"
 
 #include "compiler/builders.h"
-#include "compiler/generate/body.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -118,8 +117,8 @@ Int Operands::search(unsigned source, const Place& place) const {
       if (level.isFunctionOfDim(dimension))
         dimensions.insert(dimension);
 
+  const auto asInt = [&](Value value) { return Int{&emitter, value}; };
   const auto lowerBound = [&](Int begin, Int end, unsigned dimension, Int wanted) -> Int {
-    const auto asInt = [&](Value value) { return Int{&emitter, value}; };
     return asInt(emitter
                      .loopWhile(
                          {begin, end},
@@ -138,10 +137,16 @@ Int Operands::search(unsigned source, const Place& place) const {
   for (const unsigned dimension : llvm::drop_begin(dimensions)) {
     const Int wanted = evaluate(sparse.map.getResult(dimension), place);
     begin = lowerBound(begin, end, dimension, wanted);
+    if (dimension != dimensions.back()) {
+      end = lowerBound(begin, end, dimension, wanted + 1);
+      continue;
+    }
     // The last coordinate is unique, so only one entry can match.
-    if (dimension == dimensions.back())
-      end = min(end, begin + 1);
-    end = lowerBound(begin, end, dimension, wanted + 1);
+    const auto ifMatches = [&] {
+      return Values{
+          emitter.select(equal(coordinate(source, dimension, begin), wanted), end, begin)};
+    };
+    end = asInt(emitter.branch(less(begin, end), ifMatches, [&] { return Values{begin}; }).front());
   }
   return {&emitter, emitter.select(less(begin, end), begin, emitter.constant(-1))};
 }

@@ -1,6 +1,7 @@
 #include "compiler/generate/ptx.h"
 
 #include "compiler/generate/libdevice.h"
+#include "compiler/passes.h"
 #include "compiler/registry.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -38,6 +39,7 @@ void addDeviceLowering(OpPassManager& passes) {
   OpPassManager& device = passes.nest<gpu::GPUModuleOp>();
   device.addPass(memref::createExpandStridedMetadataPass());
   device.addPass(createLowerAffinePass());
+  device.addPass(createExpandMath());
   device.addPass(createConvertComplexToStandardPass());
   device.addPass(createSCFToControlFlowPass());
   device.addPass(createConvertGpuOpsToNVVMOps());

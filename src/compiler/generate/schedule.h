@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "compiler/analysis/presence.h"
 #include "compiler/generate/combiner.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -14,8 +15,6 @@ using Loops = llvm::SmallVector<unsigned>;
 
 /// Keeps a kernel's parameters well within the GPU's 4 KiB.
 inline constexpr std::size_t kMostKernelScalars = 64;
-/// The body is emitted once for each combination of present and absent sources.
-inline constexpr int kMostSparseSources = 4;
 
 /// A tensor as the body reads it. Operands that agree in both are one source.
 struct Source {
@@ -48,6 +47,8 @@ struct Schedule {
   bool countsAbsent = false;
   /// Set for a driver that is yet to be made, as the union of the intersections of these sources.
   llvm::SmallVector<llvm::SmallVector<unsigned>> mergedFrom;
+  /// Whether the sparse result keeps only some of the driver's entries.
+  bool filters = false;
 
   /// Outermost first. The driver's entries go before the point loops or the item loops.
   Loops groupLoops, pointLoops, itemLoops;
@@ -55,7 +56,16 @@ struct Schedule {
 
   /// Whether the result is a running value rather than one that each iteration stores.
   bool accumulates(unsigned result) const { return reduces || combiners[result].has_value(); }
+  /// Whether its partial results need a flag to say that they have no term yet.
+  bool startsAbsent(unsigned result) const {
+    return combiners[result] && !combiners[result]->hasIdentity();
+  }
 };
+
+SourceSet sparseSources(const Schedule& schedule);
+
+/// Whether both maps have the same plain dimensions as results, in any order.
+bool haveSameLoops(mlir::AffineMap left, mlir::AffineMap right);
 
 /// The loops of a map's results, which must all be plain dimensions.
 Loops loopsOf(mlir::AffineMap map);

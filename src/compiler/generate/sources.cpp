@@ -1,10 +1,7 @@
 #include "compiler/generate/sources.h"
 
-#include <bit>
-
+#include "compiler/analysis/evaluator.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/generate/body.h"
-#include "compiler/generate/presence.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -23,6 +20,45 @@ bool isKernelNumber(Type type) {
   if (type.isSignlessInteger())
     return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth());
   return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
+}
+
+/// Whether the op needs a floating-point type, or a conversion, that a GPU lacks.
+bool isTooWide(Operation* op) {
+  SmallVector<Type> types(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  for (Type& type : types)
+    if (const auto pair = dyn_cast<ComplexType>(type))
+      type = pair.getElementType();
+  return llvm::any_of(types, llvm::IsaPred<FloatType>) && llvm::any_of(types, [](Type type) {
+           return type.isIntOrFloat() && type.getIntOrFloatBitWidth() > 64;
+         });
+}
+
+bool isSupported(Operation* op) {
+  if (isTooWide(op))
+    return false;
+  if (isSemiringOp(op))
+    return isa<linalg::GenericOp>(op->getParentOp());
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    return !isSparse(extract.getTensor().getType());
+  if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<ShapedType>) ||
+      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>))
+    return false;
+  return isa<linalg::IndexOp, linalg::YieldOp, sparse_tensor::YieldOp, scf::IfOp, scf::ForOp,
+             scf::WhileOp, scf::ConditionOp, scf::YieldOp>(op) ||
+         isa_and_nonnull<arith::ArithDialect, math::MathDialect, complex::ComplexDialect>(
+             op->getDialect()) ||
+         op->getName().getStringRef() == "affine.apply";
+}
+
+/// The first op of the body that a generated kernel cannot hold, or null.
+Operation* findUnsupportedOp(linalg::GenericOp op) {
+  Operation* found = nullptr;
+  op.getBody()->walk<WalkOrder::PreOrder>([&](Operation* nested) {
+    if (!found && !isSupported(nested))
+      found = nested;
+  });
+  return found;
 }
 
 bool hasNoEntries(Value tensor) {
@@ -96,8 +132,6 @@ std::optional<std::string> collectSources(Schedule& schedule) {
   if (op->getNumOperands() + schedule.gathered.size() >= kSpargoMaxKernelTensors ||
       schedule.scalars.size() > kMostKernelScalars)
     return "it has more operands than a kernel takes";
-  if (std::popcount(sparseSources(schedule)) > kMostSparseSources)
-    return "it reads more than " + std::to_string(kMostSparseSources) + " sparse tensors";
   return std::nullopt;
 }
 

@@ -42,13 +42,13 @@ public:
     result_ = tensor::EmptyOp::create(*this, type().clone(open), sizes);
   }
 
-  /// `placeOf` takes an entry's coordinates, and builds through this object.
-  void move(Value source, function_ref<Place(ValueRange)> placeOf) {
+  /// `placeOf` takes an entry's coordinates and value, and builds through this object.
+  void move(Value source, function_ref<Place(ValueRange, Value)> placeOf) {
     const auto insert = [&](OpBuilder& body, Location, ValueRange coordinates, Value value,
                             ValueRange carried) {
       const InsertionGuard guard(*this);
       restoreInsertionPoint(body.saveInsertionPoint());
-      const Place place = placeOf(coordinates);
+      const Place place = placeOf(coordinates, value);
       const auto inserted = [&](OpBuilder& at) -> Value {
         return tensor::InsertOp::create(at, getLoc(), value, carried[0], place.indices);
       };
@@ -98,7 +98,7 @@ LogicalResult slice(tensor::ExtractSliceOp op, PatternRewriter& rewriter) {
     return kept;
   };
   mover.start(withoutDropped(sizes));
-  mover.move(op.getSource(), [&](ValueRange coordinates) -> Place {
+  mover.move(op.getSource(), [&](ValueRange coordinates, Value) -> Place {
     using arith::CmpIPredicate;
     ArithBuilder arithmetic = mover.arithmetic();
     Value within = arith::ConstantOp::create(mover, mover.getBoolAttr(true));
@@ -118,6 +118,22 @@ LogicalResult slice(tensor::ExtractSliceOp op, PatternRewriter& rewriter) {
   return mover.finish();
 }
 
+/// Whether the format stores zeros only to fill its last level.
+bool hasPadding(Value tensor) {
+  const auto encoding = sparse_tensor::getSparseTensorEncoding(tensor.getType());
+  return !encoding || isDenseLT(encoding.getLvlTypes().back()) ||
+         isNOutOfMLT(encoding.getLvlTypes().back());
+}
+
+Value isNonzero(ImplicitLocOpBuilder& builder, Value number) {
+  const Value zero = createZero(builder, builder.getLoc(), number.getType());
+  if (isa<ComplexType>(number.getType()))
+    return complex::NotEqualOp::create(builder, number, zero);
+  if (isa<FloatType>(number.getType()))
+    return arith::CmpFOp::create(builder, arith::CmpFPredicate::UNE, number, zero);
+  return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, number, zero);
+}
+
 LogicalResult concatenate(Operation* op, uint64_t joined, PatternRewriter& rewriter) {
   if (!Mover::serves(op))
     return failure();
@@ -129,8 +145,8 @@ LogicalResult concatenate(Operation* op, uint64_t joined, PatternRewriter& rewri
   sizes[joined] = starts.back();
   mover.start(sizes);
   for (OpOperand& input : op->getOpOperands())
-    mover.move(input.get(), [&](ValueRange coordinates) {
-      Place place{coordinates};
+    mover.move(input.get(), [&](ValueRange coordinates, Value value) {
+      Place place{coordinates, hasPadding(input.get()) ? isNonzero(mover, value) : Value()};
       place.indices[joined] =
           mover.arithmetic().add(coordinates[joined], starts[input.getOperandNumber()]);
       return place;
@@ -157,7 +173,7 @@ LogicalResult reshape(Operation* op, PatternRewriter& rewriter, ArrayRef<Regroup
     rest = rest.drop_front(group.from);
   }
   mover.start(to);
-  mover.move(op->getOperand(0), [&](ValueRange coordinates) {
+  mover.move(op->getOperand(0), [&](ValueRange coordinates, Value) {
     ArithBuilder arithmetic = mover.arithmetic();
     Place place{Values(to.size())};
     Regrouping done{0, 0};

@@ -1,4 +1,5 @@
 #include "compiler/abi_types.h"
+#include "compiler/analysis/reductions.h"
 #include "compiler/normalise/kept_dimensions.h"
 #include "compiler/passes.h"
 
@@ -52,6 +53,17 @@ void expandMath(RewriterBase& rewriter, Operation* op) {
   rewriter.replaceOp(op, arith::AndIOp::create(builder, is(OGE, smallest), is(OLT, infinity)));
 }
 
+/// A dense `outs` without values gives way to the third operand of a sparse_tensor.reduce.
+void fillUndefinedStarts(linalg::GenericOp op) {
+  OpBuilder builder(op);
+  for (auto [result, out] : llvm::enumerate(op.getDpsInitsMutable())) {
+    const sparse_tensor::ReduceOp reduce = findCustomReduction(op, result);
+    if (reduce && !isSparse(out.get().getType()) && isEmptyTensor(out.get()))
+      out.set(linalg::FillOp::create(builder, op.getLoc(), buildStart(builder, reduce), out.get())
+                  .getResult(0));
+  }
+}
+
 LogicalResult checkTensorTypes(ModuleOp module) {
   DenseSet<Type> seen;
   const auto isBad = [&](Value value) {
@@ -89,6 +101,7 @@ struct Normalise : impl::NormaliseBase<Normalise> {
       else
         generalise(rewriter, op);
     });
+    getOperation().walk(fillUndefinedStarts);
     getOperation().walk(dropKeptDimensions);
   }
 };

@@ -24,6 +24,9 @@ constexpr StringLiteral kUnwanted[] = {
     "ReplaceEmptyTensorStaticShapeDims",
     // Ownership follows branches, which a select has none of.
     "ConvertTrivialIfToSelect",
+    // They would round once where the program rounds twice.
+    "TruncFSIToFPToSIToFP",
+    "TruncFUIToFPToUIToFP",
     // It would miss a store to the buffer.
     "LoadOfToBuffer",
     // A dense copy of a sparse tensor is no tensor.cast of it. Recognition folds copies.

@@ -3,12 +3,16 @@
 #include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/generate/schedule.h"
+#include "compiler/outline/reduction_start.h"
 #include "compiler/outline/sparsifier_limits.h"
 
 using namespace mlir;
 
 namespace spargo::compiler {
 namespace {
+
+/// The sparsifier makes a loop for each subset of a sum's terms.
+constexpr int kMostSparseInputs = 6;
 
 RankedTensorType typeOf(OpOperand& operand) {
   return cast<RankedTensorType>(operand.get().getType());
@@ -90,12 +94,6 @@ void putOutputLoopsFirst(linalg::GenericOp op) {
   });
 }
 
-void startFromEmpty(linalg::GenericOp op) {
-  OpBuilder builder(op);
-  OpOperand& out = *op.getDpsInitOperand(0);
-  out.set(createEmptyLike(builder, op.getLoc(), out.get(), cast<RankedTensorType>(op.getType(0))));
-}
-
 /// The sparsifier skips absent entries, which would leave old values in an output that is read.
 void readOutputAsInput(linalg::GenericOp op) {
   Block& body = *op.getBody();
@@ -104,54 +102,6 @@ void readOutputAsInput(linalg::GenericOp op) {
   op.setIndexingMapsAttr(Builder(op).getAffineMapArrayAttr(maps));
   op.getInputsMutable().append(op.getDpsInitOperand(0)->get());
   body.addArgument(body.getArguments().back().getType(), op.getLoc());
-}
-
-Value cloneRegion(OpBuilder& builder, Region& region, ValueRange arguments) {
-  IRMapping values;
-  values.map(region.getArguments(), arguments);
-  for (Operation& inner : region.front().without_terminator())
-    builder.clone(inner, values);
-  return values.lookupOrDefault(region.front().getTerminator()->getOperand(0));
-}
-
-/// `reduce` applied to two tensors' elements. If they are sparse, an entry of just one is kept.
-Value reduceElements(OpBuilder& builder, sparse_tensor::ReduceOp reduce, ValueRange elements,
-                     bool sparse) {
-  if (!sparse)
-    return cloneRegion(builder, reduce.getRegion(), elements);
-  auto either = sparse_tensor::BinaryOp::create(builder, reduce.getLoc(), reduce.getType(),
-                                                elements[0], elements[1], true, true);
-  IRMapping values;
-  reduce.getRegion().cloneInto(&either.getOverlapRegion(), values);
-  return either;
-}
-
-/// The sparsifier cannot start a sparse or a custom reduction from the output's values. So this
-/// reduces from nothing, and combines the two in a second op, which it returns.
-linalg::GenericOp combineWithOutputAfterwards(linalg::GenericOp op, Operation* combiner) {
-  OpBuilder builder(op);
-  OpOperand& out = *op.getDpsInitOperand(0);
-  const Value start = out.get();
-  const bool sparse = isSparse(start.getType());
-  auto reduce = dyn_cast<sparse_tensor::ReduceOp>(combiner);
-  startFromEmpty(op);
-  if (!sparse)
-    out.set(linalg::FillOp::create(builder, op.getLoc(), reduce.getIdentity(), out.get()).result());
-
-  builder.setInsertionPointAfter(op);
-  Value total = createElementwise(
-      builder, op.getLoc(), start, op.getResult(0),
-      [&](OpBuilder& body, Location location, Value left, Value right) -> Value {
-        if (reduce)
-          return reduceElements(body, reduce, {left, right}, sparse);
-        if (isa<arith::OrIOp, arith::XOrIOp>(combiner))
-          return body
-              .create(location, combiner->getName().getIdentifier(), {left, right}, left.getType())
-              ->getResult(0);
-        return createSum(body, location, left, right);
-      });
-  op.getResult(0).replaceAllUsesExcept(total, total.getDefiningOp());
-  return total.getDefiningOp<linalg::GenericOp>();
 }
 
 /// Returns the second op, if one is needed.
@@ -197,6 +147,9 @@ LogicalResult prepareForSparsifier(linalg::GenericOp op, SparsifierTrial accepts
   if (llvm::none_of(op.getOperandTypes(), isSparse))
     return success();
   if (isSafeToSparsify(op)) {
+    if (llvm::count_if(op.getInputs().getTypes(), isSparse) > kMostSparseInputs)
+      return op.emitError() << "unsupported: this op runs on the host, where it can read at most "
+                            << kMostSparseInputs << " sparse tensors; write it as several ops";
     if (const linalg::GenericOp second = settleOutput(op);
         second && failed(prepareForSparsifier(second, accepts)))
       return failure();

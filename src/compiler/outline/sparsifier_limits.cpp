@@ -1,8 +1,8 @@
 #include "compiler/outline/sparsifier_limits.h"
 
+#include "compiler/analysis/absence.h"
 #include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
-#include "compiler/generate/body.h"
 #include "compiler/generate/schedule.h"
 
 using namespace mlir;
@@ -13,6 +13,12 @@ namespace {
 template <typename... Ops>
 bool bodyHas(linalg::GenericOp op) {
   return llvm::any_of(*op.getBody(), llvm::IsaPred<Ops...>);
+}
+
+bool doesNothingWithout(linalg::GenericOp op, function_ref<bool(OpOperand&)> isAbsent) {
+  return doesNothing(op, [&](OpOperand& operand) {
+    return isAbsent(operand) ? Assumption::absent() : Assumption::present();
+  });
 }
 
 /// The sparsifier takes any other op for one on dense values, and then stores into a sparse result
@@ -40,7 +46,7 @@ bool hasBroadcastTerm(linalg::GenericOp op) {
   };
   return llvm::none_of(op.getBody()->getOps<sparse_tensor::UnaryOp>(), fillsGaps) &&
          !llvm::all_of(llvm::seq(op.getNumLoops()), [&](unsigned loop) {
-           return vanishesWithout(op, [&](OpOperand& operand) {
+           return doesNothingWithout(op, [&](OpOperand& operand) {
              return op.getMatchingIndexingMap(&operand).isFunctionOfDim(loop) ||
                     (op.isDpsInit(&operand) && op.getNumReductionLoops() > 0);
            });
@@ -66,7 +72,7 @@ bool isPlain(AffineExpr index) { return isa<AffineDimExpr, AffineConstantExpr>(i
 bool hasKnownInputIndices(linalg::GenericOp op) {
   const auto isFactor = [&](OpOperand* input) {
     return !op.payloadUsesValueFromOperand(input) ||
-           vanishesWithout(op, [&](OpOperand& operand) { return &operand == input; });
+           doesNothingWithout(op, [&](OpOperand& operand) { return &operand == input; });
   };
   return llvm::all_of(op.getDpsInputOperands(), [&](OpOperand* input) {
     const bool sparse = isSparse(input->get().getType());

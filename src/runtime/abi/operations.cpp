@@ -29,6 +29,7 @@ auto makeTable() {
       Operation::of<runTranspose>("transpose", "source permutation result"),
       Operation::of<runMergePatterns>("merge_patterns",
                                       "left right intersect transpose_left transpose_right result"),
+      Operation::of<runFilter>("filter", "source keep result"),
       Operation::of<runEntries>("entries", "source"),
   };
 }

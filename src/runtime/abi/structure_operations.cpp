@@ -4,6 +4,7 @@
 #include "runtime/ops/structure/assemble.h"
 #include "runtime/ops/structure/convert.h"
 #include "runtime/ops/structure/csr_view.h"
+#include "runtime/ops/structure/filter.h"
 #include "runtime/ops/structure/merge.h"
 #include "support/abi_types.h"
 
@@ -45,6 +46,11 @@ Tensor runMergePatterns(Context& context, const Tensor& left, const Tensor& righ
                          ? onesTensor(element, {merged->entries()}, Format::dense()).values()
                          : nullptr;
   return convert(context, {element, merged, std::move(values)}, format);
+}
+
+Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, ResultType result) {
+  checkShape(source, result.type);
+  return filter(context, source, keep, formatOf(result.type));
 }
 
 std::vector<Tensor> runEntries(Context& /*context*/, const Tensor& source) {

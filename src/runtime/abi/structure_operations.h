@@ -14,6 +14,8 @@ Tensor runTranspose(Context& context, const Tensor& source,
 Tensor runMergePatterns(Context& context, const Tensor& left, const Tensor& right, bool intersect,
                         bool transposeLeft, bool transposeRight, ResultType result);
 
+Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, ResultType result);
+
 /// The stored entries' coordinates, one vector a dimension, and then their values.
 std::vector<Tensor> runEntries(Context& context, const Tensor& source);
 

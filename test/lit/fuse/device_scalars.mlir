@@ -1,4 +1,5 @@
-// RUN: spargo compile %s --emit=fuse | FileCheck %s
+// RUN: spargo-opt %s %{normalise} --spargo-fuse-prepare --spargo-fuse-device-scalars \
+// RUN:   --spargo-fuse-elementwise --spargo-simplify | FileCheck %s
 
 !v = tensor<?xf64>
 

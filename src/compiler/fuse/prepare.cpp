@@ -1,7 +1,6 @@
 #include "compiler/checks/size_checks.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
-#include "compiler/fuse/fusions.h"
 #include "compiler/generate/fills.h"
 #include "compiler/passes.h"
 
@@ -9,12 +8,12 @@ using namespace mlir;
 
 namespace spargo::compiler {
 
-#define GEN_PASS_DEF_FUSE
+#define GEN_PASS_DEF_FUSEPREPARE
 #include "compiler/passes.h.inc"
 
 namespace {
 
-struct Fuse : impl::FuseBase<Fuse> {
+struct FusePrepare : impl::FusePrepareBase<FusePrepare> {
   void runOnOperation() override {
     // While each op still has its own operands and place in the source.
     getOperation().walk([](linalg::GenericOp op) {
@@ -23,13 +22,6 @@ struct Fuse : impl::FuseBase<Fuse> {
         buildSizeChecks(builder, op);
     });
     turnSplatsIntoFills(getOperation());
-    fuseAttention(getOperation());
-    widenHalfSums(getOperation());
-    keepScalarsOnDevice(getOperation());
-    fuseEpilogues(getOperation());
-    fuseElementwise(getOperation());
-    sampleMaskedProducts(getOperation());
-    fuseSiblings(getOperation());
   }
 };
 

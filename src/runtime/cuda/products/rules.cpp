@@ -21,6 +21,12 @@ int lengthThatFills(const Card& card, const CsrOperand& matrix, std::int64_t tea
   return static_cast<int>(powerOfTwoWithin(matrix.entries / teams, shortest, kLongest));
 }
 
+/// Whether an SpMV runs in several waves of threads, and for longer than a few launches take.
+bool isLarge(const Features& features, const Card& card) {
+  constexpr std::int64_t kLeastEntriesPerMultiprocessor = 32768;
+  return features.entries >= kLeastEntriesPerMultiprocessor * card.multiprocessors;
+}
+
 /// Whether gathers go all over the dense operand.
 bool isScattered(const Features& features) { return features.locality < 0.25; }
 
@@ -66,7 +72,7 @@ bool strandsMayPay(const Features& features, std::int64_t elementBytes, const Ca
 
 bool clusteredStrandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
   return strandsMayPay(features, elementBytes, card) && isScattered(features) &&
-         mayClusterRows(features, elementBytes, card);
+         isLarge(features, card) && mayClusterRows(features, elementBytes, card);
 }
 
 bool panelsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
@@ -85,7 +91,8 @@ int strandLengthFor(const CsrOperand& matrix, const Card& card) {
 
 int strandThreadsFor(const Features& features, std::int64_t elementBytes, const Card& card) {
   // Small blocks end more evenly. In a large one, more rows share what the cache has gathered.
-  return isScattered(features) && features.columns * elementBytes > card.sharedBytes
+  return isScattered(features) && isLarge(features, card) &&
+                 features.columns * elementBytes > card.sharedBytes
              ? kMostStrandThreads
              : 128;
 }

@@ -187,7 +187,7 @@ TEST_P(PlannedProducts, EachFormOfSpmvIsRight) {
     expectCandidate("slices", pattern, {Product::Spmv});
   for (const PatternRef& pattern : {band(), far, narrow})
     expectCandidate("strands", pattern, {Product::Spmv});
-  expectCandidate("clustered strands", far, {Product::Spmv});
+  expectCandidate("clustered strands", scattered(2 * manyRows(), 20), {Product::Spmv});
   expectCandidate("panels", far, {Product::Spmv});
 }
 

@@ -172,7 +172,9 @@ TEST_P(SpgemmRows, CrossesFromBitmapToHashTable) {
 TEST_P(SpgemmRows, CrossesTheLimitsOfTheHashTables) {
   const auto scattered = [](std::int64_t n) { return Row{9, n + 70, n, kFar}; };
   const auto heavy = [](std::int64_t n) { return Row{300, n + 70, n, kFar}; };
-  expectRightOnBothSides(context(), 32, scattered);
+  for (const std::int64_t sortedAtOnce : {32, 64, 128, 256})
+    expectRightOnBothSides(context(), sortedAtOnce, scattered);
+  expectRightOnBothSides(context(), (1 << 29) - 32, [](auto n) { return Row{9, 200, 100, n}; });
   expectRightOnBothSides(context(), kWarpSetWords / 2, scattered);
   expectRightOnBothSides(context(), kWarpSetWords / 4, [](auto n) { return Row{1, n, n, kFar}; });
   expectRightOnBothSides(context(), kBlockThreads, heavy);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "runtime/cuda/products/spgemm/lane_sort.cuh"
 #include "runtime/cuda/products/spgemm/product_walk.cuh"
 
 namespace spargo::cuda::spgemm {
@@ -19,6 +20,8 @@ struct ColumnSetMemory {
 template <typename Team, typename Index, int kWords>
 class ColumnSet {
   static constexpr std::uint32_t kNoKey = 0xffffffffU;
+  /// A warp sorts so many slots in its registers.
+  static constexpr int kSlotBits = 8;
 
 public:
   using Memory = ColumnSetMemory<Team, kWords>;
@@ -33,6 +36,7 @@ public:
       : memory_(memory), firstColumn_(columns.first) {
     constexpr int kMostCheaplySorted = 128, kCrowdedProbes = 32;
     const Index words = (columns.last - columns.first) / 32 + 1;
+    hasShortKeys_ = words < 1 << (32 - kSlotBits);
     hashed_ = words > kWords || (bound <= kMostCheaplySorted && words > 2 * bound);
     size_ = hashed_ ? min(kMostSlots, max(kWarpSize, ceilPowerOfTwo(2 * bound))) : words;
     mostProbes_ = mayGiveUp ? kCrowdedProbes : size_;
@@ -126,8 +130,10 @@ private:
   __device__ bool insertHashed(std::uint32_t key, std::uint32_t bits) {
     constexpr std::uint32_t kGoldenRatio = 0x9e3779b1U;
     std::uint32_t slot = __umulhi(key * kGoldenRatio, size_);
+    // A warp waits for its longest search, which a step of each key's own keeps short.
+    const std::uint32_t step = key * kGoldenRatio >> 7 | 1;
 #pragma unroll 1
-    for (int probe = 0; probe < mostProbes_; ++probe, slot = (slot + 1) & (size_ - 1)) {
+    for (int probe = 0; probe < mostProbes_; ++probe, slot = (slot + step) & (size_ - 1)) {
       const std::uint32_t found = atomicCAS(keys() + slot, kNoKey, key);
       if (found == kNoKey || found == key) {
         atomicOr(masks() + slot, bits);
@@ -159,9 +165,35 @@ private:
   __device__ void sortSlots() {
     if (size_ <= Team::kThreads)
       sortByRank();
-    else
+    else if (!Team::kIsWarp || !hasShortKeys_ || size_ > 1 << kSlotBits)
       sortByNetwork();
+    else if (size_ <= 2 * kWarpSize)
+      sortInRegisters<2>();
+    else if (size_ <= 4 * kWarpSize)
+      sortInRegisters<4>();
+    else
+      sortInRegisters<8>();
     Team::sync();
+  }
+
+  template <int kCount>
+  __device__ void sortInRegisters() {
+    const auto slotOf = [](int i) { return i * kWarpSize + laneId(); };
+    std::uint32_t items[kCount], sortedMasks[kCount];
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      items[i] = slotOf(i) < size_ ? keys()[slotOf(i)] << kSlotBits | slotOf(i) : kNoKey;
+    sortAcrossLanes(items);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      sortedMasks[i] = masks()[items[i] % (1 << kSlotBits)];
+    Team::sync();
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      if (slotOf(i) < size_) {
+        keys()[slotOf(i)] = items[i] >> kSlotBits;
+        masks()[slotOf(i)] = sortedMasks[i];
+      }
   }
 
   __device__ void sortByRank() {
@@ -236,7 +268,8 @@ private:
   Memory& memory_;
   Index firstColumn_;
   bool hashed_;
-  int size_;  ///< Words of the bitmap, or slots of the table.
+  bool hasShortKeys_;  ///< They leave room for a slot's number.
+  int size_;           ///< Words of the bitmap, or slots of the table.
   int mostProbes_;
 };
 

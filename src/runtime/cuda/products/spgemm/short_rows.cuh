@@ -143,10 +143,11 @@ __device__ int shortPattern(const ShortRow<NoValue>& row, std::uint32_t* words, 
 
   int found = 0;
   row.forEach([&](int column, NoValue) {
-    unsigned slot = column * 0x9e3779b1U >> (32 - kSlotBits);
+    const unsigned hash = column * 0x9e3779b1U;
+    unsigned slot = hash >> (32 - kSlotBits);
     int before;
     while ((before = atomicCAS(table + slot, kEmpty, column)) != kEmpty && before != column)
-      slot = (slot + 1) % kSlots;
+      slot = (slot + (hash >> 7 | 1)) % kSlots;
     found += before == kEmpty;
     if (kLists && before == kEmpty)
       list[atomicAdd(listed, 1)] = column;

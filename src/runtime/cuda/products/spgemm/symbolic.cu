@@ -59,30 +59,6 @@ __global__ __launch_bounds__(kTinyBlockThreads) void tinyPatterns(Pass<Index> pa
   }
 }
 
-/// One stage of a bitonic network across the lanes.
-template <typename Index>
-__device__ Index compareLanes(Index own, int partnerMask, int distance) {
-  const Index other = __shfl_xor_sync(kWholeWarp, own, partnerMask);
-  return (laneId() & distance) == 0 ? min(own, other) : max(own, other);
-}
-
-/// Sorts a bitonic sequence in each group of twice `distance` lanes.
-template <typename Index>
-__device__ Index mergeLanes(Index own, int distance) {
-#pragma unroll
-  for (; distance > 0; distance /= 2)
-    own = compareLanes(own, distance, distance);
-  return own;
-}
-
-template <typename Index>
-__device__ Index sortLanes(Index own) {
-#pragma unroll
-  for (int span = 2; span <= kWarpSize; span *= 2)
-    own = mergeLanes(compareLanes(own, span - 1, span / 2), span / 4);
-  return own;
-}
-
 /// Sorts up to kSortedProducts columns in registers and counts the distinct ones, which it also
 /// writes to `out` if it lists.
 template <bool kLists, typename Index>

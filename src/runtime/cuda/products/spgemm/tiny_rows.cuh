@@ -31,7 +31,7 @@ public:
       : b_(b) {
     const Index first = exists ? a.positions[row] : 0;
     const Index ways = exists ? a.positions[row + 1] - first : 0;
-    isTiny_ = ways <= kTinyRowWays && (ways == 0 || !mustBeNear || isNearNext(a, row));
+    isTiny_ = ways <= kTinyRowWays && (ways <= 1 || !mustBeNear || isNearNext(a, row));
     Index products = 0;
 #pragma unroll
     for (int way = 0; way < kTinyRowWays; ++way) {
@@ -74,7 +74,9 @@ private:
   __device__ static bool isNearNext(const Matrix& a, std::int64_t row) {
     const Index first = a.positions[row], next = a.positions[row + 1], end = a.positions[row + 2];
     const auto areNear = [&](Index one, Index other) {
-      return abs(__ldg(a.columns + one) - __ldg(a.columns + other)) <= kTinyRowReach;
+      // The diagonal is near the next row's in any matrix.
+      const Index column = __ldg(a.columns + one);
+      return column != row && abs(column - __ldg(a.columns + other)) <= kTinyRowReach;
     };
     return next == end || areNear(first, next) || areNear(next - 1, end - 1);
   }

@@ -36,14 +36,17 @@ int spargoLastErrno(void);
 /// A device, a stream on it and options. For one thread at a time.
 typedef struct SpargoContext SpargoContext;
 
-/// `device` is "auto", "cpu", "cuda", "cuda:N" or "checked". `stream` is a cudaStream_t, or null
-/// for the default one. It must live until the context is destroyed or given another.
+/// `device` is "cpu", "checked", "cuda:N", "cuda" for the thread's current GPU, or "auto": that
+/// GPU if Spargo can use it, else the first that it can, else the CPU. `stream` is a cudaStream_t,
+/// or null for the default one. Only calls that are given the context use it.
 SpargoStatus spargoContextCreate(const char* device, void* stream, SpargoContext** context);
 void spargoContextDestroy(SpargoContext* context);
+/// The N of "cuda:N" that "cuda" now stands for on this thread.
+int32_t spargoCurrentGpu(void);
 /// "cpu", "checked" or "cuda:N".
 const char* spargoContextDevice(const SpargoContext* context);
-/// Later work runs on this stream, after the context's earlier work, and keeps its plans. A stream
-/// that is capturing a graph cannot wait for work outside it, so synchronize before a capture.
+/// Later work runs on this stream, after the context's earlier work, and keeps its plans. The
+/// stream before it may have been destroyed.
 SpargoStatus spargoContextSetStream(SpargoContext* context, void* stream);
 /// "kernels", "transfer", "deterministic" (true, false) or "memory-limit" (bytes), as in spargo
 /// run.
@@ -53,6 +56,13 @@ SpargoStatus spargoContextSetInterrupt(SpargoContext* context, int (*shouldStop)
                                        void* user);
 /// Waits for the context's work. A kernel's fault may show only here.
 SpargoStatus spargoContextSynchronize(SpargoContext* context);
+/// Waits too, drops the context's plans, and gives the system the memory that no tensor uses.
+SpargoStatus spargoContextReleaseMemory(SpargoContext* context);
+/// Ties something of the caller's to the graph that the context's stream is capturing. Once that
+/// is destroyed, a later call of Spargo on any thread runs `release(user)`, which must not call
+/// Spargo. Without a capture, or on a failure, it runs at once.
+SpargoStatus spargoContextKeepForGraph(SpargoContext* context, void (*release)(void* user),
+                                       void* user);
 
 typedef struct {
   int64_t uploads, uploadBytes, downloads, downloadBytes, launches, deviceBytes, peakDeviceBytes;

@@ -74,6 +74,7 @@ public:
     check(spargoContextSetOption(get(), name.c_str(), value.c_str()));
   }
   void synchronize() { check(spargoContextSynchronize(get())); }
+  void releaseMemory() { check(spargoContextReleaseMemory(get())); }
   SpargoStats stats() const {
     SpargoStats stats{};
     check(spargoContextStats(get(), &stats));

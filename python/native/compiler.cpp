@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.h"
+#include "threads.h"
 
 namespace spargo::python {
 namespace {
@@ -68,8 +69,8 @@ void bindCompiler(nb::module_& module) {
   nb::class_<Function>(module, "Function")
       .def("name", [](const Function& function) { return spargoFunctionName(function.get()); })
       .def("parameters", parametersOf);
-  module.def("emit", emit, nb::call_guard<nb::gil_scoped_release>());
-  module.def("explain", explain, nb::call_guard<nb::gil_scoped_release>());
+  module.def("emit", emit, nb::call_guard<Unlocked>());
+  module.def("explain", explain, nb::call_guard<Unlocked>());
   module.def("translate", translate);
   module.def("spell_type", spellType);
 }

@@ -5,22 +5,15 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <chrono>
-#include <mutex>
+#include <algorithm>
 #include <numeric>
 #include <optional>
 
-#include "bindings.h"
+#include "shared_context.h"
 
 namespace spargo::python {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-/// Looking for a signal takes the GIL, which another thread may hold for milliseconds.
-constexpr std::chrono::milliseconds kSignalInterval{50};
-
-/// A cudaStream_t. None leaves the context where it is.
-using Stream = std::optional<std::uintptr_t>;
 /// An address, a count of items and whether they are on the device.
 using SpanFields = std::tuple<std::uintptr_t, std::int64_t, bool>;
 
@@ -31,65 +24,29 @@ SpargoSpan toSpan(const SpanFields& fields) {
   return {reinterpret_cast<void*>(address), count, toMemory(onDevice)};
 }
 
-/// A context that Python's threads take turns on, without the GIL.
-class SharedContext {
-public:
-  explicit SharedContext(const std::string& device) : context_(device) {
-    check(spargoContextSetInterrupt(context_.get(), hasSignal, this));
-  }
-  SharedContext(const SharedContext&) = delete;
-  SharedContext& operator=(const SharedContext&) = delete;
-
-  const Context& context() const { return context_; }
-
-  template <typename Work>
-  auto run(Stream stream, const Work& work) {
-    const nb::gil_scoped_release unlocked;
-    const std::scoped_lock turn(mutex_);
-    if (stream)
-      context_.setStream(reinterpret_cast<void*>(*stream));
-    nextLook_ = Clock::now() + kSignalInterval;
-    return work(context_);
-  }
-
-  /// Runs a C function whose last argument receives a tensor.
-  template <typename Make, typename... Arguments>
-  Tensor make(Stream stream, Make make, Arguments... arguments) {
-    Tensor made;
-    run(stream, [&](Context& context) { check(make(context.get(), arguments..., made.out())); });
-    return made;
-  }
-
-private:
-  static int hasSignal(void* self) {
-    Clock::time_point& nextLook = static_cast<SharedContext*>(self)->nextLook_;
-    if (Clock::now() < nextLook)
-      return 0;
-    const nb::gil_scoped_acquire locked;
-    nextLook = Clock::now() + kSignalInterval;
-    return PyErr_CheckSignals();
-  }
-
-  Context context_;
-  std::recursive_mutex mutex_;  ///< A signal's handler may use the context in the middle of a call.
-  Clock::time_point nextLook_;
-};
+/// Runs a C function whose last argument receives a tensor.
+template <typename Make, typename... Arguments>
+Tensor make(SharedContext& shared, Stream stream, Make make, Arguments... arguments) {
+  Tensor made;
+  shared.run(stream,
+             [&](Context& context) { check(make(context.get(), arguments..., made.out())); });
+  return made;
+}
 
 Tensor create(SharedContext& shared, const TypeFields& fields,
               const std::vector<SpanFields>& arrays, int sharing, Stream stream) {
   const SpargoTensorType type = toType(fields);
   std::vector<SpargoSpan> spans(arrays.size());
   std::ranges::transform(arrays, spans.begin(), toSpan);
-  return shared.make(stream, spargoTensorCreate, &type, spans.data(), spans.size(),
-                     static_cast<SpargoSharing>(sharing));
+  return make(shared, stream, spargoTensorCreate, &type, spans.data(), spans.size(),
+              static_cast<SpargoSharing>(sharing));
 }
 
 Tensor withValues(SharedContext& shared, const Tensor& tensor, int element,
                   const SpanFields& values, int sharing, Stream stream) {
   const SpargoSpan span = toSpan(values);
-  return shared.make(stream, spargoTensorWithValues, tensor.get(),
-                     static_cast<SpargoElement>(element), &span,
-                     static_cast<SpargoSharing>(sharing));
+  return make(shared, stream, spargoTensorWithValues, tensor.get(),
+              static_cast<SpargoElement>(element), &span, static_cast<SpargoSharing>(sharing));
 }
 
 std::uintptr_t expose(SharedContext& shared, const Tensor& tensor, bool onDevice, Stream stream) {
@@ -100,13 +57,27 @@ std::uintptr_t expose(SharedContext& shared, const Tensor& tensor, bool onDevice
   return reinterpret_cast<std::uintptr_t>(data);
 }
 
+/// `given` has the streams of the libraries whose arrays are among the arguments.
 std::vector<Tensor> call(SharedContext& shared, const Function& function, const nb::list& arguments,
-                         Stream stream) {
+                         std::optional<std::vector<std::uintptr_t>> given) {
   std::vector<const SpargoTensor*> handles;
   handles.reserve(arguments.size());
   for (const nb::handle argument : arguments)
     handles.push_back(nb::cast<const Tensor&>(argument).get());
-  return shared.run(stream, [&](Context& context) { return function.call(context, handles); });
+  std::vector<std::uintptr_t> streams = std::move(given).value_or(std::vector<std::uintptr_t>());
+  // Not the default stream if there is another, which may be capturing a graph.
+  const Stream stream = streams.empty() ? Stream() : std::ranges::max(streams);
+  std::erase(streams, stream);
+  return shared.run(
+      stream, [&](Context& context) { return function.call(context, handles); }, streams);
+}
+
+void keepForGraph(SharedContext& shared, nb::handle object, Stream stream) {
+  nb::object kept = nb::borrow(object);
+  shared.run(stream, [&](Context& context) {
+    check(spargoContextKeepForGraph(context.get(), abandon, kept.release().ptr()));
+  });
+  dropAbandoned();
 }
 
 /// The address and the shape of a row-major array.
@@ -139,7 +110,7 @@ Function compileSource(const SharedContext& shared, const std::string& name,
                        const nb::bytes& cacheFolder) {
   const SpargoSource source{name.c_str(), text.c_str(), entry.c_str()};
   const char* folder = cacheFolder.c_str();
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   Function function;
   check(spargoCompile(shared.context().get(), &source, folder, function.out()));
   return function;
@@ -147,6 +118,7 @@ Function compileSource(const SharedContext& shared, const std::string& name,
 
 nb::tuple stats(const SharedContext& shared) {
   const SpargoStats counts = shared.context().stats();
+  dropAbandoned();
   return nb::make_tuple(counts.uploads, counts.uploadBytes, counts.downloads, counts.downloadBytes,
                         counts.launches, counts.deviceBytes, counts.peakDeviceBytes);
 }
@@ -161,19 +133,23 @@ void bindContext(nb::module_& module) {
       .def_static("read",
                   [](const nb::bytes& path, const std::string& kind, const std::string& base) {
                     const std::string name = path.c_str();
-                    const nb::gil_scoped_release unlocked;
+                    const Unlocked unlocked(Unlocked::OwnDataAlone{});
                     return Tensor::read(name, kind, base);
                   });
 
+  module.def("current_gpu", spargoCurrentGpu);
   nb::class_<SharedContext>(module, "Context")
-      .def(nb::init<const std::string&>(), nb::call_guard<nb::gil_scoped_release>())
+      .def(nb::init<const std::string&>())
       .def("device", [](const SharedContext& shared) { return shared.context().device(); })
       .def("stats", stats)
-      .def("set_stream", [](SharedContext& shared,
-                            std::uintptr_t stream) { shared.run(stream, [](Context&) {}); })
-      .def("set_option",
-           [](SharedContext& shared, const std::string& name, const std::string& value) {
-             shared.run({}, [&](Context& context) { context.setOption(name, value); });
+      .def("follow", &SharedContext::follow)
+      .def("hand_over", &SharedContext::handOver)
+      .def("keep_for_graph", keepForGraph)
+      .def("set_option", &SharedContext::setOption)
+      .def("release_memory",
+           [](SharedContext& shared) {
+             shared.run({}, [](Context& context) { context.releaseMemory(); });
+             dropAbandoned();
            })
       .def("synchronize",
            [](SharedContext& shared) {
@@ -191,11 +167,11 @@ void bindContext(nb::module_& module) {
       .def("convert",
            [](SharedContext& shared, const Tensor& tensor, const std::string& format,
               Stream stream) {
-             return shared.make(stream, spargoTensorConvert, tensor.get(), format.c_str());
+             return make(shared, stream, spargoTensorConvert, tensor.get(), format.c_str());
            })
       .def("prune",
            [](SharedContext& shared, const Tensor& tensor, Stream stream) {
-             return shared.make(stream, spargoTensorPrune24, tensor.get());
+             return make(shared, stream, spargoTensorPrune24, tensor.get());
            })
       .def("write",
            [](SharedContext& shared, const Tensor& tensor, const nb::bytes& path, Stream stream) {

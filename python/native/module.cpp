@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "bindings.h"
+#include "threads.h"
 
 namespace spargo::python {
 namespace {
@@ -54,6 +55,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = SPARGO_VERSION;
+  guardProcess();
   bindContext(module);
   bindCompiler(module);
   bindDlpack(module);

@@ -5,7 +5,7 @@ from . import _openmp  # noqa: F401
 # isort: split
 from . import _native
 from ._core.convert import asarray, prune_2to4
-from ._core.device import Stats, configure, stats, synchronize
+from ._core.device import Stats, configure, release_memory, stats, synchronize
 from ._core.jit import Jit, jit
 from ._core.pickles import restore_tensor
 from ._core.program import Program, compile
@@ -121,6 +121,7 @@ __all__ = [
     "prune_2to4",
     "read",
     "real",
+    "release_memory",
     "reshape",
     "restore_tensor",
     "sddmm",

@@ -25,9 +25,9 @@ void printDevice(const std::string& name) {
 void info() {
   std::cout << "spargo " SPARGO_VERSION ", on MLIR " << frontend::mlirVersion() << "\n\nDevices\n";
   const GpuSurvey& gpus = surveyGpus();
-  for (int number = 0; number < gpus.count; ++number)
+  for (int number = 0; number < std::ssize(gpus.cards); ++number)
     printDevice(concat("cuda:", number));
-  if (gpus.count == 0)
+  if (gpus.cards.empty())
     printItem("cuda", "not available: " + gpus.whyNone);
   printDevice("cpu");
   printDevice("checked");

@@ -14,7 +14,7 @@ struct Prepared {
       : handle(context),
         compressed(cuda::compressForLt(context, handle, uncompressed.a)),
         product(uncompressed),
-        plan(context, handle, product) {
+        plan(handle, product) {
     product.a.values = compressed.get();
     if (search)
       plan.search(context, handle, product);

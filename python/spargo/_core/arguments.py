@@ -35,8 +35,8 @@ def call(
     function: _native.Function, arguments: Sequence[Tensor], device: Device
 ) -> list[_native.Handle]:
     """Runs after the work that other libraries have queued for the arrays that it borrows."""
-    stream = None
+    streams = []
     for argument in arguments:
-        if (own := argument._stream()) is not None:
-            stream = own
-    return device.context.call(function, [argument._handle for argument in arguments], stream)
+        if (stream := argument._stream()) is not None:
+            streams.append(stream)
+    return device.context.call(function, [argument._handle for argument in arguments], streams)

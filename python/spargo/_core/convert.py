@@ -28,8 +28,8 @@ def asarray(
     """A tensor from an array of NumPy, SciPy, PyTorch or CuPy, or from anything with DLPack.
 
     A dense array on a GPU is shared, so later calls see what is written to it. All else is copied.
-    `device` is by default the array's GPU, or else $SPARGO_DEVICE, or else the first GPU, or else
-    the CPU. `format` is "dense", "csr", "csc", "coo", "dcsr", "csf", "bsr:RxC" or "2:4".
+    `device` is by default the array's GPU, or else $SPARGO_DEVICE, or else the current GPU, or
+    else the CPU. `format` is "dense", "csr", "csc", "coo", "dcsr", "csf", "bsr:RxC" or "2:4".
     """
     if active.trace is not None:
         with Blame("asarray: argument 'a'"):

@@ -1,8 +1,8 @@
 """Devices. Each has one context, which all threads share."""
 
 import os
-import threading
 import warnings
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from .. import _native
@@ -11,8 +11,10 @@ from .. import _native
 class Stream(NamedTuple):
     handle: int
     """A cudaStream_t; 0 is the default stream."""
-    owner: object = None
-    """Keeps the stream alive."""
+    current: Callable[[], int] | None = None
+    """Asks the stream's library for its current one."""
+    lent: object = None
+    """Memory that work on the stream reads, and that a captured graph must therefore keep."""
 
 
 class Stats(NamedTuple):
@@ -32,30 +34,33 @@ class Device:
         self.context = context
         self.name = context.device()
         self.gpu = int(self.name.partition(":")[2]) if self.name.startswith("cuda") else None
-        self.stream = Stream(0)
+        self.followed: Callable[[], int] | None = None
 
     def follow(self, stream: Stream | None) -> int | None:
-        """Moves to the stream, if one is given, and returns it as the context's methods take it."""
+        """The stream as the context's methods take it. None then means its library's stream."""
         if stream is None:
             return None
-        if stream.handle != self.stream.handle:
-            self.context.set_stream(stream.handle)
-            self.stream = stream
-        return stream.handle
+        handle, current, lent = stream
+        if current is not self.followed and current is not None:
+            self.context.follow(current)
+            self.followed = current
+        # The default stream cannot capture.
+        if handle and lent is not None:
+            self.context.keep_for_graph(lent, handle)
+        return handle
 
 
-_devices: dict[str, Device] = {}
-_opening = threading.Lock()
+_devices: dict[object, Device] = {}
 
 
 def open_device(name: object = None) -> Device:
     """None is $SPARGO_DEVICE or else "auto". A torch.device serves as its name."""
-    key = (os.environ.get("SPARGO_DEVICE") or "auto") if name is None else str(name)
+    name = (os.environ.get("SPARGO_DEVICE") or "auto") if name is None else str(name)
+    key = (name, _native.current_gpu()) if name in ("auto", "cuda") else name
     if key not in _devices:
-        with _opening:
-            opened = Device(_native.Context(key))
-            _devices[key] = _devices.setdefault(opened.name, opened)
-        if key == "auto" and opened.gpu is None:
+        opened = Device(_native.Context(name))
+        _devices[key] = _devices.setdefault(opened.name, opened)
+        if name == "auto" and opened.gpu is None:
             _warn_of_cpu()
     return _devices[key]
 
@@ -70,6 +75,11 @@ def _warn_of_cpu() -> None:
 def synchronize(device: str | None = None) -> None:
     """Waits for the device's work."""
     open_device(device).context.synchronize()
+
+
+def release_memory(device: str | None = None) -> None:
+    """Waits for the device, drops its plans, and gives back the memory that no tensor uses."""
+    open_device(device).context.release_memory()
 
 
 def stats(device: str | None = None) -> Stats:

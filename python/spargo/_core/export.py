@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from .. import _native
-from .foreign import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, host_span
+from .foreign import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, consumers_stream, host_span
 from .types import COPY, DENSE, Element
 
 if TYPE_CHECKING:
@@ -93,8 +93,8 @@ def to_dlpack(
             owner = device.context.create(tensor._type, [span], COPY, None)
             address = device.context.expose(owner, on_device, None)
         if on_device and stream != -1:
-            # Each move makes the new stream wait. The consumer's may not live long enough to stay.
-            device.context.set_stream(0 if stream in (None, LEGACY_STREAM) else stream or 0)
-            device.context.set_stream(device.stream.handle)
+            handle = 0 if stream is None or stream == LEGACY_STREAM else stream
+            device.follow(consumers_stream(device, handle))
+            device.context.hand_over(handle)
     array = _native.export_array(address, tensor._type.element, tensor.shape, wanted, owner)
     return array.__dlpack__(max_version=max_version)

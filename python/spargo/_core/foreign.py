@@ -1,5 +1,7 @@
 """The dense arrays of other libraries, as memory that Spargo can read."""
 
+import contextlib
+import functools
 import math
 import sys
 from collections.abc import Callable
@@ -18,26 +20,41 @@ _SIGNED = {"uint8": "int16", "uint16": "int32", "uint32": "int64"}
 
 
 class Loan:
-    """Another library's memory, and the stream on which that library now works."""
+    """Keeps another library's memory alive."""
 
-    __slots__ = ("_owner", "stream")
+    __slots__ = ("_owner",)
 
-    def __init__(self, owner: object, stream: Callable[[], Stream | None] = lambda: None) -> None:
+    def __init__(self, owner: object) -> None:
         self._owner = owner
-        self.stream = stream
+
+    def stream(self) -> Stream | None:
+        """The stream on which to read it now, if that matters."""
+        return None
 
 
-class _UnorderedLoan(Loan):
-    """From a library whose streams are unknown, so it gets its memory back only when unused."""
+class _GpuLoan(Loan):
+    """A library reuses freed memory in the order of the stream that it came from.
 
-    __slots__ = ("_device",)
+    If Spargo has read it on another, or that stream is unknown, the end of the loan waits.
+    """
 
-    def __init__(self, owner: object, device: Device) -> None:
-        super().__init__(owner, lambda: Stream(0))
-        self._device = device
+    __slots__ = ("_current", "_device", "_home", "_has_strayed")
+
+    def __init__(self, owner: object, device: Device, current: Callable[[], int] | None) -> None:
+        self._owner, self._device, self._current = owner, device, current
+        self._has_strayed = False
+        self._home = current() if current else None
+
+    def stream(self) -> Stream:
+        handle = self._current() if self._current else 0
+        self._has_strayed |= handle != self._home
+        return Stream(handle, self._current, self)
 
     def __del__(self) -> None:
-        self._device.context.synchronize()
+        if self._has_strayed:
+            # A device that has failed, or that a forked child cannot use, reads nothing any more.
+            with contextlib.suppress(RuntimeError):
+                self._device.context.synchronize()
 
 
 class Memory(NamedTuple):
@@ -53,12 +70,29 @@ def is_torch(value: object) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
-def torch_stream(gpu: int) -> int:
-    """PyTorch's current stream. Its compilers ask the first way, which is microseconds faster."""
+@functools.cache
+def torch_stream(gpu: int | None) -> Callable[[], int]:
+    """Asks PyTorch for its current stream. Its compilers use the first way, which is faster."""
     torch = sys.modules["torch"]
-    ask = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-    handle: int = ask(gpu) if ask else torch.cuda.current_stream(gpu).cuda_stream
-    return handle
+    if ask := getattr(torch._C, "_cuda_getCurrentRawStream", None):
+        return functools.partial(ask, gpu)
+    return lambda: torch.cuda.current_stream(gpu).cuda_stream
+
+
+@functools.cache
+def _cupy_stream(gpu: int | None) -> Callable[[], int]:
+    cuda = sys.modules["cupy"].cuda
+    return lambda: cuda.get_current_stream(gpu).ptr
+
+
+def consumers_stream(device: Device, handle: int) -> Stream:
+    """The stream that DLPack names, with the library whose current stream that is, if any."""
+    libraries = [device.followed]
+    if "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized():
+        libraries.append(torch_stream(device.gpu))
+    if "cupy" in sys.modules:
+        libraries.append(_cupy_stream(device.gpu))
+    return Stream(handle, next((ask for ask in libraries if ask and ask() == handle), None))
 
 
 def _is_cupy(value: object) -> bool:
@@ -97,7 +131,7 @@ def memory_of(value: Any) -> Memory:
     if _is_cupy(value):
         return _from_cupy(value, gpu)
     imported = _native.Imported(value.__dlpack__(stream=LEGACY_STREAM))
-    return _from_dlpack(value, imported, _UnorderedLoan(imported, gpu), on_device=True)
+    return _from_dlpack(value, imported, _GpuLoan(imported, gpu, None), on_device=True)
 
 
 def host_span(array: np.ndarray[Any, Any]) -> Span:
@@ -127,20 +161,15 @@ def _from_torch(tensor: Any, gpu: Device | None) -> Memory:
     imported = _native.Imported(torch.utils.dlpack.to_dlpack(tensor))
     if gpu is None:
         return _from_dlpack(tensor, imported, Loan(imported), on_device=False)
-    loan = Loan(imported, lambda: Stream(torch_stream(tensor.get_device())))
+    loan = _GpuLoan(imported, gpu, torch_stream(gpu.gpu))
     return _from_dlpack(tensor, imported, loan, on_device=True)
 
 
 def _from_cupy(array: Any, gpu: Device) -> Memory:
-    cupy = sys.modules["cupy"]
-
-    def current_stream() -> Stream:
-        stream = cupy.cuda.get_current_stream(gpu.gpu)
-        return Stream(stream.ptr, stream)
-
     array = array.astype(_SIGNED.get(array.dtype.name, array.dtype), order="C", copy=False)
     imported = _native.Imported(array.__dlpack__(stream=_NO_SYNCHRONISATION))
-    return _from_dlpack(array, imported, Loan(imported, current_stream), on_device=True)
+    loan = _GpuLoan(imported, gpu, _cupy_stream(gpu.gpu))
+    return _from_dlpack(array, imported, loan, on_device=True)
 
 
 def _from_dlpack(value: Any, imported: _native.Imported, loan: Loan, on_device: bool) -> Memory:

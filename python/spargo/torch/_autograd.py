@@ -46,6 +46,7 @@ class Spmm(Function):
     ) -> torch.Tensor:
         ctx.pattern, ctx.transposed = pattern, transposed
         ctx.save_for_backward(values, b)
+        _launch.keep_for_graph(pattern.device, pattern)
         rows = pattern.columns if transposed else pattern.rows
         arranged = rows.arrange(values)
         return multiply_constant(_launch.with_values(rows.matrix, arranged), b, False)
@@ -69,6 +70,7 @@ class Sampled(Function):
     def forward(ctx: Any, pattern: Pattern, a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
         ctx.pattern = pattern
         ctx.save_for_backward(a, b)
+        _launch.keep_for_graph(pattern.device, pattern)
         return pattern.rows.restore(_launch.sample(pattern.rows.matrix, a, b))
 
     @staticmethod

@@ -49,8 +49,18 @@ def check_dense(name: str, tensor: object, ranks: tuple[int, ...], device: Devic
 def stream_of(device: Device) -> int | None:
     if device.gpu is None:
         return None
-    handle = torch_stream(device.gpu)
-    return handle if handle == device.stream.handle else device.follow(Stream(handle))
+    current = torch_stream(device.gpu)
+    return current() if current is device.followed else device.follow(Stream(current(), current))
+
+
+def keep_for_graph(device: Device, tensors: object) -> None:
+    """For what PyTorch reads on Spargo's behalf, which the user cannot know to keep."""
+    if stream := stream_of(device):
+        device.context.keep_for_graph(tensors, stream)
+
+
+def is_capturing(device: Device) -> bool:
+    return device.gpu is not None and torch.cuda.is_current_stream_capturing()
 
 
 def plain(tensor: torch.Tensor) -> torch.Tensor:
@@ -121,7 +131,7 @@ def sample(pattern: Tensor, a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     mask = with_values(pattern, out, BORROW_WRITABLE)
     stream = stream_of(device)
     arguments = [mask._handle, _borrow(a, device), _borrow(b, device)]
-    (result,) = device.context.call(function, arguments, stream)
+    (result,) = device.context.call(function, arguments, [] if stream is None else [stream])
     device.context.copy_out(result, result.array_count() - 1, _span(out), stream)
     return out
 

@@ -14,11 +14,12 @@ from . import _launch
 class _Product(Function):
     @staticmethod
     def forward(ctx: Any, x: torch.Tensor, packed: Tensor, weight: torch.Tensor) -> torch.Tensor:
-        ctx.weight = weight
+        ctx.weight, ctx.device = weight, packed._device
         return _launch.multiply(_launch.LINEAR, packed, x, (len(x), packed.shape[0]))
 
     @staticmethod
     def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+        _launch.keep_for_graph(ctx.device, ctx.weight)
         # The groups of four lie across this product's sum, so it is a dense one.
         return grads[0] @ ctx.weight.conj(), None, None
 

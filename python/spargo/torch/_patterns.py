@@ -1,5 +1,6 @@
 """Sparse patterns whose values come from PyTorch anew with each call."""
 
+import os
 import threading
 import weakref
 from collections import OrderedDict
@@ -11,9 +12,10 @@ import torch
 from .._core.convert import adopt, asarray
 from .._core.tensor import Tensor
 from .._core.types import COPY, Element
-from ._launch import ELEMENTS, plain, stream_of, values_of
+from ._launch import ELEMENTS, is_capturing, plain, stream_of, values_of
 
 _MOST_REMEMBERED = 16
+_NOT_WARM = "a step must run once with its sparse matrix before a CUDA graph captures it"
 
 
 class Rows(NamedTuple):
@@ -33,12 +35,13 @@ class Rows(NamedTuple):
 
 
 class Pattern:
-    """PyTorch reorders the values, so that a CUDA graph needs no memory of Spargo's for it."""
+    """What is kept here outlasts the call, so a graph that is being captured cannot make it."""
 
     def __init__(self, matrix: Tensor) -> None:
         if matrix.ndim != 2 or not matrix._type.is_sparse:
             raise ValueError(f"expected a sparse matrix, but got {matrix._type}")
         self.device, self.shape, self.nnz = matrix._device, matrix.shape, matrix.nnz
+        self._refuse_capture()
         place = "cpu" if self.device.gpu is None else self.device.name
         self._numbers = torch.arange(self.nnz, device=place)
         span = (self._numbers.data_ptr(), self.nnz, self._numbers.is_cuda)
@@ -51,6 +54,7 @@ class Pattern:
     def constant_values(self, matrix: Tensor, dtype: torch.dtype) -> torch.Tensor:
         """Of the tensor that this pattern was made from."""
         if dtype not in self._constants:
+            self._refuse_capture()
             # What is made in inference mode could never be saved for a gradient.
             with torch.inference_mode(False):
                 self._constants[dtype] = values_of(matrix.astype(ELEMENTS[dtype].dtype))
@@ -65,10 +69,15 @@ class Pattern:
         return self._as_rows(self._numbered.T)
 
     def _as_rows(self, numbered: Tensor) -> Rows:
+        self._refuse_capture()
         matrix = numbered.asformat("csr/64" if numbered.format.endswith("/64") else "csr")
         with torch.inference_mode(False):
             order = values_of(matrix)
         return Rows(matrix, None if torch.equal(order, self._numbers) else order)
+
+    def _refuse_capture(self) -> None:
+        if is_capturing(self.device):
+            raise RuntimeError(_NOT_WARM)
 
 
 _of_tensors: dict[int, Pattern] = {}
@@ -88,8 +97,14 @@ class _Remembered(NamedTuple):
 
 _remembered: OrderedDict[object, _Remembered] = OrderedDict()
 _remembering = threading.Lock()
-_captured: dict[int, _Remembered] = {}
-"""A graph may be replayed at any time, so the plans that it points to must stay."""
+
+
+def _unlock_in_child() -> None:
+    global _remembering
+    _remembering = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_unlock_in_child)
 
 
 def pattern_of_torch(matrix: torch.Tensor) -> Pattern:
@@ -102,13 +117,11 @@ def pattern_of_torch(matrix: torch.Tensor) -> Pattern:
     key = (matrix.layout, matrix.shape, matrix.device, *(array.data_ptr() for array in indices))
     with _remembering:
         known = _remembered.get(key)
-        is_capturing = matrix.is_cuda and torch.cuda.is_current_stream_capturing()
-        if is_capturing and known is None:
-            raise RuntimeError("a sparse matrix must be used once before a CUDA graph captures it")
-        if known is None or not (is_capturing or all(map(torch.equal, known.indices, indices))):
+        captures = matrix.is_cuda and torch.cuda.is_current_stream_capturing()
+        if captures and known is None:
+            raise RuntimeError(_NOT_WARM)
+        if known is None or not (captures or all(map(torch.equal, known.indices, indices))):
             known = _Remembered([array.clone() for array in indices], _checked(matrix))
-        if is_capturing:
-            _captured[id(known)] = known
         _remembered[key] = known
         _remembered.move_to_end(key)
         if len(_remembered) > _MOST_REMEMBERED:

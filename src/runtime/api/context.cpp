@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "runtime/api/handles.h"
+#include "runtime/core/capture.h"
 
 #ifdef SPARGO_HAVE_CUDA
 #include "runtime/cuda/cuda_queue.h"
@@ -45,7 +46,18 @@ SpargoStatus spargoContextCreate(const char* device, void* stream, SpargoContext
   });
 }
 
-void spargoContextDestroy(SpargoContext* context) { delete context; }
+void spargoContextDestroy(SpargoContext* context) {
+  guarded([&] {
+    Capture::releaseRetired();
+    delete context;
+  });
+}
+
+int32_t spargoCurrentGpu() {
+  int current = 0;
+  guarded([&] { current = currentGpu(); });
+  return current;
+}
 
 const char* spargoContextDevice(const SpargoContext* context) {
   return context ? context->deviceName.c_str() : "";
@@ -55,8 +67,10 @@ SpargoStatus spargoContextSetStream(SpargoContext* context, [[maybe_unused]] voi
   return guarded([&] {
     [[maybe_unused]] const Context& moved = given(context, "context")->context;
 #ifdef SPARGO_HAVE_CUDA
-    if (moved.device().kind() == DeviceKind::Cuda)
+    if (moved.device().kind() == DeviceKind::Cuda) {
+      moved.device().activate();
       cuda::moveQueue(moved.queue(), static_cast<cudaStream_t>(stream));
+    }
 #endif
   });
 }
@@ -85,8 +99,21 @@ SpargoStatus spargoContextSynchronize(SpargoContext* context) {
   return guarded([&] { enter(context).queue().synchronize(); });
 }
 
+SpargoStatus spargoContextReleaseMemory(SpargoContext* context) {
+  return guarded([&] { enter(context).releaseIdleMemory(); });
+}
+
+SpargoStatus spargoContextKeepForGraph(SpargoContext* context, void (*release)(void*), void* user) {
+  return guarded([&] {
+    const std::shared_ptr<void> kept(user, given(release, "release"));
+    enter(context);
+    keepForGraph(kept);
+  });
+}
+
 SpargoStatus spargoContextStats(const SpargoContext* context, SpargoStats* stats) {
   return guarded([&] {
+    Capture::releaseRetired();
     const Stats& counts = given(context, "context")->context.stats();
     *given(stats, "stats") = {counts.uploads,        counts.uploadBytes, counts.downloads,
                               counts.downloadBytes,  counts.launches,    counts.liveDeviceBytes,

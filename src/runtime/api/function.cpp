@@ -119,8 +119,7 @@ SpargoStatus spargoFunctionCall(SpargoContext* context, const SpargoFunction* fu
       given(arguments, "arguments");
     if (resultCount > 0)
       given(results, "results");
-    for (auto& result :
-         call(given(context, "context")->context, called, {arguments, arguments + argumentCount}))
+    for (auto& result : call(enter(context), called, {arguments, arguments + argumentCount}))
       *results++ = result.release();
   });
 }

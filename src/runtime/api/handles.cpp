@@ -11,7 +11,7 @@ constexpr std::uintptr_t kAlignment = 16;
 }  // namespace
 
 Context& enter(SpargoContext* context) {
-  given(context, "context")->context.device().activate();
+  Visit::current()->enter(given(context, "context")->context);
   return context->context;
 }
 
@@ -41,6 +41,9 @@ SpargoTensor::SpargoTensor(Tensor tensor, bool isUnsigned, std::optional<Loan> l
 Tensor SpargoTensor::view(Context& context) const {
   if (!loan_)
     return tensor_;
+  // This orders its release after the call, and lets a captured graph keep it.
+  if (loan_->keeper)
+    loan_->keeper->noteUse(context);
   BufferRef values = api::bufferOver(context, loan_->values, sizeOf(tensor_.type()), "the values");
   if (reinterpret_cast<std::uintptr_t>(loan_->values.data) % api::kAlignment != 0)
     values = values->clone(context);

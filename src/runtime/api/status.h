@@ -1,6 +1,7 @@
 // From exceptions to the statuses of spargo/spargo.h.
 #pragma once
 
+#include "runtime/core/visit.h"
 #include "spargo/spargo.h"
 #include "support/api_types.h"
 
@@ -15,6 +16,7 @@ SpargoStatus statusOfException() noexcept;
 template <typename Work>
 SpargoStatus guarded(const Work& work) noexcept {
   try {
+    Visit visit;
     work();
     return kSpargoOk;
   } catch (...) {

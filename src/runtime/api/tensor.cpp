@@ -152,7 +152,9 @@ SpargoStatus spargoTensorWithValues(SpargoContext* context, const SpargoTensor* 
   });
 }
 
-void spargoTensorDestroy(SpargoTensor* tensor) { delete tensor; }
+void spargoTensorDestroy(SpargoTensor* tensor) {
+  guarded([&] { delete tensor; });
+}
 
 SpargoStatus spargoTensorType(const SpargoTensor* tensor, SpargoTensorType* type) {
   return guarded([&] {
@@ -200,9 +202,8 @@ SpargoStatus spargoTensorExpose(SpargoContext* context, SpargoTensor* tensor, Sp
     }
     const BufferRef& values = tensor->outline().values();
     const BufferRef own = values.use_count() == 1 ? values : values->clone(entered);
-    void* address = memory == kSpargoHost
-                        ? own->host(Access::Update)
-                        : reinterpret_cast<void*>(own->device(entered, Access::Update).bits);
+    void* address = memory == kSpargoHost ? own->host(Access::Update)
+                                          : reinterpret_cast<void*>(own->expose(entered).bits);
     const SpargoSpan span{address, tensor->outline().valueCount(), memory};
     *tensor =
         SpargoTensor(tensor->outline(), tensor->isUnsigned(), {{span, /*writable=*/false, own}});

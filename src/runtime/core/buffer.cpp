@@ -4,8 +4,10 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <utility>
 
+#include "runtime/core/capture.h"
 #include "runtime/core/context.h"
 #include "runtime/core/host_memory.h"
 #include "support/error.h"
@@ -52,6 +54,7 @@ BufferRef Buffer::adopt(DeviceMemory memory, std::size_t bytes) {
   }
   buffer->device_ = memory.get();
   buffer->users_ = {memory.stream()};
+  buffer->isReplayed_ = Capture::recording(*memory.stream()->queue) != nullptr;
   buffer->deviceMemory_ = std::move(memory);
   buffer->deviceCurrent_ = true;
   return buffer;
@@ -73,13 +76,16 @@ BufferRef Buffer::overDevice(Context& context, DevicePtr data, std::size_t bytes
   buffer->device_ = data;
   buffer->deviceOwner_ = std::move(owner);
   buffer->users_ = {context.stream()};
+  buffer->isReplayed_ = Capture::recording(context.queue()) != nullptr;
   buffer->deviceCurrent_ = true;
   return buffer;
 }
 
+std::uint64_t Buffer::version() const { return isReplayed_ ? nextVersion() : version_; }
+
 bool Buffer::isCurrentOnHost() const {
   const std::scoped_lock lock(mutex_);
-  return hostCurrent_;
+  return hostCurrent_ && !isReplayed_;
 }
 
 void* Buffer::host(Access access) {
@@ -103,7 +109,13 @@ DevicePtr Buffer::device(Context& context, Access access) {
   }
 
   const std::scoped_lock lock(mutex_);
-  placeOn(context, access);
+  if (Capture* capture = Capture::recording(context.queue())) {
+    placeInGraph(context, *capture, access);
+  } else {
+    if (isReplayed_ && Capture::underWay())
+      Capture::refuse("it plans with an array that the graph computes");
+    placeOn(context, access);
+  }
   orderOn(context.stream(), access);
   if (access != Access::Read) {
     hostCurrent_ = false;
@@ -112,8 +124,33 @@ DevicePtr Buffer::device(Context& context, Access access) {
   return device_;
 }
 
+DevicePtr Buffer::expose(Context& context) {
+  // Only what a graph computes belongs to that graph.
+  std::optional<OutsideCapture> outside;
+  if (!isReplayed_)
+    outside.emplace();
+  const DevicePtr address = device(context, Access::Update);
+  const std::scoped_lock lock(mutex_);
+  deviceMemory_.expose();
+  return address;
+}
+
+void Buffer::noteUse(Context& context) {
+  const std::scoped_lock lock(mutex_);
+  if (!deviceMemory_.get() || &users_.front()->device != &context.device())
+    return;
+  orderOn(context.stream(), Access::Read);
+  if (Capture* capture = Capture::underWay())
+    capture->keep(deviceMemory_.share());
+}
+
 BufferRef Buffer::clone(Context& context) {
   const std::unique_lock lock(mutex_);
+  std::optional<OutsideCapture> outside;
+  if (!isReplayed_)
+    outside.emplace();
+  else if (Capture* capture = Capture::underWay(); capture && deviceMemory_.get())
+    capture->keep(deviceMemory_.share());
   if (!deviceCurrent_)
     return hostCurrent_ ? copyOfHost(host_, bytes_) : create(bytes_);
   if (&users_.front()->device != &context.device()) {
@@ -135,7 +172,7 @@ void Buffer::adoptAsHost(DeviceMemory memory) {
 }
 
 void Buffer::makeHostCurrent(Access access) {
-  if (hostCurrent_ || bytes_ == 0)
+  if ((hostCurrent_ && !isReplayed_) || bytes_ == 0)
     return;
   if (!host_) {
     void* memory = allocateHost(bytes_);
@@ -145,6 +182,9 @@ void Buffer::makeHostCurrent(Access access) {
     host_ = memory;
   }
   if (deviceCurrent_ && access != Access::Overwrite) {
+    if (isReplayed_ && Capture::underWay())
+      Capture::refuse("the host needs an array that the graph computes or reads");
+    const OutsideCapture outside;
     pendingUpload_.reset();
     Stream& writer = *users_.front();
     writer.queue->download(host_, device_, bytes_, transfer_);
@@ -177,7 +217,7 @@ void Buffer::placeOn(Context& context, Access access) {
 
 void Buffer::upload(Context& context, Access access) {
   pendingUpload_.reset();
-  if (transfer_ == TransferMode::ZeroCopy && access == Access::Read)
+  if (transfer_ == TransferMode::ZeroCopy && access == Access::Read && !Capture::underWay())
     mapping_ = context.device().mapHost(host_, bytes_);
   if (mapping_) {
     device_ = mapping_->address();
@@ -189,6 +229,28 @@ void Buffer::upload(Context& context, Access access) {
   deviceMemory_ = std::move(memory);
   ++context.stats().uploads;
   context.stats().uploadBytes += static_cast<std::int64_t>(bytes_);
+}
+
+void Buffer::placeInGraph(Context& context, Capture& capture, Access access) {
+  if (isReplayed_ || access != Access::Overwrite) {
+    const OutsideCapture outside;
+    if (mapping_)
+      dropDeviceCopy();
+    placeOn(context, access);
+    orderOn(context.stream(), Access::Read);
+    capture.keep(deviceMemory_.get() ? deviceMemory_.share() : deviceOwner_);
+  }
+  if (isReplayed_ || access == Access::Read)
+    return;
+  // Each replay has to start from the same contents, so the graph writes other memory.
+  DeviceMemory memory = context.allocate(bytes_);
+  if (access == Access::Update)
+    context.queue().copy(memory.get(), device_, bytes_);
+  dropDeviceCopy();
+  device_ = memory.get();
+  deviceMemory_ = std::move(memory);
+  users_ = {context.stream()};
+  deviceCurrent_ = isReplayed_ = true;
 }
 
 void Buffer::orderOn(const std::shared_ptr<Stream>& stream, Access access) {
@@ -221,7 +283,7 @@ void Buffer::dropDeviceCopy() {
   deviceMemory_ = {};
   deviceOwner_.reset();
   device_ = {};
-  deviceCurrent_ = false;
+  deviceCurrent_ = isReplayed_ = false;
 }
 
 }  // namespace spargo

@@ -1,6 +1,7 @@
 // An array with a host copy, a device copy or both, moved only when the other side asks.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -49,13 +50,20 @@ public:
 
   std::size_t bytes() const { return bytes_; }
   /// Changes with every write and is never shared with another buffer.
-  std::uint64_t version() const { return version_; }
+  std::uint64_t version() const;
+  /// Whether a captured graph writes it, or may find other contents there with each replay. It then
+  /// has a new version whenever it is asked, and its host copy is never current.
+  bool isReplayed() const { return isReplayed_; }
   bool isCurrentOnHost() const;
 
   /// Waits for the device if it has to.
   void* host(Access access);
   /// Ordered with the context's stream. Null for an empty buffer.
   DevicePtr device(Context& context, Access access);
+  /// The device copy, for the caller of the API to read and write on any stream.
+  DevicePtr expose(Context& context);
+  /// Says that the context's next work uses the address which `expose` gave. Nothing is moved.
+  void noteUse(Context& context);
 
   template <typename T>
   std::span<const T> read() {
@@ -75,6 +83,7 @@ private:
   void makeHostCurrent(Access access);
   void placeOn(Context& context, Access access);
   void upload(Context& context, Access access);
+  void placeInGraph(Context& context, Capture& capture, Access access);
   void orderOn(const std::shared_ptr<Stream>& stream, Access access);
   void dropDeviceCopy();
   void adoptAsHost(DeviceMemory memory);
@@ -93,6 +102,7 @@ private:
   std::shared_ptr<void> deviceOwner_;
   std::unique_ptr<HostMapping> mapping_;
   bool deviceCurrent_ = false;
+  std::atomic<bool> isReplayed_ = false;
   TransferMode transfer_ = TransferMode::Auto;
   /// The stream that last wrote the device copy, then those that have read it since.
   std::vector<std::shared_ptr<Stream>> users_;

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <utility>
 
+#include "runtime/core/capture.h"
 #include "runtime/core/faults.h"
 #include "runtime/core/plans.h"
 #include "support/error.h"
@@ -16,8 +17,10 @@ Context::Context(Device& device, Options options)
 Context::Context(Device& device, std::unique_ptr<Queue> queue, Options options)
     : stream_(std::make_shared<Stream>(device, std::move(queue))),
       options_(std::move(options)),
-      scratch_(std::make_shared<Plans>()) {
+      scratch_(std::make_shared<Plans>()),
+      constants_(std::make_shared<Plans>()) {
   watch(scratch_);
+  watch(constants_);
 }
 
 Context::~Context() {
@@ -36,6 +39,19 @@ DeviceMemory Context::allocateForUpload(std::size_t bytes) {
 DeviceMemory Context::allocateWith(DevicePtr (Queue::*allocator)(std::size_t), std::size_t bytes) {
   if (bytes == 0)
     return {};
+  Capture* capture = Capture::recording(queue());
+  if (!capture)
+    return allocateNow(allocator, bytes);
+  DeviceMemory memory = capture->reuse(bytes);
+  if (!memory.get()) {
+    const OutsideCapture outside;
+    memory = allocateNow(allocator, bytes);
+    capture->keepForReuse(memory);
+  }
+  return memory;
+}
+
+DeviceMemory Context::allocateNow(DevicePtr (Queue::*allocator)(std::size_t), std::size_t bytes) {
   const auto held = [&] { return static_cast<std::size_t>(stats().liveDeviceBytes); };
   const auto withinLimit = [&] {
     return bytes <= options_.memoryLimit && held() <= options_.memoryLimit - bytes;
@@ -66,6 +82,17 @@ void Context::remark(const std::string& text) {
     std::cerr << "spargo: " + text + "\n";
 }
 
+Plans& Context::scratch() {
+  Capture* capture = Capture::recording(queue());
+  return capture ? capture->plansFor(scratch_, 0) : *scratch_;
+}
+
+void Context::releaseIdleMemory() {
+  while (dropIdlePlans()) {
+  }
+  queue().releaseIdleMemory();
+}
+
 void Context::watch(const std::shared_ptr<Plans>& plans) {
   // Sweeping only when the list would grow keeps the cost constant a call.
   if (watchedPlans_.size() == watchedPlans_.capacity()) {
@@ -76,6 +103,9 @@ void Context::watch(const std::shared_ptr<Plans>& plans) {
 }
 
 bool Context::dropIdlePlans() {
+  // A graph keeps all that is freed during its capture.
+  if (Capture::underWay())
+    return false;
   bool dropped = false;
   for (const auto& watched : watchedPlans_)
     if (const auto plans = watched.lock())

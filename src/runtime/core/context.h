@@ -69,21 +69,28 @@ public:
   /// Passes a remark to the user, once for each distinct text.
   void remark(const std::string& text);
 
-  /// What kernels keep for this stream apart from any pattern, such as scratch memory.
-  Plans& scratch() { return *scratch_; }
+  /// What kernels keep for this stream apart from any pattern, such as scratch memory. A captured
+  /// graph takes over what it uses of this.
+  Plans& scratch();
+  /// The same for what no kernel writes, which graphs and other calls therefore share.
+  Plans& constants() { return *constants_; }
+
+  /// Drops idle plans, waits for the device, and gives the system all memory that is not in use.
+  void releaseIdleMemory();
 
   /// Lets allocate drop these plans when memory runs out, and drops them with the context.
   void watch(const std::shared_ptr<Plans>& plans);
 
 private:
   DeviceMemory allocateWith(DevicePtr (Queue::*allocator)(std::size_t), std::size_t bytes);
+  DeviceMemory allocateNow(DevicePtr (Queue::*allocator)(std::size_t), std::size_t bytes);
   bool dropIdlePlans();
 
   std::shared_ptr<Stream> stream_;
   Options options_;
   std::set<std::string> remarksMade_;
   std::vector<std::weak_ptr<Plans>> watchedPlans_;
-  std::shared_ptr<Plans> scratch_;
+  std::shared_ptr<Plans> scratch_, constants_;
 };
 
 }  // namespace spargo

@@ -14,6 +14,8 @@
 
 namespace spargo {
 
+class Capture;
+
 /// An address in a device's memory. Only the device's own code may look behind it, with
 /// cpu::address or cuda::address.
 struct DevicePtr {
@@ -49,6 +51,10 @@ public:
   /// Memory whose first use is an upload, which then need not wait for the queue's earlier work.
   virtual DevicePtr allocateForUpload(std::size_t bytes) { return allocate(bytes); }
   virtual void free(DevicePtr memory, std::size_t bytes) noexcept = 0;
+  /// For memory that work on any other stream of the process may still be using.
+  virtual void freeExposed(DevicePtr memory, std::size_t bytes) noexcept { free(memory, bytes); }
+  /// Gives the system what is pooled.
+  virtual void releaseIdleMemory() {}
 
   /// May return before `from` has been read; then the event says when, and is null otherwise.
   /// Destroying the event waits for it.
@@ -65,7 +71,11 @@ public:
   virtual void synchronize() = 0;
 
   /// The cudaStream_t of a CUDA queue; null for others.
-  virtual void* nativeHandle() const { return nullptr; }
+  virtual void* nativeHandle() { return nullptr; }
+  /// Begins a Visit. Returns the capture that the caller's stream is recording, if any.
+  virtual std::shared_ptr<Capture> enter() { return nullptr; }
+  /// Ends it. The caller may destroy the stream before the next.
+  virtual void leave() noexcept {}
   /// Stops using a caller's stream, which may be destroyed from here on.
   virtual void detach() noexcept {}
 };
@@ -125,14 +135,29 @@ private:
   std::vector<void*> families_;
 };
 
-/// Opens "cpu", "checked", "cuda", "cuda:N" or "auto", which is the first GPU or else the CPU.
+/// Opens "cpu", "checked", "cuda:N", "cuda" or "auto". The last two are explained at chooseGpu.
 /// A missing GPU is ErrorKind::Unavailable; an unknown name is ErrorKind::InvalidInput.
 Device& openDevice(std::string_view name);
 
 struct GpuSurvey {
-  int count = 0;
+  struct Card {
+    std::string name;
+    int architecture;  ///< 90 for sm_90.
+  };
+  /// `whyNone` says why there are no cards.
+  explicit GpuSurvey(std::vector<Card> cards, std::string whyNone = "");
+
+  std::vector<Card> cards;
+  int count = 0;        ///< Of the cards that Spargo can use.
   std::string whyNone;  ///< Set when count is 0.
 };
 const GpuSurvey& surveyGpus();
+
+/// The GPU that is current on the calling thread, and 0 if none is.
+int currentGpu();
+
+/// The card that "cuda:N", "cuda" or "auto" names. "cuda" is the current one. So is "auto", but
+/// if that card is too old it takes the first that is not, and gives -1 if all are.
+int chooseGpu(std::string_view name, const GpuSurvey& gpus, int current);
 
 }  // namespace spargo

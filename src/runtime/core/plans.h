@@ -28,9 +28,12 @@ private:
 /// A pattern's plans on every stream that has used it.
 class PlanStore {
 public:
-  Plans& of(Context& context);
+  /// During a capture these are the graph's own: see Capture::plansFor.
+  Plans& of(Context& context, std::uint64_t valuesVersion = 0);
 
 private:
+  std::shared_ptr<Plans> eagerPlans(Context& context);
+
   std::mutex mutex_;
   std::vector<std::pair<std::weak_ptr<Stream>, std::shared_ptr<Plans>>> byStream_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "runtime/core/device.h"
@@ -27,6 +28,8 @@ public:
   DeviceMemory() = default;
   /// Adopts an allocation of the stream's queue; use Context::allocate.
   DeviceMemory(std::shared_ptr<Stream> stream, DevicePtr address, std::size_t bytes);
+  /// One more owner of what `share` returned.
+  explicit DeviceMemory(std::shared_ptr<DeviceMemory> block);
   DeviceMemory(DeviceMemory&& other) noexcept { swap(other); }
   DeviceMemory& operator=(DeviceMemory other) noexcept {
     swap(other);
@@ -39,12 +42,22 @@ public:
   std::size_t bytes() const { return bytes_; }
   const std::shared_ptr<Stream>& stream() const { return stream_; }
 
+  /// The memory now lasts as long as the result too.
+  std::shared_ptr<DeviceMemory> share();
+
+  /// The caller gets the address, and may use it on any stream until the memory is freed.
+  void expose() { (block_ ? *block_ : *this).isExposed_ = true; }
+  bool isExposed() const { return (block_ ? *block_ : *this).isExposed_; }
+
 private:
   void swap(DeviceMemory& other) noexcept;
 
   std::shared_ptr<Stream> stream_;
   DevicePtr address_;
   std::size_t bytes_ = 0;
+  std::shared_ptr<DeviceMemory> block_;  ///< If set, it owns the memory.
+  std::uint64_t interlude_ = 0;          ///< In which it was allocated: see OutsideCapture.
+  bool isExposed_ = false;
 };
 
 }  // namespace spargo

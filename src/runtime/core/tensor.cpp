@@ -3,6 +3,8 @@
 #include <atomic>
 #include <utility>
 
+#include "runtime/core/capture.h"
+
 namespace spargo {
 namespace {
 
@@ -26,6 +28,16 @@ Pattern::Pattern(Shape shape, Format format, std::vector<LevelStorage> levels, s
       entries_(entries) {
   static std::atomic<std::uint64_t> lastId;
   id_ = ++lastId;
+}
+
+Plans& Pattern::plans(Context& context, const Buffer* values) const {
+  if (!Capture::underWay())
+    return plans_.of(context);
+  for (const LevelStorage& level : levels_)
+    for (const BufferRef& indices : {level.positions, level.coordinates})
+      if (indices && indices->isReplayed())
+        Capture::refuse("it plans for a pattern that the graph computes");
+  return plans_.of(context, values && !values->isReplayed() ? values->version() : 0);
 }
 
 Tensor::Tensor(ElementType type, Shape shape, BufferRef values)

@@ -33,7 +33,8 @@ public:
   /// Never shared with another pattern, unlike an address.
   std::uint64_t id() const { return id_; }
 
-  Plans& plans(Context& context) const { return plans_.of(context); }
+  /// `values` are those that a plan may copy, if any.
+  Plans& plans(Context& context, const Buffer* values = nullptr) const;
   /// Other forms of this pattern, such as its transpose, shared by all streams.
   TypeMap& derived() const { return derived_; }
 

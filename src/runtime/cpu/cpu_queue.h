@@ -28,6 +28,7 @@ public:
   std::unique_ptr<Event> record() override;
   void wait(Event&) override {}
   void synchronize() override {}
+  void releaseIdleMemory() override { detach(); }
   void detach() noexcept override;
 
 private:

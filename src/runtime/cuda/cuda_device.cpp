@@ -1,14 +1,15 @@
 #include "runtime/cuda/cuda_device.h"
 
-#include <limits>
 #include <map>
 
 #include "runtime/core/faults.h"
 #include "runtime/cuda/cuda_queue.h"
 #include "runtime/cuda/dense/kernels.h"
+#include "runtime/cuda/driver.h"
 #include "runtime/cuda/generated/scheduler.h"
 #include "runtime/cuda/modules.h"
 #include "runtime/cuda/pinning.h"
+#include "runtime/cuda/pool.h"
 #include "runtime/cuda/products/attention/attention.h"
 #include "runtime/cuda/products/cuda_products.h"
 #include "runtime/cuda/products/spgemm/kernels.h"
@@ -19,28 +20,22 @@
 namespace spargo::cuda {
 namespace {
 
-constexpr int kOldestMajorVersion = 8;
+constexpr const char* kForkAdvice =
+    "CUDA cannot be used in a process that was forked after its parent had started it; start the "
+    "process with 'spawn' or 'forkserver', or use the device 'cpu'";
 
-cudaMemPool_t createPool(int device) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device};
-  cudaMemPool_t pool = nullptr;
-  SPARGO_CUDA(cudaMemPoolCreate, &pool, &properties);
-  // By default a pool hands its memory back to the driver at every synchronisation.
-  auto keepAll = std::numeric_limits<std::uint64_t>::max();
-  SPARGO_CUDA(cudaMemPoolSetAttribute, pool, cudaMemPoolAttrReleaseThreshold, &keepAll);
-  return pool;
+void refuseForkedChild() {
+  if (isForkedChild())
+    fail(ErrorKind::Unavailable, kForkAdvice);
 }
 
 }  // namespace
 
 CudaDevice::CudaDevice(int index) : index_(index) {
   SPARGO_CUDA(cudaGetDeviceProperties, &properties_, index);
-  if (properties_.major < kOldestMajorVersion)
-    fail(ErrorKind::Unavailable, properties_.name, " is older than sm_80, which Spargo needs");
-  SPARGO_CUDA(cudaSetDevice, index);
-  pool_ = createPool(index);
+  context_ = retainPrimaryContext(index);
+  makeCurrent(context_);
+  pool_ = std::make_unique<Pool>(index, context_, properties_.totalGlobalMem);
   generatedKernels_ = createModuleLoader(*this);
 
   static CudaProducts products;
@@ -53,6 +48,8 @@ CudaDevice::CudaDevice(int index) : index_(index) {
   offer(scheduler());
 }
 
+CudaDevice::~CudaDevice() = default;
+
 std::string CudaDevice::name() const { return concat("cuda:", index_); }
 
 std::string CudaDevice::description() const {
@@ -63,14 +60,12 @@ std::string CudaDevice::description() const {
 std::size_t CudaDevice::availableBytes() {
   activate();
   std::size_t free = 0, total = 0;
-  std::uint64_t reserved = 0, used = 0;
   SPARGO_CUDA(cudaMemGetInfo, &free, &total);
-  SPARGO_CUDA(cudaMemPoolGetAttribute, pool_, cudaMemPoolAttrReservedMemCurrent, &reserved);
-  SPARGO_CUDA(cudaMemPoolGetAttribute, pool_, cudaMemPoolAttrUsedMemCurrent, &used);
-  return free + reserved - used + spareBytes_;
+  return free + pool_->idleBytes();
 }
 
 bool CudaDevice::owns(const void* pointer) {
+  activate();
   cudaPointerAttributes attributes{};
   SPARGO_CUDA(cudaPointerGetAttributes, &attributes, pointer);
   return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
@@ -84,26 +79,41 @@ std::unique_ptr<Queue> CudaDevice::borrowQueue(void* nativeHandle) {
 
 std::unique_ptr<HostMapping> CudaDevice::mapHost(void* memory, std::size_t bytes) {
   activate();
-  return pin(memory, bytes);
+  return pin(*this, memory, bytes);
 }
 
 void CudaDevice::activate() {
   // Every launch, copy, event and wait starts here.
   faults::before("a CUDA call");
-  SPARGO_CUDA(cudaSetDevice, index_);
+  if (!makeCurrent(context_))
+    refuseForkedChild();
 }
+
+bool CudaDevice::tryActivate() noexcept { return makeCurrent(context_); }
 
 GpuSurvey survey() {
   int count = 0, driverVersion = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   ignore(status);
-  if (status == cudaSuccess && count > 0)
-    return {count, ""};
-  ignore(cudaDriverGetVersion(&driverVersion));
-  return {0, driverVersion == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
+  if (status != cudaSuccess) {
+    ignore(cudaDriverGetVersion(&driverVersion));
+    if (status == cudaErrorInitializationError)
+      return GpuSurvey({}, concat("CUDA does not start. ", kForkAdvice));
+    return GpuSurvey(
+        {}, driverVersion == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
+  }
+  watchForForks();
+  std::vector<GpuSurvey::Card> cards;
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp properties{};
+    SPARGO_CUDA(cudaGetDeviceProperties, &properties, index);
+    cards.push_back({properties.name, 10 * properties.major + properties.minor});
+  }
+  return GpuSurvey(std::move(cards));
 }
 
 CudaDevice& device(int index) {
+  refuseForkedChild();
   static std::mutex mutex;
   static auto& devices = *new std::map<int, CudaDevice>;
   const std::scoped_lock lock(mutex);

@@ -2,7 +2,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <atomic>
 #include <memory>
 
 #include "runtime/core/context.h"
@@ -10,11 +9,16 @@
 #include "runtime/core/type_map.h"
 #include "runtime/kernels/generated.h"
 
+struct CUctx_st;
+
 namespace spargo::cuda {
+
+class Pool;
 
 class CudaDevice : public Device {
 public:
   explicit CudaDevice(int index);
+  ~CudaDevice() override;
 
   DeviceKind kind() const override { return DeviceKind::Cuda; }
   std::string name() const override;
@@ -26,12 +30,12 @@ public:
   std::unique_ptr<Queue> borrowQueue(void* nativeHandle) override;
   std::unique_ptr<HostMapping> mapHost(void* memory, std::size_t bytes) override;
   void activate() override;
+  /// The same for clean-up, which is to be left undone if this is false.
+  bool tryActivate() noexcept;
 
   int index() const { return index_; }
   const cudaDeviceProp& properties() const { return properties_; }
-  cudaMemPool_t pool() const { return pool_; }
-  /// What queues hold of the pool for their next allocations. It counts as available.
-  std::atomic<std::size_t>& spareBytes() { return spareBytes_; }
+  Pool& pool() const { return *pool_; }
 
   /// The device's one `Library`, such as a vendor's handle, default-constructed on first use.
   template <typename Library>
@@ -44,8 +48,8 @@ public:
 private:
   int index_;
   cudaDeviceProp properties_{};
-  cudaMemPool_t pool_ = nullptr;
-  std::atomic<std::size_t> spareBytes_ = 0;
+  CUctx_st* context_ = nullptr;
+  std::unique_ptr<Pool> pool_;
   std::unique_ptr<GeneratedKernels> generatedKernels_;
   std::mutex librariesMutex_;
   TypeMap libraries_;
@@ -59,9 +63,8 @@ inline CudaDevice& deviceOf(const Context& context) {
   return static_cast<CudaDevice&>(context.device());
 }
 
-/// The context's stream, with its device made the calling thread's.
+/// The stream for the context's next work, with its device made the calling thread's.
 inline cudaStream_t streamOf(const Context& context) {
-  deviceOf(context).activate();
   return static_cast<cudaStream_t>(context.queue().nativeHandle());
 }
 

@@ -1,33 +1,41 @@
 #include "runtime/cuda/cuda_queue.h"
 
-#include <atomic>
 #include <utility>
 
-#include "runtime/cuda/handles.h"
 #include "runtime/cuda/mailbox.h"
 #include "runtime/cuda/pinning.h"
 #include "runtime/cuda/spare_blocks.h"
+#include "runtime/cuda/stream_order.h"
 #include "runtime/kernels/generated.h"
 
 namespace spargo::cuda {
 namespace {
 
+using Lane = StreamOrder::Lane;
+
 /// Below this, registering a buffer costs more than the faster copy saves (docs/transfers.md).
 constexpr std::size_t kSmallestPinnedCopy = std::size_t{4} << 20;
 
-std::unique_ptr<HostMapping> pinForCopy(const void* memory, std::size_t bytes, TransferMode mode) {
-  const bool wanted = mode == TransferMode::PinnedDma ||
-                      (mode != TransferMode::RegularDma && bytes >= kSmallestPinnedCopy);
-  return wanted ? pin(const_cast<void*>(memory), bytes) : nullptr;
+bool wantsPinning(std::size_t bytes, TransferMode mode) {
+  return mode == TransferMode::PinnedDma ||
+         (mode != TransferMode::RegularDma && bytes >= kSmallestPinnedCopy);
 }
 
 class CudaEvent : public Event {
 public:
-  explicit CudaEvent(cudaStream_t stream) : event_(createEvent()) {
+  CudaEvent(CudaDevice& device, cudaStream_t stream) : device_(device), event_(createEvent()) {
     SPARGO_CUDA(cudaEventRecord, get(), stream);
   }
-  void synchronize() override { SPARGO_CUDA(cudaEventSynchronize, get()); }
+  ~CudaEvent() override { device_.tryActivate(); }
+
+  void synchronize() override {
+    device_.activate();
+    SPARGO_CUDA(cudaEventSynchronize, get());
+  }
   cudaEvent_t get() const { return event_.get(); }
+
+protected:
+  CudaDevice& device_;
 
 private:
   OwnedEvent event_;
@@ -36,24 +44,31 @@ private:
 /// The end of a copy, up to which its source stays registered.
 class UploadEvent : public CudaEvent {
 public:
-  UploadEvent(cudaStream_t stream, std::unique_ptr<HostMapping> pinned)
-      : CudaEvent(stream), pinned_(std::move(pinned)) {}
-  ~UploadEvent() override { ignore(cudaEventSynchronize(get())); }
+  UploadEvent(CudaDevice& device, cudaStream_t stream, std::shared_ptr<void> pinned)
+      : CudaEvent(device, stream), pinned_(std::move(pinned)) {}
+  ~UploadEvent() override {
+    if (device_.tryActivate())
+      ignore(cudaEventSynchronize(get()));
+  }
 
 private:
-  std::unique_ptr<HostMapping> pinned_;
+  std::shared_ptr<void> pinned_;
 };
 
 class CudaQueue : public Queue {
 public:
   CudaQueue(CudaDevice& device, cudaStream_t stream, OwnedStream owner)
-      : device_(device), stream_(stream), owner_(std::move(owner)) {}
+      : device_(device),
+        order_(stream, std::move(owner), device.kernels<GeneratedKernels>().residentThreads()) {}
 
-  ~CudaQueue() override { releaseSpares(); }
+  ~CudaQueue() override {
+    if (device_.tryActivate())
+      releaseSpares();
+  }
 
   DevicePtr allocate(std::size_t bytes) override {
-    const DevicePtr spare = mayCapture() ? DevicePtr{} : spares_.take(bytes);
-    return spare ? spare : allocateOn(stream(), bytes);
+    const DevicePtr spare = spares_.take(bytes);
+    return spare ? spare : allocateOn(lane().stream, bytes);
   }
 
   DevicePtr allocateForUpload(std::size_t bytes) override {
@@ -64,148 +79,157 @@ public:
   }
 
   void free(DevicePtr memory, std::size_t bytes) noexcept override {
-    if (const DevicePtr unwanted = mayCapture() ? memory : spares_.keep(memory, bytes))
+    if (const Block unwanted = spares_.keep({memory, bytes}); unwanted.memory)
       release(unwanted);
+  }
+
+  void freeExposed(DevicePtr memory, std::size_t bytes) noexcept override {
+    pool_.quarantine({memory, bytes});
+  }
+
+  void releaseIdleMemory() override {
+    releaseSpares();
+    synchronize();
+    pool_.trim();
   }
 
   std::unique_ptr<Event> upload(DevicePtr to, const void* from, std::size_t bytes,
                                 TransferMode mode) override {
-    cudaStream_t main = stream();
-    cudaStream_t lane = to && std::exchange(awaitingUpload_, {}) == to ? uploadStream_.get() : main;
-    auto pinned = pinForCopy(from, bytes, mode);
-    SPARGO_CUDA(cudaMemcpyAsync, address<void>(to), from, bytes, cudaMemcpyDefault, lane);
+    if (Capture::recording(*this))
+      Capture::refuse("it copies from the host");
+    const Lane main = lane();
+    const bool isApart = to && std::exchange(awaitingUpload_, {}) == to;
+    cudaStream_t stream = isApart ? uploadStream_.get() : main.stream;
+    auto pinned = holdForCopy(device_, from, bytes, wantsPinning(bytes, mode));
+    copyToDevice(to, from, bytes, stream);
     // Even a copy that we did not pin may be under way: the caller's memory can be pinned already.
-    auto done = std::make_unique<UploadEvent>(lane, std::move(pinned));
-    if (lane != main)
+    auto done = std::make_unique<UploadEvent>(device_, stream, std::move(pinned));
+    if (isApart)
       wait(*done);
     return done;
   }
 
   void download(void* to, DevicePtr from, std::size_t bytes, TransferMode mode) override {
+    if (Capture::recording(*this))
+      Capture::refuse("the host needs a result, such as a count of entries");
     if (bytes > 0 && bytes <= kLargestMail) {
       device_.activate();
-      return fetchByMail(device_, launcher_, stream_, to, from, bytes);
+      const Lane mail = order_.take();
+      return fetchByMail(device_, mail.launcher, mail.stream, to, from, bytes);
     }
-    cudaStream_t lane = stream();
-    const auto pinned = pinForCopy(to, bytes, mode);
-    SPARGO_CUDA(cudaMemcpyAsync, to, address<void>(from), bytes, cudaMemcpyDefault, lane);
-    SPARGO_CUDA(cudaStreamSynchronize, lane);
+    const Lane main = lane();
+    const auto pinned = holdForCopy(device_, to, bytes, wantsPinning(bytes, mode));
+    copyToHost(to, from, bytes, main.stream);
+    SPARGO_CUDA(cudaStreamSynchronize, main.stream);
   }
 
   void copy(DevicePtr to, DevicePtr from, std::size_t bytes) override {
     SPARGO_CUDA(cudaMemcpyAsync, address<void>(to), address<void>(from), bytes, cudaMemcpyDefault,
-                stream());
+                lane().stream);
   }
 
   void setBytes(DevicePtr to, std::uint8_t value, std::size_t bytes) override {
     if (bytes > 0)
-      SPARGO_CUDA(cudaMemsetAsync, address<void>(to), value, bytes, stream());
+      SPARGO_CUDA(cudaMemsetAsync, address<void>(to), value, bytes, lane().stream);
   }
 
-  std::unique_ptr<Event> record() override { return std::make_unique<CudaEvent>(stream()); }
+  std::unique_ptr<Event> record() override {
+    return std::make_unique<CudaEvent>(device_, lane().stream);
+  }
 
   void wait(Event& event) override {
-    SPARGO_CUDA(cudaStreamWaitEvent, stream(), static_cast<CudaEvent&>(event).get(), 0);
+    SPARGO_CUDA(cudaStreamWaitEvent, lane().stream, static_cast<CudaEvent&>(event).get(), 0);
   }
 
-  void synchronize() override { SPARGO_CUDA(cudaStreamSynchronize, stream()); }
-
-  void* nativeHandle() const override {
-    launcher_.flush();
-    return stream_;
+  void synchronize() override {
+    const OutsideCapture outside;
+    const Lane main = lane();
+    if (order_.isVisited() && !Capture::underWay())
+      pool_.endQuarantine();
+    SPARGO_CUDA(cudaStreamSynchronize, main.stream);
   }
 
-  Launcher& launcher() { return launcher_; }
-  void beginProgram() {
-    if (!mayCapture())
-      launcher_.beginProgram();
+  void* nativeHandle() override { return lane().stream; }
+
+  std::shared_ptr<Capture> enter() override {
+    std::shared_ptr<Capture> capture = order_.enter();
+    if (!capture && pool_.isQuarantineFull())
+      orIgnoreFailure([&] { pool_.endQuarantine(); });
+    return capture;
+  }
+
+  void leave() noexcept override {
+    device_.tryActivate();
+    order_.leave();
   }
 
   void detach() noexcept override {
-    if (owner_)
-      return;
-    ignore(cudaStreamSynchronize(stream_));
-    stream_ = cudaStreamLegacy;
+    orIgnoreFailure([&] { order_.detach(); });
   }
 
-  void moveTo(cudaStream_t next) {
-    if (next == stream_)
-      return;
-    // An event cannot cross the edge of a graph.
-    if (cudaStream_t last = stream(); isCapturing(next) == isCapturing(last))
-      SPARGO_CUDA(cudaStreamWaitEvent, next, CudaEvent(last).get(), 0);
-    stream_ = next;
-  }
+  StreamOrder& order() { return order_; }
 
 private:
-  /// A caller's stream, unless it is the default one, may be recording a graph, whose memory the
-  /// driver has to know.
-  bool mayCapture() const { return !owner_ && stream_ != nullptr; }
-
-  cudaStream_t stream() {
+  Lane lane() {
     device_.activate();
-    launcher_.flush();
-    return stream_;
+    Lane taken = order_.take();
+    taken.launcher.flush();
+    return taken;
   }
 
-  void release(DevicePtr memory) noexcept {
-    ignore(cudaSetDevice(device_.index()));
+  /// For clean-up, which fails only with the device. The next checked call reports that.
+  void orIgnoreFailure(const auto& work) noexcept {
     try {
-      launcher_.flush();
+      if (device_.tryActivate())
+        work();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-      // Kernels that ran before fail only with the device, which the next checked call reports.
     }
-    ignore(cudaFreeAsync(address<void>(memory), stream_));
+  }
+
+  void release(Block block) noexcept {
+    orIgnoreFailure([&] {
+      const OutsideCapture outside;
+      const Lane main = order_.take();
+      main.launcher.flush();
+      // The pool shrinks only at a wait, which may never come once the user has dropped a tensor.
+      const bool waits = block.bytes >= Pool::kStepBytes && Visit::current() != nullptr &&
+                         !order_.isVisited() && isIdle(main.stream);
+      pool_.free(block, main.stream);
+      if (waits)
+        SPARGO_CUDA(cudaStreamSynchronize, main.stream);
+    });
+  }
+
+  static bool isIdle(cudaStream_t stream) {
+    const cudaError_t status = cudaStreamQuery(stream);
+    ignore(status);
+    return status == cudaSuccess;
   }
 
   void releaseSpares() noexcept {
-    while (const DevicePtr spare = spares_.takeOldest())
+    for (Block spare = spares_.takeOldest(); spare.memory; spare = spares_.takeOldest())
       release(spare);
   }
 
-  DevicePtr allocateOn(cudaStream_t lane, std::size_t bytes) {
-    if (bytes > device_.properties().totalGlobalMem)
-      return {};
-    void* memory = nullptr;
-    cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, device_.pool(), lane);
-    if (status == cudaErrorMemoryAllocation) {
-      // Blocks whose release is still queued, or that are scattered over the pool, may make room.
-      ignore(status);
-      releaseSpares();
-      synchronize();
-      SPARGO_CUDA(cudaMemPoolTrimTo, device_.pool(), 0);
-      status = cudaMallocFromPoolAsync(&memory, bytes, device_.pool(), lane);
-    }
-    if (status == cudaErrorMemoryAllocation) {
-      ignore(status);
-      return {};
-    }
-    check(status, "cudaMallocFromPoolAsync");
-    return {reinterpret_cast<std::uintptr_t>(memory)};
+  DevicePtr allocateOn(cudaStream_t stream, std::size_t bytes) {
+    if (const DevicePtr memory = pool_.allocate(bytes, stream))
+      return memory;
+    // Blocks whose release is still queued, or that are scattered over the pool, may make room.
+    releaseIdleMemory();
+    return pool_.allocate(bytes, stream);
   }
 
   CudaDevice& device_;
-  std::atomic<cudaStream_t> stream_;
-  OwnedStream owner_;         ///< Null when the stream is the caller's.
+  Pool& pool_ = device_.pool();
+  StreamOrder order_;
   OwnedStream uploadStream_;  ///< Lets uploads into new memory overlap the kernels before them.
   DevicePtr awaitingUpload_;  ///< Allocated on uploadStream_ and not yet filled.
-  mutable Launcher launcher_{stream_, device_.kernels<GeneratedKernels>().residentThreads()};
-  SpareBlocks spares_{device_.spareBytes()};
+  SpareBlocks spares_{pool_.spareBytes()};
 };
 
-}  // namespace
+StreamOrder& orderOf(Queue& queue) { return static_cast<CudaQueue&>(queue).order(); }
 
-bool isCapturing(cudaStream_t stream) {
-  cudaStreamCaptureStatus status{};
-  const cudaError_t asked = cudaStreamIsCapturing(stream, &status);
-  // The default stream answers so during another's capture, and cannot record a graph itself.
-  if (asked == cudaErrorStreamCaptureImplicit) {
-    ignore(asked);
-    return false;
-  }
-  check(asked, "cudaStreamIsCapturing");
-  return status != cudaStreamCaptureStatusNone;
-}
+}  // namespace
 
 std::unique_ptr<Queue> createOwnQueue(CudaDevice& device) {
   device.activate();
@@ -218,10 +242,15 @@ std::unique_ptr<Queue> createQueueOver(CudaDevice& device, cudaStream_t stream) 
   return std::make_unique<CudaQueue>(device, stream, nullptr);
 }
 
-void moveQueue(Queue& queue, cudaStream_t stream) { static_cast<CudaQueue&>(queue).moveTo(stream); }
+void moveQueue(Queue& queue, cudaStream_t stream) { orderOf(queue).moveTo(stream); }
 
-Launcher& launcherOf(Queue& queue) { return static_cast<CudaQueue&>(queue).launcher(); }
+Launcher& launcherOf(Queue& queue) { return orderOf(queue).take().launcher; }
 
-void beginProgramOn(Queue& queue) { static_cast<CudaQueue&>(queue).beginProgram(); }
+void beginProgramOn(Queue& queue) {
+  if (!Capture::underWay())
+    orderOf(queue).mainLauncher().beginProgram();
+}
+
+void endProgramOn(Queue& queue) { orderOf(queue).mainLauncher().endProgram(); }
 
 }  // namespace spargo::cuda

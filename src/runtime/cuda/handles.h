@@ -12,7 +12,10 @@ namespace spargo::cuda {
 
 template <auto Destroy>
 struct DestroyWith {
-  void operator()(auto* handle) const noexcept { ignore(Destroy(handle)); }
+  void operator()(auto* handle) const noexcept {
+    if (!isForkedChild())
+      ignore(Destroy(handle));
+  }
 };
 
 /// Owns a pointer-like handle: Owned<cudaEvent_t, cudaEventDestroy>.

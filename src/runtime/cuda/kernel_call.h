@@ -26,6 +26,10 @@ struct KernelCall {
   std::span<const std::size_t> sizes;
 };
 
+/// Lets the kernel have this much dynamic shared memory, as each launch does. All threads share the
+/// limit, so nothing else may set it, and this only ever raises it.
+void allowSharedBytes(const void* function, std::size_t bytes);
+
 /// Puts the call on the context's queue, and counts it.
 void enqueue(Context& context, const KernelCall& call);
 

@@ -66,7 +66,7 @@ public:
   }
 
   void beginProgram(Context& context) override { beginProgramOn(context.queue()); }
-  void endProgram(Context& context) override { launcherOf(context.queue()).endProgram(); }
+  void endProgram(Context& context) override { endProgramOn(context.queue()); }
 
   std::shared_ptr<const WorkTable> splitRows(Context& context, const CsrOperand& matrix) override {
     return workTableOf(context, matrix);

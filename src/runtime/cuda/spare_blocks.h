@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/core/device.h"
+#include "runtime/cuda/pool.h"
 
 namespace spargo::cuda {
 
@@ -34,34 +34,29 @@ public:
   }
 
   /// Returns the block that the caller has to free, if any: this one, or the oldest.
-  DevicePtr keep(DevicePtr memory, std::size_t bytes) noexcept {
-    if (bytes > kLargestBlock)
-      return memory;
+  Block keep(Block block) noexcept {
+    if (block.bytes > kLargestBlock)
+      return block;
     const std::scoped_lock lock(mutex_);
-    blocks_.push_back({memory, bytes});
-    total_ += bytes;
-    return blocks_.size() > kMostBlocks ? removeOldest() : DevicePtr{};
+    blocks_.push_back(block);
+    total_ += block.bytes;
+    return blocks_.size() > kMostBlocks ? removeOldest() : Block{};
   }
 
   /// Null if there is none.
-  DevicePtr takeOldest() noexcept {
+  Block takeOldest() noexcept {
     const std::scoped_lock lock(mutex_);
-    return blocks_.empty() ? DevicePtr{} : removeOldest();
+    return blocks_.empty() ? Block{} : removeOldest();
   }
 
 private:
   static constexpr std::size_t kMostBlocks = 32, kLargestBlock = std::size_t{4} << 20;
 
-  struct Block {
-    DevicePtr memory;
-    std::size_t bytes;
-  };
-
-  DevicePtr removeOldest() {
-    const DevicePtr memory = blocks_.front().memory;
-    total_ -= blocks_.front().bytes;
+  Block removeOldest() {
+    const Block oldest = blocks_.front();
+    total_ -= oldest.bytes;
     blocks_.erase(blocks_.begin());
-    return memory;
+    return oldest;
   }
 
   std::atomic<std::size_t>& total_;

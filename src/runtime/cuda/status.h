@@ -19,6 +19,11 @@ inline void ignore(cudaError_t status) noexcept {
     static_cast<void>(cudaGetLastError());
 }
 
+/// Whether the process is a fork of one that had started CUDA, and so cannot use it.
+bool isForkedChild() noexcept;
+/// For when CUDA starts.
+void watchForForks();
+
 }  // namespace spargo::cuda
 
 /// Calls the CUDA runtime and checks the status: SPARGO_CUDA(cudaStreamSynchronize, stream);

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "runtime/cuda/driver.h"
+
 namespace spargo::cuda {
 
 bool Step::hasKernelsOf(const Step& other) const {
@@ -58,6 +60,7 @@ OwnedGraph Step::makeGraph() {
   const OwnedStream recorder = createStream();
   cudaGraph_t recorded = nullptr;
   Owned<cudaGraph_t, cudaGraphDestroy> graph;
+  const std::scoped_lock lock(ownCaptureMutex());
   SPARGO_CUDA(cudaStreamBeginCapture, recorder.get(), cudaStreamCaptureModeRelaxed);
   try {
     for (std::size_t call = 0; call < size(); ++call)

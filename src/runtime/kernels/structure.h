@@ -112,6 +112,16 @@ struct CrowdedFour {
   std::int64_t columns;
 };
 
+/// Where the dense product out = alpha a b + beta before is not finite, sums it again without the
+/// zeros of `a`. `a` is row-major, and `before` is laid out like `out`, or null to leave it out.
+struct SkipZeros {
+  ValueArray out, a, b;
+  DevicePtr before;
+  std::int64_t rows, depth, columns;
+  bool isOutColumnMajor, isBColumnMajor;
+  Complex<double> alpha, beta;
+};
+
 /// Whether in[i] lies outside [0, last].
 struct Outside {
   IndexArray in;
@@ -131,16 +141,12 @@ struct Nonzero {
   ValueArray in;
 };
 
-struct NotFinite {
-  ValueArray in;
-};
-
 }  // namespace step
 
 using Step = std::variant<step::Gather, step::Digit, step::Affine, step::FillGroups, step::Move,
-                          step::Permute, step::Cast, step::Scale, step::SumRuns, step::PruneFours>;
-using Predicate =
-    std::variant<step::Outside, step::Compare, step::Nonzero, step::NotFinite, step::CrowdedFour>;
+                          step::Permute, step::Cast, step::Scale, step::SumRuns, step::PruneFours,
+                          step::SkipZeros>;
+using Predicate = std::variant<step::Outside, step::Compare, step::Nonzero, step::CrowdedFour>;
 
 /// Work goes on the context's stream. Every count is positive.
 class StructureKernels {

@@ -187,17 +187,33 @@ struct StepBodies {
     }
   }
 
+  static SPARGO_HOST_DEVICE void run(const step::SkipZeros& s, Index i) {
+    if constexpr (!std::is_integral_v<Value>) {
+      using Sum = SumOf<Value>;
+      Value& out = at<Value>(s.out.data)[i];
+      if (const auto [re, im] = numericCast<Complex<double>>(out);
+          std::isfinite(re) && std::isfinite(im))
+        return;
+      const Index row = s.isOutColumnMajor ? i % s.rows : i / s.columns;
+      const Index column = s.isOutColumnMajor ? i / s.rows : i % s.columns;
+      Sum sum{};
+      for (Index k = 0; k < s.depth; ++k)
+        if (const auto weight = loadAs<Sum>(s.a, row * s.depth + k); !isZero(weight))
+          sum += weight *
+                 loadAs<Sum>(s.b, s.isBColumnMajor ? column * s.depth + k : k * s.columns + column);
+      sum = numericCast<Sum>(s.alpha) * sum;
+      if (s.before.bits != 0)
+        sum += numericCast<Sum>(s.beta) * numericCast<Sum>(at<Value>(s.before)[i]);
+      out = numericCast<Value>(sum);
+    }
+  }
+
   static SPARGO_HOST_DEVICE bool holds(const step::CrowdedFour& p, Index i) {
     const Four four(p.in, p.columns, i);
     int nonzeros = 0;
     for (const double magnitude : four.magnitudes)
       nonzeros += magnitude != 0;
     return nonzeros > 2;
-  }
-
-  static SPARGO_HOST_DEVICE bool holds(const step::NotFinite& p, Index i) {
-    const auto [re, im] = loadAs<Complex<double>>(p.in, i);
-    return !std::isfinite(re) || !std::isfinite(im);
   }
 
   static SPARGO_HOST_DEVICE bool holds(const step::Outside& p, Index i) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/core/context.h"
+#include "runtime/core/visit.h"
 #include "stock/mgpu/allocations.h"
 #include "support/error.h"
 #include "support/function_ref.h"
@@ -80,6 +81,7 @@ private:
 template <typename Body>
 auto guarded(const char* call, const Body& body) noexcept {
   try {
+    Visit visit;
     return body();
   } catch (const std::exception& error) {
     exitWithFailure(call, error.what());

@@ -36,6 +36,12 @@ TEST_P(Contexts, DropIdlePlansButNotHeldOnesWhenMemoryRunsOut) {
   EXPECT_EQ(plans.find<DeviceMemory>(1), nullptr);
 }
 
+TEST_P(Contexts, ReleaseIdlePlansWhenAsked) {
+  context().scratch().obtain<DeviceMemory>(0, [&] { return context().allocate(300); });
+  context().releaseIdleMemory();
+  EXPECT_EQ(context().stats().liveDeviceBytes, 0);
+}
+
 TEST_P(Contexts, MakeEachRemarkOnce) {
   for (const char* text : {"one", "two", "one"})
     context().remark(text);
@@ -51,11 +57,28 @@ TEST(CheckedDevice, ReportsAWritePastAnAllocation) {
   EXPECT_THAT([&] { context.queue().synchronize(); }, failsWith("wrote outside its allocation"));
 }
 
+TEST(ChooseGpu, TakesTheCurrentCardAndWithAutoPassesOverOldOnes) {
+  const GpuSurvey gpus({{"Tesla V100", 70}, {"A100", 80}, {"H100", 90}});
+  EXPECT_EQ(chooseGpu("cuda", gpus, 2), 2);
+  EXPECT_EQ(chooseGpu("auto", gpus, 2), 2);
+  EXPECT_EQ(chooseGpu("cuda:1", gpus, 2), 1);
+  EXPECT_EQ(chooseGpu("auto", gpus, 0), 1);
+  for (const char* name : {"cuda", "cuda:0"})
+    EXPECT_THAT([&] { chooseGpu(name, gpus, 0); }, failsWith("Tesla V100 is older than sm_80"));
+  EXPECT_THAT([&] { chooseGpu("cuda:3", gpus, 0); }, failsWith("the last one is cuda:2"));
+}
+
+TEST(ChooseGpu, LeavesAutoToTheCpuIfAllCardsAreOld) {
+  const GpuSurvey gpus({{"Tesla T4", 75}});
+  EXPECT_EQ(chooseGpu("auto", gpus, 0), -1);
+  EXPECT_THAT(gpus.whyNone, ::testing::HasSubstr("Tesla T4 is older than sm_80"));
+}
+
 TEST(OpenDevice, NamesTheChoicesAndTheMissingGpu) {
   for (const char* name : {"gpu", "cuda:", "cuda:-1", "cuda:0x"})
     EXPECT_THAT([&] { openDevice(name); }, failsWith("choose auto, cpu, cuda, cuda:N or checked"));
   EXPECT_THAT([] { openDevice("cuda:999"); },
-              failsWith(surveyGpus().count == 0 ? "no CUDA device" : "no device cuda:999"));
+              failsWith(surveyGpus().cards.empty() ? "no CUDA device" : "no device cuda:999"));
 }
 
 }  // namespace

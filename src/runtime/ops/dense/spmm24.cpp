@@ -3,7 +3,6 @@
 
 #include "runtime/ops/dense/weights24.h"
 #include "runtime/ops/products/products.h"
-#include "runtime/ops/structure/convert.h"
 #include "runtime/ops/structure/indices.h"
 
 namespace spargo {
@@ -28,21 +27,32 @@ bool chooseLibrary(Context& context, const Factor& a, const ProductTypes& types,
   return obstacle.empty();
 }
 
-bool isFinite(Context& context, const Tensor& tensor) {
-  return isInteger(tensor.type()) ||
-         !structure::IndexOps(context).findFirst(
-             tensor.valueCount(),
-             step::NotFinite{{tensor.values()->device(context, Access::Read), tensor.type()}});
-}
-
-/// At half full, a dense product is by far the faster. But it would multiply absent entries by Inf
-/// or NaN.
-Tensor multiplyUncompressed(Context& context, const Factor& a, const Factor& b, Tensor out,
-                            const ProductSpec& options) {
-  if (!a.tensor.isSparse() && isFinite(context, b.tensor))
-    return gemm(context, a, b, std::move(out), options);
-  const Tensor sparse = convert(context, a.tensor, Format::csr(8));
-  return spmm(context, {sparse, a.transposed}, b, std::move(out), options);
+/// At half full, a dense product is by far the faster. But it multiplies absent entries by Inf or
+/// NaN, so the device then mends the results that are not finite. `a` is not transposed.
+Tensor multiplyUncompressed(Context& context, const Tensor& a, const Factor& b, Tensor out,
+                            const ProductTypes& types, const ProductSpec& options) {
+  if (isInteger(types.out))
+    return gemm(context, {a}, b, std::move(out), options);
+  const Tensor right(types.input, b.tensor.shape(), denseValues(context, b, types));
+  const BufferRef before = options.readsOutput ? out.values() : nullptr;
+  Tensor result = gemm(context, {a}, {right, b.transposed}, std::move(out), options);
+  const auto read = [&](const Tensor& tensor) {
+    return ValueArray{tensor.values()->device(context, Access::Read), tensor.type()};
+  };
+  structure::IndexOps(context).forEach(
+      result.valueCount(),
+      step::SkipZeros{{result.values()->device(context, Access::Update), result.type()},
+                      read(a),
+                      read(right),
+                      before ? before->device(context, Access::Read) : DevicePtr{},
+                      a.size(0),
+                      a.size(1),
+                      b.columns(),
+                      options.transposedOut,
+                      b.transposed,
+                      options.alpha.as<Complex<double>>(),
+                      options.beta.as<Complex<double>>()});
+  return result;
 }
 
 }  // namespace
@@ -69,8 +79,10 @@ Tensor spmm24(Context& context, Factor a, Factor b, Tensor out, Pruning pruning,
   const bool onLibrary = !options.hasZeroTerm() && chooseLibrary(context, a, types, outputType);
   const std::shared_ptr<Weights24> weights = weightsOf(context, a, types, pruning, onLibrary);
   if (!onLibrary) {
-    const Factor matrix = weights->dense ? Factor{*weights->dense} : Factor{a.tensor, a.transposed};
-    return multiplyUncompressed(context, matrix, b, std::move(out), options);
+    const Tensor matrix =
+        weights->dense ? *weights->dense
+                       : Tensor(a.tensor.type(), Shape{a.rows(), a.columns()}, a.tensor.values());
+    return multiplyUncompressed(context, matrix, b, std::move(out), types, options);
   }
 
   types.sum = outputType;

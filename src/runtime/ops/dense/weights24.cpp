@@ -4,6 +4,7 @@
 #include <tuple>
 #include <vector>
 
+#include "runtime/core/capture.h"
 #include "runtime/ops/structure/convert.h"
 #include "runtime/ops/structure/level_build.h"
 
@@ -28,7 +29,7 @@ using KeptList = std::vector<KeptWeights>;
 
 /// Not to be held across an allocation, which may need the list to give way.
 std::shared_ptr<KeptList> keptList(Context& context) {
-  return context.scratch().obtain<KeptList>(0, [] { return KeptList(); });
+  return context.constants().obtain<KeptList>(0, [] { return KeptList(); });
 }
 
 Tensor rowMajor(Context& context, const Factor& factor, const ProductTypes& types) {
@@ -71,10 +72,10 @@ Weights24 prepare(Context& context, const Factor& factor, const ProductTypes& ty
   return {std::move(matrix), nullptr};
 }
 
-}  // namespace
-
-std::shared_ptr<Weights24> weightsOf(Context& context, const Factor& factor,
-                                     const ProductTypes& types, Pruning pruning, bool compressed) {
+std::shared_ptr<Weights24> keptWeights(Context& context, const Factor& factor,
+                                       const ProductTypes& types, Pruning pruning,
+                                       bool compressed) {
+  const OutsideCapture outside;
   const Tensor& tensor = factor.tensor;
   const Key key{tensor.values()->version(),
                 tensor.isSparse() ? tensor.pattern()->id() : 0,
@@ -93,6 +94,18 @@ std::shared_ptr<Weights24> weightsOf(Context& context, const Factor& factor,
   }
   auto weights = std::make_shared<Weights24>(prepare(context, factor, types, pruning, compressed));
   keptList(context)->push_back({key, tensor.values(), weights});
+  return weights;
+}
+
+}  // namespace
+
+std::shared_ptr<Weights24> weightsOf(Context& context, const Factor& factor,
+                                     const ProductTypes& types, Pruning pruning, bool compressed) {
+  auto weights =
+      factor.tensor.values()->isReplayed()
+          ? std::make_shared<Weights24>(prepare(context, factor, types, pruning, compressed))
+          : keptWeights(context, factor, types, pruning, compressed);
+  keepForGraph(weights);
   return weights;
 }
 

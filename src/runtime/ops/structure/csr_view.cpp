@@ -69,6 +69,7 @@ CsrOperand csrOperand(Context& context, const Tensor& csr) {
   operand.values = csr.values()->device(context, Access::Read);
   operand.type = csr.type();
   operand.valuesVersion = csr.values()->version();
+  operand.plans = &csr.pattern()->plans(context, csr.values().get());
   return operand;
 }
 

@@ -29,6 +29,8 @@ struct KeptPattern {
 using KeptPatterns = std::list<KeptPattern>;
 
 std::shared_ptr<KeptPatterns> keptFor(Context& context, const JointKey& key) {
+  // No kernel writes these, so captured graphs share them with other calls.
+  const OutsideCapture outside;
   return key.first->plans(context).obtain<KeptPatterns>(static_cast<std::int64_t>(key.joint),
                                                         [] { return KeptPatterns(); });
 }

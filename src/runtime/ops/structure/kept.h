@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/core/visit.h"
+
 namespace spargo::structure {
 
 /// A few items found by keys that only compare equal, for Pattern::derived. Safe across threads.
@@ -19,6 +21,7 @@ public:
       if (keptKey == key)
         return item;
     }
+    const OutsideCapture outside;
     std::shared_ptr<Item> item(new Item(make()));
     items_.emplace_back(key, item);
     return item;

@@ -15,6 +15,7 @@ MergedPattern mergePatterns(Context& context, const PatternRef& left, const Patt
   const JointKey key{kind == MergeKind::Union ? Joint::Union : Joint::Intersection, left, right};
   std::optional<JointPattern> merged = recall(context, key);
   if (!merged) {
+    const OutsideCapture outside;
     const bool wide = hasWideIndices(*left) || hasWideIndices(*right) ||
                       left->entries() + right->entries() > INT32_MAX;
     const PatternRef first = widenIf(wide, context, left), second = widenIf(wide, context, right);

@@ -124,6 +124,20 @@ TEST_P(Spmm24, IgnoresInfAtAnAbsentEntryAndNanInAnUnreadOutput) {
   EXPECT_THAT(elementsOf(product).items, Each(1.0));
 }
 
+TEST_P(Spmm24, KeepsInfAtAStoredEntryInEveryLayoutOfADenseProduct) {
+  const Tensor a = denseTensor<float>({2, 4}, {0, 2, 3, 0, 1, 0, 0, -1});
+  const Tensor b = denseTensor<float>({4, 3}, {INFINITY, 1, 1, 1, 1, 1, 1, 1, -INFINITY, 1, 2, 1});
+  const Tensor flipped =
+      denseTensor<float>({3, 4}, {INFINITY, 1, 1, 1, 1, 1, 1, 2, 1, 1, -INFINITY, 1});
+  const std::vector<float> before = {1, 2, 3, 4, 5, 6};
+  EXPECT_THAT(valuesOf<float>(spmm24(context(), {a}, {b}, denseTensor({2, 3}, before),
+                                     Pruning::None, {.alpha = 2, .beta = 10})),
+              ::testing::ElementsAre(20, 30, -INFINITY, INFINITY, 48, 60));
+  EXPECT_THAT(valuesOf<float>(spmm24(context(), {a}, {flipped, true}, denseTensor({3, 2}, before),
+                                     Pruning::None, {.transposedOut = true})),
+              ::testing::ElementsAre(6, INFINITY, 8, 3, -INFINITY, 6));
+}
+
 TEST_P(Spmm24, SumsIntegersExactlyPastWhatAFloatHolds) {
   constexpr int kDepth = 8192;
   std::vector<std::int8_t> row(kDepth);

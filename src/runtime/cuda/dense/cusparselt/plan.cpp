@@ -33,7 +33,7 @@ DeviceMemory compressForLt(Context& context, const LtHandle& handle, const Dense
   return compressed;
 }
 
-LtPlan::LtPlan(Context& context, const LtHandle& handle, const LtProduct& product)
+LtPlan::LtPlan(const LtHandle& handle, const LtProduct& product)
     : a_(describeStructured(handle, product.a)),
       b_(describeDense(handle, product.b.columnMajor ? product.b.transposed() : product.b)),
       c_(describeDense(handle, product.c)),
@@ -49,33 +49,30 @@ LtPlan::LtPlan(Context& context, const LtHandle& handle, const LtProduct& produc
       plan_([&](cusparseLtMatmulPlan_t* plan) {
         SPARGO_CUSPARSELT(cusparseLtMatmulPlanInit, handle, plan, &matmul_, selection_.get());
       }) {
-  sizeWorkspace(context, handle);
+  sizeWorkspace(handle);
 }
 
 void LtPlan::search(Context& context, const LtHandle& handle, const LtProduct& product) {
+  const DeviceMemory workspace = context.allocate(workspaceBytes_);
   cudaStream_t stream = streamOf(context);
   void* c = address<void>(product.c.values);
   SPARGO_CUSPARSELT(cusparseLtMatmulSearch, handle, plan_.get(), &product.alpha,
                     address<void>(product.a.values), address<void>(product.b.values), &product.beta,
-                    c, c, address<void>(workspace_), &stream, 1);
-  sizeWorkspace(context, handle);
+                    c, c, address<void>(workspace), &stream, 1);
+  sizeWorkspace(handle);
 }
 
 void LtPlan::run(Context& context, const LtHandle& handle, const LtProduct& product) {
+  const DeviceMemory workspace = context.allocate(workspaceBytes_);
   cudaStream_t stream = streamOf(context);
   void* c = address<void>(product.c.values);
   SPARGO_CUSPARSELT(cusparseLtMatmul, handle, plan_.get(), &product.alpha,
                     address<void>(product.a.values), address<void>(product.b.values), &product.beta,
-                    c, c, address<void>(workspace_), &stream, 1);
+                    c, c, address<void>(workspace), &stream, 1);
 }
 
-void LtPlan::sizeWorkspace(Context& context, const LtHandle& handle) {
-  std::size_t bytes = 0;
-  SPARGO_CUSPARSELT(cusparseLtMatmulGetWorkspace, handle, plan_.get(), &bytes);
-  if (bytes != workspace_.bytes()) {
-    workspace_ = {};
-    workspace_ = context.allocate(bytes);
-  }
+void LtPlan::sizeWorkspace(const LtHandle& handle) {
+  SPARGO_CUSPARSELT(cusparseLtMatmulGetWorkspace, handle, plan_.get(), &workspaceBytes_);
 }
 
 }  // namespace spargo::cuda

@@ -14,11 +14,12 @@ struct LtProduct {
 /// The compressed form of a 2:4 matrix. It serves every plan.
 DeviceMemory compressForLt(Context& context, const LtHandle& handle, const DenseOperand& matrix);
 
-/// The library's plan for all products of one shape, layout and type, with its workspace.
+/// The library's plan for all products of one shape, layout and type. No launch writes to it,
+/// so a captured graph and other calls may share it.
 class LtPlan {
 public:
   /// Takes the library's default algorithm.
-  LtPlan(Context& context, const LtHandle& handle, const LtProduct& product);
+  LtPlan(const LtHandle& handle, const LtProduct& product);
 
   /// Lets the library time its algorithms and keep one. Waits for the device, and leaves
   /// arbitrary values in the product's c.
@@ -26,13 +27,13 @@ public:
   void run(Context& context, const LtHandle& handle, const LtProduct& product);
 
 private:
-  void sizeWorkspace(Context& context, const LtHandle& handle);
+  void sizeWorkspace(const LtHandle& handle);
 
   LtMatrix a_, b_, c_;
   cusparseLtMatmulDescriptor_t matmul_;
   LtObject<cusparseLtMatmulAlgSelection_t> selection_;
   LtObject<cusparseLtMatmulPlan_t> plan_;
-  DeviceMemory workspace_;
+  std::size_t workspaceBytes_ = 0;
 };
 
 }  // namespace spargo::cuda

@@ -4,6 +4,7 @@
 #include <list>
 #include <tuple>
 
+#include "runtime/core/capture.h"
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/handles.h"
 
@@ -34,7 +35,7 @@ struct KeptPlan {
 using KeptPlans = std::list<std::shared_ptr<KeptPlan>>;
 
 std::shared_ptr<KeptPlan> entryFor(Context& context, const LtProduct& product) {
-  const auto plans = context.scratch().obtain<KeptPlans>(0, [] { return KeptPlans(); });
+  const auto plans = context.constants().obtain<KeptPlans>(0, [] { return KeptPlans(); });
   const auto key = keyOf(product);
   if (const auto found = std::ranges::find(*plans, key, &KeptPlan::key); found != plans->end())
     plans->splice(plans->begin(), *plans, found);
@@ -67,7 +68,7 @@ std::shared_ptr<LtPlan> findFastest(Context& context, const LtHandle& handle,
       context.allocate(trial.c.rows * trial.c.columns * sizeOf(trial.c.type));
   context.queue().setBytes(output.get(), 0, output.bytes());
   trial.c.values = output.get();
-  auto searched = std::make_shared<LtPlan>(context, handle, trial);
+  auto searched = std::make_shared<LtPlan>(handle, trial);
   searched->search(context, handle, trial);
 
   // In this order a drift of the clock, as the card warms up, costs both the same.
@@ -85,9 +86,12 @@ std::shared_ptr<LtPlan> planFor(Context& context, const LtHandle& handle, const 
   const std::shared_ptr<KeptPlan> kept = entryFor(context, product);
   const bool cameBack = kept->plain != nullptr;
   if (!cameBack)
-    kept->plain = std::make_shared<LtPlan>(context, handle, product);
+    kept->plain = std::make_shared<LtPlan>(handle, product);
+  keepForGraph(kept);
   // A choice made by timing could differ from run to run, and the order of the sums with it.
   if (context.options().deterministic || !(cameBack || repeated) || !isWorthSearching(product.a))
+    return kept->plain;
+  if (!kept->fastest && Capture::underWay())
     return kept->plain;
   if (!kept->fastest) {
     try {

@@ -1,0 +1,215 @@
+"""A captured CUDA graph stays right whatever happens between its replays."""
+
+import gc
+import time
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import spargo
+
+torch = pytest.importorskip("torch")
+st = pytest.importorskip("spargo.torch")
+pytestmark = [pytest.mark.usefixtures("gpu"), pytest.mark.filterwarnings("ignore:Sparse")]
+
+
+def band(n):
+    return sp.diags_array([1.0] * 5, offsets=range(5), shape=(n, n), format="csr", dtype="f4")
+
+
+def with_long_rows(n):
+    return sp.vstack([sp.csr_array(np.ones((8, n), "f4")), band(n)[8:]]).tocsr()
+
+
+def whole(*shape, dtype=torch.float32):
+    return torch.randint(-3, 4, shape, device="cuda").to(dtype)
+
+
+def capture(step, warm_ups=4):
+    """The graph, and the step's result, which each replay writes."""
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        for _ in range(warm_ups):
+            step()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = step()
+    return graph, result
+
+
+def take_freed_memory():
+    gc.collect()
+    sizes = [1 << bits for bits in range(21, 5, -1) for _ in range(12)]
+    ours = [spargo.full(size, 12345, dtype=np.int32) + 0 for size in sizes]
+    return ours + [torch.full((size,), 12345, device="cuda") for size in sizes]
+
+
+def expect_replay(graph, result, expected):
+    others = take_freed_memory()
+    for _ in range(2):
+        graph.replay()
+        np.testing.assert_array_equal(torch.from_dlpack(result.detach()).cpu(), expected)
+        result.detach().fill_(float("nan"))
+    assert all((torch.from_dlpack(other) == 12345).all() for other in others)
+
+
+def test_survives_products_with_other_values():
+    matrix, x = band(600_000), whole(600_000)
+    a = spargo.asarray(matrix)
+    graph, y = capture(lambda: st.spmm(a, x))
+    b = a * 10
+    for _ in range(4):
+        np.testing.assert_array_equal(st.spmm(b, x).cpu(), 10 * matrix @ x.cpu().numpy())
+    expect_replay(graph, y, matrix @ x.cpu().numpy())
+
+
+def test_takes_several_sets_of_values_over_one_pattern():
+    matrix, x = band(600_000), whole(600_000)
+    a = spargo.asarray(matrix)
+    b = a * 10
+    for _ in range(4):
+        st.spmm(a, x)
+    first, y = capture(lambda: st.spmm(a, x) + sum(st.spmm(b, x) for _ in range(3)), warm_ups=0)
+    second, z = capture(lambda: st.spmm(b, x), warm_ups=0)
+    x.copy_(whole(600_000))
+    expect_replay(second, z, 10 * matrix @ x.cpu().numpy())
+    expect_replay(first, y, 31 * matrix @ x.cpu().numpy())
+
+
+@pytest.mark.parametrize("kernels", ["auto", "vendor"])
+@pytest.mark.parametrize("event", ["wider product", "full memory", "release", "deletion"])
+def test_keeps_its_plans_and_its_matrix(event, kernels):
+    matrix, x = with_long_rows(40_000), whole(40_000, 32)
+    held = [spargo.asarray(matrix)]
+    try:
+        spargo.configure(kernels=kernels)
+        graph, y = capture(lambda: st.spmm(held[0], x))
+        if event == "wider product":
+            st.spmm(held[0], whole(40_000, 512))
+        elif event == "full memory":
+            with pytest.raises(MemoryError):
+                (spargo.full(1 << 40, 0, dtype=np.int32) + 0).sum().item()
+        elif event == "release":
+            spargo.release_memory()
+        else:
+            held.clear()
+    finally:
+        spargo.configure(kernels="auto")
+    expect_replay(graph, y, matrix @ x.cpu().numpy())
+
+
+@pytest.mark.parametrize("format", ["csr", "csc", "coo", "bsr:2x2"])
+def test_needs_no_warm_up_and_leaves_other_calls_right(format):
+    matrix, x = with_long_rows(3000), whole(3000, 8)
+    a = spargo.asarray(matrix, format=format)
+    graph, y = capture(lambda: st.spmm(a, x), warm_ups=0)
+    np.testing.assert_array_equal(st.spmm(a, x).cpu(), matrix @ x.cpu().numpy())
+    expect_replay(graph, y, matrix @ x.cpu().numpy())
+
+
+def test_keeps_the_order_of_values_that_pytorch_reads(rng):
+    matrix, x = sp.random_array((500, 500), density=0.02, rng=rng, format="csc"), whole(500, 4)
+    held, values = [spargo.asarray(matrix.astype("f4"))], whole(matrix.nnz)
+    graph, y = capture(lambda: st.spmm(held[0], x, values))
+    held.clear()
+    matrix.data = values.copy_(whole(matrix.nnz)).cpu().numpy()
+    expect_replay(graph, y, matrix @ x.cpu().numpy())
+
+
+@pytest.mark.parametrize("warm_ups", [0, 3])
+def test_takes_any_calls_that_need_no_result_on_the_host(warm_ups):
+    matrix, x, offsets = with_long_rows(3000), whole(3000), np.arange(3000, dtype="f4")
+    a, other, shared = spargo.asarray(matrix), spargo.asarray(band(3000).T), spargo.asarray(x)
+
+    def compute(a, other, x):
+        y = (a + other).T @ x * 2.0 + offsets
+        return y - y.max() + (a * x).sum(axis=1)
+
+    graph, y = capture(lambda: compute(a, other, shared + 0), warm_ups)
+    for _ in range(2):
+        x.copy_(whole(3000))
+        graph.replay()
+        expected = compute(matrix, band(3000).T, x.cpu().numpy())
+        np.testing.assert_array_equal(y.numpy(), expected)
+        np.testing.assert_array_equal((y + 1).numpy(), expected + 1)
+
+
+def test_refuses_to_read_a_result_and_captures_on():
+    x = whole(100)
+
+    def step():
+        y = spargo.add(x, x)
+        with pytest.raises(NotImplementedError, match="a CUDA graph cannot capture this call"):
+            y.sum().item()
+        return torch.from_dlpack(y)
+
+    expect_replay(*capture(step, warm_ups=0), 2 * x.cpu())
+
+
+def test_a_tensor_may_die_during_a_capture():
+    x, doomed = whole(100), [spargo.ones(1 << 22) + 1, torch.from_dlpack(spargo.ones(1 << 23) + 1)]
+
+    def step():
+        y = spargo.add(x, x)
+        doomed.clear()
+        return torch.from_dlpack(y + x)
+
+    expect_replay(*capture(step, warm_ups=0), 3 * x.cpu())
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32, torch.float64])
+@pytest.mark.parametrize("kernels, warm_ups", [("auto", 0), ("auto", 3), ("native", 3)])
+def test_takes_a_two_of_four_layer(dtype, kernels, warm_ups):
+    linear = torch.nn.Linear(256, 128, bias=False, device="cuda", dtype=dtype)
+    linear.weight.data = whole(128, 256, dtype=dtype)
+    held, x = [st.Linear24(linear)], whole(32, 256, dtype=dtype)
+    weight = held[0].weight
+    try:
+        spargo.configure(kernels=kernels)
+        graph, y = capture(lambda: held[0](x), warm_ups)
+    finally:
+        spargo.configure(kernels="auto")
+    held.clear()
+    x.copy_(whole(32, 256))
+    expected = x.double() @ weight.double().T
+    x[0, 0] = float("inf")
+    expected[0] = torch.where(weight[:, 0] == 0, expected[0], weight[:, 0] * float("inf"))
+    # The hardware's own form may store a zero beside a group's one nonzero.
+    if dtype == torch.float16 and kernels == "auto":
+        x[0], expected[0] = 0, 0
+    expect_replay(graph, y, expected.to(dtype).cpu())
+
+
+def test_frees_what_it_kept_when_it_is_destroyed():
+    gc.collect()
+    spargo.release_memory()
+    before, x = spargo.stats().device_bytes, whole(600_000)
+    held = [spargo.asarray(band(600_000))]
+    graph, _ = capture(lambda: st.spmm(held[0], x))
+    held.clear()
+    graph.replay()
+    assert spargo.stats().device_bytes > before + 20_000_000
+    del graph
+    torch.cuda.synchronize()
+    # The driver says so from a thread of its own.
+    deadline = time.monotonic() + 10
+    while spargo.stats().device_bytes > before and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert spargo.stats().device_bytes <= before
+
+
+@pytest.mark.parametrize("non_blocking", [False, True])
+def test_cupy_may_capture_too(non_blocking):
+    cupy = pytest.importorskip("cupy")
+    matrix, x = with_long_rows(3000), cupy.ones(3000, "f4")
+    a, doomed = spargo.asarray(matrix), [spargo.ones(1 << 22) + 1]
+    with cupy.cuda.Stream(non_blocking=non_blocking) as stream:
+        stream.begin_capture()
+        doomed.clear()
+        y = a @ (a @ x)
+        graph = stream.end_capture()
+        for value in (2, 3):
+            x.fill(value)
+            graph.launch()
+            np.testing.assert_array_equal(y.numpy(), matrix @ (matrix @ x.get()))

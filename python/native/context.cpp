@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "shared_context.h"
+#include "source.h"
 
 namespace spargo::python {
 namespace {
@@ -61,15 +62,26 @@ std::uintptr_t expose(SharedContext& shared, const Tensor& tensor, bool onDevice
 std::vector<Tensor> call(SharedContext& shared, const Function& function, const nb::list& arguments,
                          std::optional<std::vector<std::uintptr_t>> given) {
   std::vector<const SpargoTensor*> handles;
+  std::vector<std::pair<std::size_t, Number>> numbers;
   handles.reserve(arguments.size());
-  for (const nb::handle argument : arguments)
-    handles.push_back(nb::cast<const Tensor&>(argument).get());
+  for (const nb::handle argument : arguments) {
+    const Tensor* tensor = nullptr;
+    if (!nb::try_cast(argument, tensor, /*convert=*/false))
+      numbers.emplace_back(handles.size(), argument);
+    handles.push_back(tensor ? tensor->get() : nullptr);
+  }
   std::vector<std::uintptr_t> streams = std::move(given).value_or(std::vector<std::uintptr_t>());
   // Not the default stream if there is another, which may be capturing a graph.
   const Stream stream = streams.empty() ? Stream() : std::ranges::max(streams);
   std::erase(streams, stream);
-  return shared.run(
-      stream, [&](Context& context) { return function.call(context, handles); }, streams);
+  const auto work = [&](Context& context) {
+    std::vector<Tensor> lent;
+    lent.reserve(numbers.size());
+    for (auto& [place, number] : numbers)
+      handles[place] = lent.emplace_back(number.lend(context)).get();
+    return function.call(context, handles);
+  };
+  return shared.run(stream, work, streams);
 }
 
 void keepForGraph(SharedContext& shared, nb::handle object, Stream stream) {
@@ -105,15 +117,11 @@ void multiplyInto(SharedContext& shared, const Function& function, const Tensor&
   });
 }
 
-Function compileSource(const SharedContext& shared, const std::string& name,
-                       const std::string& text, const std::string& entry,
+Function compileSource(const SharedContext& shared, nb::handle source,
                        const nb::bytes& cacheFolder) {
-  const SpargoSource source{name.c_str(), text.c_str(), entry.c_str()};
-  const char* folder = cacheFolder.c_str();
+  const auto compile = prepareCompile(source, cacheFolder.c_str());
   const Unlocked unlocked;
-  Function function;
-  check(spargoCompile(shared.context().get(), &source, folder, function.out()));
-  return function;
+  return Function(compile(shared.context().get()));
 }
 
 nb::tuple stats(const SharedContext& shared) {

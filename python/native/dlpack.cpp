@@ -18,10 +18,11 @@ constexpr nb::dlpack::dtype dtype(Code code, std::uint8_t bits) {
 
 /// In the order of SpargoElement.
 constexpr nb::dlpack::dtype kDtypes[] = {
-    dtype(Code::Bool, 8),     dtype(Code::Int, 8),      dtype(Code::Int, 16),
-    dtype(Code::Int, 32),     dtype(Code::Int, 64),     dtype(Code::Float, 16),
-    dtype(Code::Bfloat, 16),  dtype(Code::Float, 32),   dtype(Code::Float, 64),
-    dtype(Code::Complex, 64), dtype(Code::Complex, 128)};
+    dtype(Code::Bool, 8),     dtype(Code::Int, 8),       dtype(Code::Int, 16),
+    dtype(Code::Int, 32),     dtype(Code::Int, 64),      dtype(Code::Float, 16),
+    dtype(Code::Bfloat, 16),  dtype(Code::Float, 32),    dtype(Code::Float, 64),
+    dtype(Code::Complex, 64), dtype(Code::Complex, 128), dtype(Code::UInt, 8),
+    dtype(Code::UInt, 16),    dtype(Code::UInt, 32),     dtype(Code::UInt, 64)};
 
 /// Keeps the producer's memory alive.
 struct Imported {

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "bindings.h"
+#include "source.h"
 #include "threads.h"
 
 namespace spargo::python {
@@ -21,17 +22,20 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     if (error.status() == kSpargoInterrupted && PyErr_Occurred())
       return;  // What the signal's handler raised.
-    // A message may quote a file's bytes.
-    const nb::object message =
-        nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "replace"));
-    if (message.is_valid() && error.status() == kSpargoFileFailed)
-      PyErr_SetObject(PyExc_OSError, nb::make_tuple(spargoLastErrno(), message).ptr());
-    else if (message.is_valid())
-      PyErr_SetObject(exceptionFor(error.status()), message.ptr());
+    raise(error.status(), error.what());
   }
 }
 
 }  // namespace
+
+void raise(SpargoStatus status, const char* message) {
+  // A message may quote a file's bytes.
+  const nb::object text = nb::steal(PyUnicode_DecodeUTF8(message, std::strlen(message), "replace"));
+  if (text.is_valid() && status == kSpargoFileFailed)
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(spargoLastErrno(), text).ptr());
+  else if (text.is_valid())
+    PyErr_SetObject(exceptionFor(status), text.ptr());
+}
 
 SpargoTensorType toType(const TypeFields& fields) {
   const auto& [element, shape, format] = fields;
@@ -57,6 +61,7 @@ NB_MODULE(_native, module) {
   module.attr("version") = SPARGO_VERSION;
   guardProcess();
   bindContext(module);
-  bindCompiler(module);
+  bindFunction(module);
+  bindSource(module);
   bindDlpack(module);
 }

@@ -4,18 +4,17 @@ from . import _openmp  # noqa: F401
 
 # isort: split
 from . import _native
-from ._core.convert import asarray, prune_2to4
 from ._core.device import Stats, configure, release_memory, stats, synchronize
 from ._core.jit import Jit, jit
 from ._core.pickles import restore_tensor
-from ._core.program import Program, compile
 from ._core.source import Explanation, Placement
 from ._core.tensor import Tensor
 from ._core.types import bfloat16
+from ._ops import operators as _operators  # noqa: F401
+from ._ops.control import cond, fori_loop, while_loop
 from ._ops.elementwise import absolute as abs
 from ._ops.elementwise import (
     add,
-    astype,
     bitwise_and,
     bitwise_or,
     bitwise_xor,
@@ -49,8 +48,8 @@ from ._ops.elementwise import (
     where,
 )
 from ._ops.files import read, write
-from ._ops.loops import fori_loop, while_loop
 from ._ops.products import einsum, matmul, sddmm
+from ._ops.program import Program, compile
 from ._ops.reductions import all_ as all
 from ._ops.reductions import any_ as any
 from ._ops.reductions import max_ as max
@@ -62,6 +61,7 @@ from ._ops.reductions import (
 from ._ops.reductions import min_ as min
 from ._ops.reductions import sum_ as sum
 from ._ops.shapes import full, full_like, ones, ones_like, reshape, transpose, zeros, zeros_like
+from ._ops.storage import asarray, astype, prune_2to4
 
 __version__: str = _native.version
 __all__ = [
@@ -83,6 +83,7 @@ __all__ = [
     "bitwise_xor",
     "ceil",
     "compile",
+    "cond",
     "configure",
     "conj",
     "cos",

@@ -1,10 +1,10 @@
 // spargo/compiler.h.
 
+#include "frontend/api.h"
+
 #include <cstring>
 #include <memory>
 
-#include "frontend/expression/spelling.h"
-#include "frontend/program.h"
 #include "spargo/abi_library.h"
 #include "spargo/compiler.h"
 #include "support/api_types.h"
@@ -47,10 +47,10 @@ void giveText(const std::string& text, char** place) {
   std::memcpy(*place, text.c_str(), text.size() + 1);
 }
 
-expression::Operand operandOf(const SpargoTensorType& type) {
-  expression::Operand operand{.number = {elementOf(type.element)},
-                              .shape = shapeOf(type),
-                              .isNumber = formatNameOf(type) == kNumberFormat};
+Operand operandOf(const SpargoTensorType& type) {
+  Operand operand{.number = numberOf(type.element),
+                  .shape = shapeOf(type),
+                  .isNumber = formatNameOf(type) == kNumberFormat};
   require(!operand.isNumber || type.rank == 0, "a number cannot have rank ", type.rank);
   if (!operand.isNumber)
     operand.format = parseFormat(formatNameOf(type), type.rank);
@@ -59,17 +59,22 @@ expression::Operand operandOf(const SpargoTensorType& type) {
 
 }  // namespace
 
+SpargoFunction* frontend::compileFunction(const SpargoContext* context, const Source& source,
+                                          CompileOptions options) {
+  options.forGpu =
+      std::string_view(spargoContextDevice(given(context, "context"))).starts_with("cuda");
+  options.forHost = !options.forGpu;
+  options.offersMgpu = false;
+  return wrap(std::make_unique<Program>(source, options));
+}
+
 SpargoStatus spargoCompile(const SpargoContext* context, const SpargoSource* source,
                            const char* cacheFolder, SpargoFunction** function) {
   return guarded([&] {
     given(function, "function");
     CompileOptions options = optionsOf(source);
-    options.forGpu =
-        std::string_view(spargoContextDevice(given(context, "context"))).starts_with("cuda");
-    options.forHost = !options.forGpu;
     options.cacheFolder = orEmpty(cacheFolder);
-    options.offersMgpu = false;
-    *function = wrap(std::make_unique<Program>(sourceOf(source), options));
+    *function = compileFunction(context, sourceOf(source), options);
   });
 }
 
@@ -97,23 +102,25 @@ SpargoStatus spargoTranslate(const char* expression, const SpargoOperand* operan
                              char** text, SpargoOperand* result) {
   return guarded([&] {
     given(result, "result");
-    std::vector<expression::Operand> all;
+    std::vector<Operand> all;
+    std::vector<Shape> shapes;
     for (std::int32_t i = 0; i < operandCount; ++i) {
-      expression::Operand& operand =
-          all.emplace_back(operandOf(given(operands, "operands")[i].type));
+      Operand& operand = all.emplace_back(operandOf(given(operands, "operands")[i].type));
       operand.name = given(operands[i].name, "an operand's name");
       operand.number.adapts = operand.isNumber && operands[i].adapts != 0;
+      shapes.push_back(operand.shape);
     }
-    const auto [function, made] =
-        expression::translate(expression::parse(given(expression, "expression")), all,
-                              given(name, "name"), orEmpty(location));
-    const SpargoTensorType type = publicType(made.number.element, made.shape,
-                                             made.isNumber ? kNumberFormat : nameOf(made.format));
-    giveText(function, text);
+    const Recording recording = recordExpression(given(expression, "expression"), all, "");
+    const Shape shape = resultShape(recording.body.ops.front(), shapes);
+    const Operand made = resultTypes(recording).front();
+    const SpargoTensorType type =
+        publicType(made.number.element, shape, made.isNumber ? kNumberFormat : nameOf(made.format),
+                   made.number.isUnsigned);
+    giveText(print(recording, given(name, "name"), orEmpty(location)), text);
     *result = {nullptr, type, made.number.adapts};
   });
 }
 
 SpargoStatus spargoSpellType(const SpargoTensorType* type, char** text) {
-  return guarded([&] { giveText(spellType(operandOf(*given(type, "type"))), text); });
+  return guarded([&] { giveText(print(operandOf(*given(type, "type"))), text); });
 }

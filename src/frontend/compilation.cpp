@@ -7,6 +7,7 @@
 #include "compiler/pipeline.h"
 #include "compiler/registry.h"
 #include "frontend/limits.h"
+#include "frontend/recording/builder.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "support/error.h"
@@ -19,7 +20,7 @@ namespace {
 /// The line of the source that a location points into, with a caret under its column.
 std::string excerpt(const Source& source, Location location) {
   const auto place = location->findInstanceOf<FileLineColLoc>();
-  if (!place || place.getFilename() != source.name || place.getLine() == 0)
+  if (!place || source.recording || place.getFilename() != source.name || place.getLine() == 0)
     return {};
   StringRef rest = source.text;
   for (unsigned line = 1; line < place.getLine(); ++line)
@@ -64,8 +65,10 @@ Compilation::Compilation(const Source& source, CompileOptions options)
   context_.printOpOnDiagnostic(false);
   context_.getDiagEngine().registerHandler([this](Diagnostic& diagnostic) { record(diagnostic); });
   checkNesting(source);
-  module_ = parseSourceString<ModuleOp>(source.text, {&context_, /*verifyAfterParse=*/false},
-                                        source.name);
+  module_ = source.recording
+                ? buildModule(*source.recording, &context_)
+                : parseSourceString<ModuleOp>(source.text, {&context_, /*verifyAfterParse=*/false},
+                                              source.name);
   if (!module_ || failed(checkDivisors(module())) || failed(verify(module())) ||
       failed(checkInlinedSizes(module())))
     failWithDiagnostics();

@@ -12,7 +12,7 @@ namespace spargo::frontend {
 /// One program on its way through the pipeline. Failures are spargo::Error.
 class Compilation {
 public:
-  /// Parses and verifies.
+  /// Parses or builds, and verifies.
   Compilation(const Source& source, CompileOptions options);
 
   mlir::ModuleOp module() { return *module_; }

@@ -44,7 +44,8 @@ std::string hashOf(std::initializer_list<llvm::StringRef> parts) {
 
 CacheEntry::CacheEntry(const Source& source, const CompileOptions& options)
     : key_(hashOf({buildIdentity(), compiler::describeHost(), source.name, source.text,
-                   options.entry, options.gpuChip,
+                   source.recording ? fingerprint(*source.recording) : "", options.entry,
+                   options.gpuChip,
                    concat(options.recogniseProducts, options.generateKernels, options.forHost,
                           options.forGpu, options.transfer)})),
       // LLVM prunes files with this prefix alone.

@@ -6,6 +6,7 @@
 #include "compiler/jit.h"
 #include "compiler/pipeline.h"
 #include "frontend/compilation.h"
+#include "frontend/expression/types.h"
 #include "frontend/machine_code.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Config/llvm-config.h"
@@ -138,6 +139,29 @@ std::vector<compiler::OpPlacement> explain(const Source& source, const CompileOp
   compilation.chooseEntry();
   compilation.runStages(compiler::kPlacingStage);
   return compiler::placements(compilation.module());
+}
+
+Signature signature(const Source& source, const CompileOptions& options) {
+  Compilation compilation(source, options);
+  compilation.requireEntry();
+  compilation.runStages(compiler::stages().front().name);
+  auto function = compilation.module().lookupSymbol<func::FuncOp>(compilation.entry());
+  const auto describe = [](Type type, Attribute implied) {
+    Operand operand = operandFor(type);
+    if (const auto sizes = dyn_cast_if_present<DenseI64ArrayAttr>(implied))
+      operand.shape = sizes.asArrayRef();
+    else
+      std::ranges::replace(operand.shape, kSpargoAnySize, std::numeric_limits<int64_t>::min());
+    return operand;
+  };
+  Signature found;
+  for (const auto [number, type] : llvm::enumerate(function.getArgumentTypes()))
+    found.parameters.push_back(
+        describe(type, function.getArgAttr(number, compiler::kImpliedSizesAttr)));
+  for (const auto [number, type] : llvm::enumerate(function.getResultTypes()))
+    found.results.push_back(
+        describe(type, function.getResultAttr(number, compiler::kImpliedSizesAttr)));
+  return found;
 }
 
 std::string mlirVersion() { return LLVM_VERSION_STRING; }

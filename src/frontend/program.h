@@ -5,20 +5,23 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "compiler/explain.h"
 #include "compiler/export.h"
 #include "compiler/options.h"
+#include "frontend/recording/recording.h"
 #include "spargo/abi.h"
 
 namespace spargo::frontend {
 
-/// A program in MLIR's text.
+/// A program in MLIR's text, or else as recorded ops.
 struct Source {
   std::string name;  ///< For diagnostics.
   std::string text;
+  std::optional<Recording> recording;
 };
 
 /// "-" is standard input.
@@ -67,6 +70,13 @@ SPARGO_COMPILER_API std::string emit(const Source& source, const CompileOptions&
 /// Where each op runs when the device is a GPU.
 SPARGO_COMPILER_API std::vector<compiler::OpPlacement> explain(const Source& source,
                                                                const CompileOptions& options);
+
+/// Of the entry function. Sizes that must be equal share a negative number, as do a size and an
+/// `index` parameter, which then has that one size as its shape.
+struct Signature {
+  std::vector<Operand> parameters, results;
+};
+SPARGO_COMPILER_API Signature signature(const Source& source, const CompileOptions& options);
 
 /// "22.1.8".
 SPARGO_COMPILER_API std::string mlirVersion();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "support/api_types.h"
+
 namespace spargo::abi {
 namespace {
 
@@ -14,6 +16,14 @@ std::span<const SpargoSlot> leading(const SpargoSlot* slots, std::int64_t role) 
 }
 
 }  // namespace
+
+ElementType elementOf(const SpargoType& type) {
+  return api::elementOf(static_cast<SpargoElement>(type.element));
+}
+
+bool isUnsigned(const SpargoType& type) {
+  return api::isUnsigned(static_cast<SpargoElement>(type.element));
+}
 
 Format formatOf(const SpargoType& type) {
   if (type.levelCount == 0)

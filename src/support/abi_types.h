@@ -10,9 +10,9 @@
 
 namespace spargo::abi {
 
-inline ElementType elementOf(const SpargoType& type) {
-  return static_cast<ElementType>(type.element);
-}
+/// How the elements are stored. A function's result may say that they are meant as unsigned.
+ElementType elementOf(const SpargoType& type);
+bool isUnsigned(const SpargoType& type);
 
 /// Sizes that the type leaves open are kSpargoAnySize.
 inline Shape shapeOf(const SpargoType& type) { return {type.shape, type.shape + type.rank}; }

@@ -44,7 +44,7 @@ def test_takes_any_layout_of_numpy(rng):
     for odd in [array.T, array[::-2], array.astype(">f8"), frozen, array.ravel()[1:], array[:0]]:
         expect(spargo.asarray(odd), odd.astype("f8"))
         expect(spargo.add(odd, odd), (2 * odd).astype("f8"))
-    expect(spargo.asarray(np.array([255], np.uint8)), np.array([255], np.int16))
+    expect(spargo.asarray(np.array([255], np.uint8)), np.array([255], np.uint8))
     expect(spargo.asarray([[1, 2]]), np.array([[1, 2]]))
 
 
@@ -123,7 +123,7 @@ def test_moves_between_devices(rng, device):
 
 def test_shares_memory_through_dlpack_on_the_cpu(rng):
     x = spargo.asarray(dense(rng, 5), "cpu")
-    twin, before = spargo.jit(lambda x: x)(x), x.numpy()
+    twin, before = x.astype(x.dtype), x.numpy()
     np.from_dlpack(x, copy=True)[:] = 7
     expect(x, before)
     shared = np.from_dlpack(x)

@@ -49,12 +49,12 @@ def test_each_text_and_entry_has_its_own_code(folder):
 
 
 def test_sizes_and_numbers_share_code(folder):
-    compiled.cache_clear()
-    for size in (2, 3, 5):
-        expect(
-            spargo.jit(lambda x, k: x.reshape(-1, x.size // 10) * k)(np.ones(10 * size), size),
-            np.full((10, size), float(size)),
-        )
+    def function(x, k):
+        return (x.reshape(-1, x.size // 10) * k + k).mean(axis=0) ** (k + 3)
+
+    for size, k in [(2, 1), (3, 0), (5, 0.25), (4, -2)]:
+        x = np.ones(10 * size)
+        expect(spargo.jit(function)(x, k), function(x, k), ulps=4)
     assert len(entries(folder)) == 1
 
 

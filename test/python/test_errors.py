@@ -21,12 +21,6 @@ def traced(function, *args):
     return lambda: spargo.jit(function)(*args)
 
 
-def leaked_tracer():
-    kept = []
-    spargo.jit(kept.append)(X)
-    return kept[0]
-
-
 def used_after_its_loop(x):
     inside = []
     spargo.fori_loop(0, 2, lambda _, y: inside.append(y) or y, x)
@@ -35,7 +29,7 @@ def used_after_its_loop(x):
 
 REFUSALS = [
     (lambda: spargo.asarray("a.mtx"), TypeError, "argument 'a': expected an array of numbers"),
-    (lambda: spargo.asarray(X.astype("u8")), TypeError, "argument 'a': the dtype uint64"),
+    (lambda: spargo.asarray(X.astype("g")), TypeError, "argument 'a': the dtype float128"),
     (lambda: spargo.asarray(np.ma.array(X)), TypeError, "argument 'a': a masked array"),
     (lambda: spargo.asarray(broken(7)), ValueError, "argument 'a': level 1 has size 3"),
     (lambda: spargo.asarray(broken(2**32)), ValueError, "coordinates[1] is 4294967296"),
@@ -51,7 +45,7 @@ REFUSALS = [
     (lambda: spargo.asarray([X], format="2:4"), ValueError, "argument 'format'"),
     (lambda: spargo.asarray(A) @ X[:3], ValueError, "'b' must have 4 rows, but it has shape (3,)"),
     (lambda: spargo.asarray(A) @ 2.0, ValueError, "argument 'b' must be a vector or a matrix"),
-    (lambda: spargo.asarray(A) @ None, TypeError, "matmul: argument 'b': expected an array"),
+    (lambda: spargo.matmul(A, None), TypeError, "matmul: argument 'b': expected an array"),
     (lambda: spargo.add(A, X[:3]), ValueError, "'a' has shape (3, 4) and 'b' has shape (3,)"),
     (lambda: spargo.maximum(X * 1j, X), TypeError, "'a' or 'b': max is not defined for complex"),
     (lambda: spargo.astype(X * 1j, float), TypeError, "would drop the imaginary part"),
@@ -79,11 +73,18 @@ REFUSALS = [
     (lambda: spargo.compile("func.func @f( {"), ValueError, "<mlir_text>:1:"),
     (lambda: spargo.configure(kernels="best"), ValueError, "kernels must be one of auto, native"),
     (lambda: spargo.jit(static_argnames="n")(lambda x: x), ValueError, "has no parameter 'n'"),
-    (traced(lambda x: x if x.sum() > 0 else -x, X), TypeError, "use spargo.where, while_loop"),
-    (traced(lambda n: spargo.zeros(n), 3), TypeError, "name the argument in static_argnames"),
-    (traced(lambda x: x, {1, 2}), TypeError, "argument 'x' is neither an array, a number nor"),
-    (traced(used_after_its_loop, X), TypeError, "'a': this tensor was made in a loop or a trace"),
-    (lambda: leaked_tracer() + 1, TypeError, "belongs to a trace of spargo.jit that has ended"),
+    (
+        traced(lambda x: spargo.fori_loop(0, 2, lambda _, y: y if y.sum() > 0 else -y, x), X),
+        TypeError,
+        "use spargo.where, cond, while_loop",
+    ),
+    (traced(used_after_its_loop, X), TypeError, "this tensor was made in a loop or a branch"),
+    (traced(lambda x: x @ [x.sum()] * 4, X), TypeError, "pass one array instead"),
+    (
+        traced(lambda x: spargo.cond(x.sum() > 0, lambda: x, lambda: x > 0), X),
+        TypeError,
+        "'if_false': dense bool of shape (4,) cannot take the place of dense float64",
+    ),
     (
         traced(lambda a, x: spargo.fori_loop(0, 2, lambda _, y: a @ y, x), A, X),
         TypeError,

@@ -60,31 +60,6 @@ def test_a_masked_product_is_an_sddmm_and_a_transpose_is_free(rng):
     assert kinds(spargo.jit(lambda m, u: 2 * (m.T @ u)).explain(mask, u)) == ["spmm"]
 
 
-def test_traces_once_for_each_kind_of_arguments(rng):
-    traces = []
-
-    @spargo.jit(static_argnames="times")
-    def scale(x, factor, times=1, mode="plain"):
-        traces.append((x.shape, times, mode))
-        for _ in range(times):
-            x = x * factor
-        return x if mode == "plain" else -x
-
-    x = dense(rng, 4)
-    expect(scale(x, 2.0), x * 2)
-    expect(scale(x + 1, 3.0), (x + 1) * 3)
-    expect(scale(x[:2], 2.0), x[:2] * 2)
-    expect(scale(x, 2.0, 3), x * 8)
-    expect(scale(x, factor=2.0, mode="negated"), x * -2)
-    assert [trace[1:] for trace in traces] == [
-        (1, "plain"),
-        (1, "plain"),
-        (3, "plain"),
-        (1, "negated"),
-    ]
-    assert scale.mlir(x, 2.0) == scale.mlir(x[:2], 5.0)
-
-
 def test_takes_and_returns_nested_values(rng):
     pair = collections.namedtuple("pair", "first second")
     inner = spargo.jit(lambda p: p.first + p.second)

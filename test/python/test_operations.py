@@ -6,6 +6,8 @@ import scipy.sparse as sp
 import scipy.sparse.linalg
 import spargo
 from samples import dense, expect, kinds, sparse
+from spargo._core.apply import apply, take_tensors
+from spargo._ops.terms import runtime_op
 
 UNARY = ["negative", "abs", "floor", "ceil", "real", "imag", "conj"]
 UNARY += ["sqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tanh"]
@@ -66,10 +68,11 @@ def test_broadcasts(rng):
 
 def test_results_stay_sparse_where_a_pattern_bounds_them(rng):
     def bounded(xp, a, b, x):
-        return [-a, abs(a), a * 2, a / 4, a**2, a + b, a - b, a * b, a * x, xp.maximum(a, 0), a.T]
+        kept = [a > 0, a < -1, a != 0, a**3, xp.maximum(a, 0), xp.minimum(a, 1), a + 0]
+        return [-a, abs(a), a * 2, a / 4, a**2, a + b, a - b, a * b, a * x, a.T, *kept]
 
     def unbounded(xp, a, b, x):
-        return [a + 1, a + x, a > 0, xp.maximum(a, 1), 2**a]
+        return [a + 1, a + x, a > -1, a >= 0, xp.maximum(a, 1), 2**a, a**0]
 
     arrays = sparse(rng), sparse(rng).tocsc(), dense(rng, 8)
     assert "dense" not in {result.format for result in expect_like_numpy(bounded, *arrays)}
@@ -140,7 +143,7 @@ def test_sddmm(rng):
     result = spargo.sddmm(mask, a, b)
     expect(result, mask * (a @ b))
     assert result.nnz == mask.nnz
-    assert kinds(spargo.sddmm.explain(mask, a, b)) == ["sddmm"]
+    assert kinds(spargo.jit(spargo.sddmm).explain(mask, a, b)) == ["sddmm"]
 
 
 def test_two_of_four(rng):
@@ -149,7 +152,7 @@ def test_two_of_four(rng):
     assert (pruned.format, pruned.nnz) == ("2:4", 256)
     expect(pruned @ x, (weights * (abs(weights) > 2)) @ x)
     expect(spargo.asarray(pruned, "cpu"), pruned.numpy())
-    assert kinds(spargo.matmul.explain(pruned, x)) == ["spmm24"]
+    assert kinds(spargo.jit(spargo.matmul).explain(pruned, x)) == ["spmm24"]
 
 
 @pytest.mark.parametrize(
@@ -228,3 +231,21 @@ def test_is_an_operator_for_lobpcg(rng):
         scipy.sparse.linalg.aslinearoperator(a), rng.random((40, 2)), maxiter=200
     )
     np.testing.assert_allclose(values, [40, 39])
+
+
+def test_a_runtime_op_needs_only_a_function(rng):
+    """As docs/adding-an-operation.md writes it."""
+
+    def attention(mask, q, k, v):
+        operands = take_tensors("attention", "mqkv", [mask, q, k, v])
+        out = spargo.zeros((mask.shape[0], v.shape[1]), v.dtype)
+        op = runtime_op("attention", ["mask", "a", "b", "values", "out"], weighting=("i32", 2))
+        return apply(op, [*operands, out], out.shape)
+
+    mask, q, k, v = sparse(rng), dense(rng, (12, 3)), dense(rng, (3, 8)), dense(rng, (8, 2))
+    scores = (mask != 0).toarray() * np.exp(q @ k)
+    expected = scores @ v / np.maximum(scores.sum(axis=1, keepdims=True), 1e-300)
+    for function in (attention, spargo.jit(attention)):
+        expect(function(mask, q, k, v), expected, ulps=16)
+    with pytest.raises(TypeError, match="must be a sparse matrix"):
+        attention(mask.toarray(), q, k, v)

@@ -90,7 +90,7 @@ def test_a_dense_function_of_sparse_matrices_is_not_stored_for_a_reduction(rng, 
 
 def test_zeros_of_a_dense_function_meet_infinities_in_a_fused_sum():
     matrix = sp.csr_array(np.array([[1.0, 2.0], [0.0, 3.0]]))
-    sums = spargo.jit(lambda a, x: (x * (a > 0)).sum(axis=1))(matrix, np.full((2, 2), np.inf))
+    sums = spargo.jit(lambda a, x: (x * (a + 1 > 1)).sum(axis=1))(matrix, np.full((2, 2), np.inf))
     expect(sums, np.array([np.inf, np.nan]))
 
 
@@ -110,10 +110,23 @@ def test_counts_more_absent_entries_than_a_double_can():
     assert int(spargo.jit(lambda a: (a == 0).sum())(a)) == rows * columns - 2
 
 
-def test_what_folds_to_zero_has_no_entries():
+def test_a_scaling_keeps_the_entries_that_a_difference_drops():
     a = spargo.asarray(sp.eye_array(HUGE, format="csr", dtype=np.int32))
     results = spargo.jit(lambda a: [0 * a, a - a])(a)
-    assert {(result.format, result.nnz) for result in results} == {("csr", 0)}
+    assert [(result.format, result.nnz) for result in results] == [("csr", HUGE), ("csr", 0)]
+
+
+def test_a_comparison_stores_only_what_it_keeps(rng):
+    def comparisons(a, b, t):
+        return [a > t, a <= -t, a != 0, a == t, a > b, a != b]
+
+    matrices = sparse(rng), sparse(rng)
+    tensors, references = list(map(spargo.asarray, matrices)), comparisons(*matrices, 2)
+    for function in (comparisons, spargo.jit(comparisons)):
+        for result, reference in zip(function(*tensors, 2), references, strict=True):
+            expect(result, reference)
+            assert (result.format, result.nnz) == ("csr", reference.nnz)
+    assert kinds(spargo.jit(comparisons).explain(*tensors, 2))
 
 
 def test_a_quotient_of_sparse_matrices_is_dense():
@@ -125,7 +138,7 @@ def test_a_quotient_of_sparse_matrices_is_dense():
 def test_a_dense_function_of_a_sparse_matrix_keeps_its_zeros(rng):
     matrix = sparse(rng)
     stored, x = matrix.toarray(), np.full(matrix.shape, np.inf)
-    ratio, product = spargo.jit(lambda a, x: (a / (a != 0), x * (a > 0)))(matrix, x)
+    ratio, product = spargo.jit(lambda a, x: (a / (a + 1 != 1), x * (a + 1 > 1)))(matrix, x)
     expect(ratio, stored)
     expect(product, np.where(stored > 0, np.inf, np.nan))
 

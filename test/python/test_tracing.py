@@ -1,148 +1,208 @@
-"""What a trace depends on, and when it is made again."""
+"""A function under jit does what it does without, whatever it reads and changes."""
 
 import collections
+import copy
 import dataclasses
 import gc
+import pickle
 import weakref
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import spargo
-from samples import dense, expect, sparse
+from samples import counts_during, dense, expect, sparse
+
+ONES = np.ones(2)
+SHIFT = 1.0
 
 
-class Layer:
-    def __init__(self, weights):
-        self.parts, self.traces, self.history = {"weights": [weights]}, 0, [0] * 100
-
-    def product(self, x):
-        self.traces += 1
-        return self.parts["weights"][0] @ x
-
-    apply = spargo.jit(product)
+@dataclasses.dataclass(slots=True)
+class Slotted:
+    w: object
 
 
-@pytest.mark.parametrize("as_method", [True, False])
-def test_is_traced_again_only_for_a_replaced_array(rng, as_method):
-    first, second, x = sparse(rng), sparse(rng), dense(rng, 8)
-    layer = Layer(spargo.asarray(first))
-    call = spargo.jit(lambda function, x: function(x))
-    apply = layer.apply if as_method else lambda x: call(layer.product, x)
-    for step in range(3):
-        expect(apply(x), first @ x)
-        layer.history.append(step)
-    assert layer.traces == 1
-    layer.parts["weights"][0] = spargo.asarray(second)
-    expect(apply(x), second @ x)
+class Total:
+    def __init__(self):
+        self.total, self.calls = spargo.zeros(2), 0
+
+    @spargo.jit
+    def add(self, x):
+        self.calls += 1
+        self.total = self.total + x
 
 
-def test_is_traced_again_for_a_changed_number_or_none():
-    class Model:
-        def __init__(self):
-            self.rate, self.bias = 2.0, None
-
-        @spargo.jit
-        def apply(self, x):
-            return x * (self.rate + 1) + (0 if self.bias is None else self.bias)
-
-    model, x = Model(), np.ones(2)
-    expect(model.apply(x), 3 * x)
-    model.rate = 5.0
-    expect(model.apply(x), 6 * x)
-    model.bias = x
-    expect(model.apply(x), 7 * x)
-    model.rate = np.int64(2)
-    expect(model.apply(x), 4 * x)
-    model.rate = np.int64(3)
-    expect(model.apply(x), 5 * x)
+@spargo.jit
+def shifted(x):
+    return x + SHIFT
 
 
-def test_is_traced_again_for_a_longer_list_and_changes_nothing():
-    model = Layer(None)
-    model.scales, model.seen = [2.0], collections.defaultdict(list, first=[1])
-    scaled = spargo.jit(lambda model, x: x * sum(model.scales))
-    expect(scaled(model, np.ones(2)), np.full(2, 2.0))
-    model.seen.clear()
-    model.scales.append(3.0)
-    expect(scaled(model, np.ones(2)), np.full(2, 5.0))
-    assert not model.seen
+def doubled(x):
+    return 2 * x
 
 
-def test_watches_the_layers_of_a_long_list():
-    def chain(model, x):
-        for layer in model.history:
-            x = layer.parts["weights"][0] * x + layer.traces
-        return x
-
-    model, traced, x = Layer(None), spargo.jit(chain), np.ones(2)
-    model.history = [Layer(np.ones(2)) for _ in range(65)]
-    expect(traced(model, x), x)
-    model.history[3].traces = 1
-    expect(traced(model, x), 2 * x)
-    model.history.append(Layer(3 * x))
-    expect(traced(model, x), 6 * x)
+CHANGES = {
+    "a transposed array": (lambda m, x: x @ m.w.T, np.eye(2), np.array([[1.0, 2], [3, 4]])),
+    "a function": (lambda m, x: m.w(x), doubled, lambda x: x - 3),
+    "a number": (lambda m, x: x * (m.w + 1), 2.0, 5),
+    "a None": (lambda m, x: x + (0 if m.w is None else m.w), None, ONES),
+    "a longer list": (lambda m, x: x * sum(m.w), [2.0], [2.0, 3.0]),
+    "a NumPy scalar": (lambda m, x: x * m.w, np.int64(2), np.int64(3)),
+    "a count": (lambda m, x: sum(x * step for step in range(m.w)), 2, 4),
+}
 
 
-def test_says_what_to_do_with_a_scipy_matrix_on_the_left(rng):
-    matrix = sparse(rng)
-    with pytest.raises(TypeError, match=r"write spargo.asarray\(matrix\) @ x"):
-        spargo.jit(lambda x: matrix @ x)(dense(rng, 8))
+@pytest.mark.parametrize("holder", [Slotted, SimpleNamespace])
+@pytest.mark.parametrize("name", CHANGES)
+def test_follows_a_member(holder, name):
+    body, *values = CHANGES[name]
+    model, traced = holder(w=None), spargo.jit(body)
+    for model.w in values:
+        expect(traced(model, ONES), body(model, ONES))
 
 
-def test_lets_an_object_and_its_tensors_go(rng):
-    layer = Layer(spargo.asarray(sparse(rng)))
-    layer.apply(dense(rng, 8))
-    weights = weakref.ref(layer.parts["weights"][0])
-    del layer
-    gc.collect()
-    assert weights() is None
+def test_follows_a_global_and_a_closure(rng, monkeypatch):
+    expect(shifted(ONES), ONES + 1)
+    monkeypatch.setitem(globals(), "SHIFT", 5.0)
+    expect(shifted(ONES), ONES + 5)
+    matrix, x = sparse(rng), dense(rng, 8)
+    a = spargo.asarray(matrix)
+    product = spargo.jit(lambda x: a @ x)
+    expect(product(x), matrix @ x)
+    a = 5 * a
+    expect(product(x), 5 * matrix @ x)
 
 
-def test_equal_settings_share_a_trace():
-    @dataclasses.dataclass(frozen=True)
-    class Settings:
-        scale: float
-
-    traces = []
-    scaled = spargo.jit(lambda settings, x: traces.append(1) or settings.scale * x)
-    for text in ["1.5", "1.50"]:
-        expect(scaled(Settings(float(text)), np.ones(2)), np.full(2, 1.5))
-    assert len(traces) == 1
+def test_numbers_stay_pythons_until_they_meet_a_tensor():
+    traced = spargo.jit(lambda x, n: (x * 10**-n + spargo.zeros(n), 2**100 + n))
+    scaled, number = traced(ONES, 2)
+    expect(scaled, ONES / 100)
+    assert number == 2**100 + 2
 
 
-def test_tells_the_types_in_a_static_tuple_apart():
-    scaled = spargo.jit(lambda x, c: x * c[0], static_argnames="c")
-    x = np.array([1, 100], np.int8)
-    expect(scaled(x, (2,)), x * 2)
-    expect(scaled(x, (2.0,)), x * 2.0)
+def test_a_stored_result_gets_its_value():
+    total = Total()
+    for _ in range(3):
+        total.add(ONES)
+    assert (total.calls, type(total.total)) == (3, spargo.Tensor)
+    expect(total.total, 3 * ONES)
 
 
-def test_takes_a_numpy_buffer_as_it_was_at_each_use():
+def test_a_result_that_was_stored_before_an_error_gets_its_value():
+    @spargo.jit
+    def fails(kept, x):
+        kept.append(x * 2)
+        raise KeyError
+
+    kept, x = [], np.ones(2)
+    with pytest.raises(KeyError):
+        fails(kept, x)
+    x[:] = 7
+    expect(kept[0] + 1, 3 * ONES)
+
+
+def test_changes_the_callers_lists_and_dicts():
+    @spargo.jit
+    def step(state):
+        state["x"] = state["x"] + state["fixed"]
+        state["history"].append(state["x"].sum())
+        del state["old"]
+
+    state = collections.defaultdict(list, x=ONES, fixed=ONES, old=1)
+    step(state)
+    assert list(state) == ["x", "fixed", "history"] and state["fixed"] is ONES
+    expect(state["x"], 2 * ONES)
+    assert float(state["history"][0]) == 4
+
+
+def test_a_returned_or_stored_argument_is_a_copy(device):
+    kept, x = [], np.ones(2)
+    returned = spargo.jit(lambda x: kept.append(x) or x)(x)
+    x[:] = 7
+    assert returned is kept[0] and returned.device == device
+    expect(returned, ONES)
+
+
+def test_python_may_read_a_value(rng):
+    def flipped(a, x):
+        y = a @ x
+        return (y if y.sum() > 0 else -y) * (a @ a.T).nnz
+
+    a, traced = spargo.asarray(sparse(rng)), spargo.jit(flipped)
+    for x in (dense(rng, 8), -dense(rng, 8), np.ones(8), -np.ones(8)):
+        expect(traced(a, x), flipped(a, x).numpy())
+    assert [row.kind for row in traced.explain(a, x) if row.place == "host"] == ["read", "read"]
+    with pytest.raises(TypeError, match="not one program: it reads a value at .*test_tracing.py"):
+        traced.mlir(a, x)
+
+
+def test_scipy_may_work_on_a_value(rng):
+    matrix, x = sparse(rng), dense(rng, 8)
+    np.testing.assert_array_equal(spargo.jit(lambda x: matrix @ (x + 1))(x), matrix @ (x + 1))
+
+
+def test_only_what_is_held_is_computed(separate_memory):
+    x = spargo.ones(100)
+    traced = spargo.jit(lambda x: ((x + 1) * 2 - x).sum())
+    assert counts_during(lambda: traced(x)).launches == 1
+
+
+def test_keeps_nothing_alive(rng):
+    array, a = np.ones(8), spargo.asarray(sparse(rng))
+    alive = [weakref.ref(array), weakref.ref(a)]
+    gc.disable()
+    try:
+        spargo.jit(lambda m, a: a @ m.w + a @ spargo.asarray(m.w))(Slotted(array), a)
+        spargo.jit(doubled)(array)
+        del array, a
+        assert [weak() for weak in alive] == [None, None]
+    finally:
+        gc.enable()
+
+
+def test_takes_an_array_as_it_was_at_each_use():
     def total(x):
         buffer = np.empty(2)
         for step in range(3):
             buffer[:] = step
-            x = x + buffer
+            x = x + buffer + spargo.jit(doubled)(buffer)
         buffer[:] = 100
         return x
 
-    expect(spargo.jit(total)(np.ones(2)), total(np.ones(2)))
+    expect(spargo.jit(total)(np.ones(2)), np.full(2, 10.0))
 
 
-def test_reads_a_tensor_from_outside_while_tracing(rng):
-    matrix = sparse(rng)
-    scale, a = spargo.asarray(2.0), spargo.asarray(matrix)
-    traced = spargo.jit(lambda x: x * float(scale) + float(a.numpy().sum()))
-    expect(traced(np.ones(2)), np.full(2, 2 + matrix.sum()))
+def test_static_arguments_stay_as_they_are():
+    picked = spargo.jit(lambda x, weights: x * float(weights[1]), static_argnames="weights")
+    expect(picked(ONES, np.array([2.0, 3.0])), 3 * ONES)
 
 
-def test_a_loop_body_may_reorder_a_dict():
-    def run(x):
-        return spargo.fori_loop(0, 3, lambda _, s: {"b": s["a"], "a": s["a"] + 1}, {"a": x, "b": x})
+def test_is_pickled_and_copied():
+    model = SimpleNamespace(step=spargo.jit(lambda x: x * 2), plain=spargo.jit(doubled))
+    model.step(spargo.ones(2))
+    expect(copy.deepcopy(model).step(ONES), 2 * ONES)
+    expect(pickle.loads(pickle.dumps(model.plain))(ONES), 2 * ONES)
+    assert pickle.loads(pickle.dumps(shifted)) is shifted
+    total = Total()
+    add = pickle.loads(pickle.dumps(total.add))
+    add(ONES)
+    assert (add.__self__.calls, total.calls) == (1, 0)
 
-    expect(spargo.jit(run)(np.zeros(2))["b"], np.full(2, 2.0))
+
+def test_another_thread_cannot_use_a_result_early():
+    def hand_over(x):
+        with ThreadPoolExecutor() as pool:
+            return pool.submit(doubled, x + 1).result()
+
+    with pytest.raises(TypeError, match="on another thread"):
+        spargo.jit(hand_over)(ONES)
 
 
-def test_says_that_a_list_is_no_array(rng):
-    with pytest.raises(TypeError, match="pass one array instead"):
-        spargo.jit(lambda a, x: a @ x)(sparse(rng, (3, 2)), [1.0, 2.0])
+def test_refuses_too_many_ops_quickly():
+    def endless(x):
+        while True:
+            x = x + 1
+
+    with pytest.raises(ValueError, match="ops, which is the limit of spargo.jit"):
+        spargo.jit(endless)(ONES)

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "fillings.h"
-#include "frontend/expression/translate.h"
+#include "frontend/expression/sizes.h"
 #include "runtime/files/files.h"
 #include "support/format_names.h"
 
@@ -13,6 +13,8 @@ namespace spargo::tool {
 namespace {
 
 using namespace frontend::expression;
+using frontend::Number;
+using frontend::Operand;
 
 struct Argument {
   Operand operand;
@@ -103,9 +105,10 @@ BoundExpression bindExpression(const std::string& text, const std::vector<std::s
     if (filling)
       added.number = {elementFor(filling->content, files)};
   }
-  const std::string name = "expression";
+  inferSizes(statement, operands);
+  const std::string name = "<expression>";
   BoundExpression bound{
-      {"<expression>", translate(statement, operands, name, R"("<expression>":1:1)").function}};
+      {.name = name, .recording = frontend::recordExpression(text, operands, name)}};
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Operand& operand = operands[i];
     try {

@@ -25,5 +25,10 @@ class Blame:
             ValueError,
             NotImplementedError,
             OverflowError,
+            DoesNotFit,
         ):
             error.args = (f"{self._subject}: {error}",)
+
+
+class DoesNotFit(OverflowError, TypeError):
+    """NumPy's error for an integer outside a dtype's range, and Spargo's for any bad argument."""

@@ -1,18 +1,14 @@
 """From tensors to the arrays of other libraries."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from .. import _native
 from .foreign import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, consumers_stream, host_span
+from .tensor import Tensor, method
 from .types import COPY, DENSE, Element
-
-if TYPE_CHECKING:
-    from .tensor import Tensor
 
 
 def host_arrays(tensor: Tensor) -> list[npt.NDArray[Any]]:
@@ -30,16 +26,18 @@ def host_arrays(tensor: Tensor) -> list[npt.NDArray[Any]]:
     return arrays
 
 
+@method
 def to_numpy(tensor: Tensor) -> npt.NDArray[Any]:
     if tensor._type.is_sparse:
         handle = tensor._device.context.convert(tensor._handle, DENSE, tensor._stream())
-        tensor = type(tensor)(handle, tensor._type._replace(format=DENSE), tensor._device)
+        tensor = Tensor(handle, tensor._type._replace(format=DENSE), tensor._device)
     (values,) = host_arrays(tensor)
     if tensor._type.element == Element.BF16:
         values = (values.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
     return values.reshape(tensor.shape)
 
 
+@method
 def to_scipy(tensor: Tensor) -> Any:
     import scipy.sparse
 
@@ -60,11 +58,13 @@ def to_scipy(tensor: Tensor) -> Any:
     return getattr(scipy.sparse, f"{kind}_array")((values, *indices[::-1]), shape=tensor.shape)
 
 
+@method
 def dlpack_device(tensor: Tensor) -> tuple[int, int]:
     gpu = tensor._device.gpu
     return (DLPACK_CPU, 0) if gpu is None else (DLPACK_CUDA, gpu)
 
 
+@method
 def to_dlpack(
     tensor: Tensor,
     stream: int | None,

@@ -16,7 +16,6 @@ from .types import Element, Span, element_of
 DLPACK_CPU, DLPACK_CUDA, _DLPACK_CUDA_MANAGED = 1, 2, 13
 _NO_SYNCHRONISATION, LEGACY_STREAM = -1, 1
 _ON_THE_HOST = (np.ndarray, int, float, complex)
-_SIGNED = {"uint8": "int16", "uint16": "int32", "uint32": "int64"}
 
 
 class Loan:
@@ -122,7 +121,7 @@ def gpu_of(value: Any) -> Device | None:
 
 
 def memory_of(value: Any) -> Memory:
-    """Makes a copy only of an array that is not row-major, or of an unsigned type."""
+    """Makes a copy only of an array that is not row-major."""
     gpu = gpu_of(value)
     if is_torch(value):
         return _from_torch(value, gpu)
@@ -147,7 +146,7 @@ def _from_numpy(value: Any) -> Memory:
     if array.dtype.kind in "OSU":
         raise TypeError(f"expected an array of numbers, but got {type(value).__name__}")
     dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder()
-    array = np.asarray(array, _SIGNED.get(dtype.name, dtype) if dtype.kind == "u" else dtype, "C")
+    array = np.asarray(array, dtype, "C")
     return Memory(element_of(array.dtype), array.shape, host_span(array), Loan(array))
 
 
@@ -156,8 +155,6 @@ def _from_torch(tensor: Any, gpu: Device | None) -> Memory:
     if gpu is None and not tensor.is_cpu:
         raise ValueError(f"a tensor on the device {tensor.device} is not supported")
     tensor = tensor.detach().resolve_conj().resolve_neg().contiguous()
-    if signed := _SIGNED.get(str(tensor.dtype).removeprefix("torch.")):
-        tensor = tensor.to(getattr(torch, signed))
     imported = _native.Imported(torch.utils.dlpack.to_dlpack(tensor))
     if gpu is None:
         return _from_dlpack(tensor, imported, Loan(imported), on_device=False)
@@ -166,7 +163,7 @@ def _from_torch(tensor: Any, gpu: Device | None) -> Memory:
 
 
 def _from_cupy(array: Any, gpu: Device) -> Memory:
-    array = array.astype(_SIGNED.get(array.dtype.name, array.dtype), order="C", copy=False)
+    array = array.astype(array.dtype, order="C", copy=False)
     imported = _native.Imported(array.__dlpack__(stream=_NO_SYNCHRONISATION))
     loan = _GpuLoan(imported, gpu, _cupy_stream(gpu.gpu))
     return _from_dlpack(array, imported, loan, on_device=True)

@@ -6,13 +6,18 @@ from typing import Any
 from . import export
 from .convert import from_host
 from .device import Device, open_device
-from .tensor import Tensor
+from .tensor import Tensor, method
 from .types import TensorType, element_of
 
 _VERSION = 2
 
 
-def state_of(tensor: Tensor) -> dict[str, Any]:
+@method
+def reduce_for_pickle(tensor: Tensor) -> tuple[Any, ...]:
+    return restore_tensor, (_state_of(tensor),)
+
+
+def _state_of(tensor: Tensor) -> dict[str, Any]:
     """Of Python's and NumPy's own types alone."""
     return {
         "version": _VERSION,

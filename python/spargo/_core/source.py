@@ -1,11 +1,22 @@
-"""Programs in MLIR's text, and the caches of their machine code."""
+"""Programs, the ops that they are recorded as, and the caches of their machine code."""
 
 import functools
 import os
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 from .. import _native
 from .device import Device
+from .tensor import Tensor
+from .types import Kind, kind_of
+
+Values = tuple[int, ...]
+Entry = tuple["Op", Values, Values, tuple["Block", ...], str, int]
+"""An op, its operands, its results, its regions, and the file and line that it comes from."""
+Block = tuple[Values, tuple[Entry, ...], Values]
+"""Arguments, ops and results."""
+Recording = tuple[tuple[Kind, ...], Block]
+"""The kinds of the block's arguments, and the block."""
 
 
 class Placement(NamedTuple):
@@ -32,14 +43,53 @@ class Explanation(list[Placement]):
 
 class Source(NamedTuple):
     name: str
-    text: str
+    program: str | Recording
+    """Text is MLIR's."""
     entry: str = ""
 
     def explain(self) -> Explanation:
-        return Explanation(Placement(*row) for row in _native.explain(*self))
+        return Explanation(Placement(*row) for row in _native.explain(self))
 
     def emit(self, stage: str) -> str:
-        return _native.emit(*self, stage)
+        return _native.emit(self, stage)
+
+
+class Op:
+    """What src/frontend/recording builds: a name and attributes. Get one from `op_of`."""
+
+    __slots__ = ("attributes", "functions", "name", "results")
+
+    def __init__(self, name: str, *attributes: Hashable) -> None:
+        self.name, self.attributes = name, attributes
+        self.results: dict[tuple[Kind, ...], Kind] = {}
+        self.functions: dict[tuple[Any, ...], tuple[_native.Function, Kind]] = {}
+        """By a device and the operands' kinds: the program of this op alone, and what it gives."""
+
+    def result_for(self, kinds: tuple[Kind, ...]) -> Kind:
+        if (known := self.results.get(kinds)) is None:
+            try:
+                (fields,) = _native.result_kinds(self.alone(kinds).program)
+            except ValueError as error:
+                if self.name == "expression":
+                    raise
+                raise TypeError(*error.args) from None
+            known = self.results[kinds] = kind_of(*fields)
+        return known
+
+    def function_for(self, key: tuple[Any, ...]) -> tuple[_native.Function, Kind]:
+        if (known := self.functions.get(key)) is None:
+            device, kinds = key[0], key[1:]
+            result = self.result_for(kinds).held
+            known = self.functions[key] = compiled(self.alone(kinds), device), result
+        return known
+
+    def alone(self, kinds: tuple[Kind, ...]) -> Source:
+        operands, results = tuple(range(len(kinds))), (len(kinds),)
+        entry = (self, operands, results, (), "<spargo>", 1)
+        return Source("<spargo>", (kinds, (operands, (entry,), results)))
+
+
+op_of = functools.lru_cache(maxsize=4096)(Op)
 
 
 def _cache_folder() -> str:
@@ -52,4 +102,16 @@ def _cache_folder() -> str:
 
 @functools.lru_cache(maxsize=512)
 def compiled(source: Source, device: Device) -> _native.Function:
-    return device.context.compile(*source, os.fsencode(_cache_folder()))
+    return device.context.compile(source, os.fsencode(_cache_folder()))
+
+
+def call(
+    function: _native.Function, arguments: Sequence[Tensor], device: Device
+) -> list[_native.Handle]:
+    """Runs after the work that other libraries have queued for the arrays that it borrows."""
+    streams, handles = [], []
+    for argument in arguments:
+        handles.append(argument._handle)
+        if argument._loan is not None and (stream := argument._stream()) is not None:
+            streams.append(stream)
+    return device.context.call(function, handles, streams or None)

@@ -4,25 +4,58 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import EllipsisType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 
-import spargo
-
 from .. import _native
-from . import export
 from .device import Device
-from .errors import Blame
 from .foreign import Loan
-from .operators import Operators
-from .types import DENSE, NUMBER, TensorType
+from .types import DENSE, NUMBER, Kind, Shape, TensorType, kind_of
 
 Axis = int | tuple[int, ...] | None
 _Index = slice | EllipsisType | None
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Binary = Callable[["Tensor", object], "Tensor"]
+
+_functions: dict[str, Callable[..., Any]] = {}
+"""What the methods call. Those functions need this class, so they add themselves."""
+
+
+def method(function: _Function) -> _Function:
+    """Marks a function that one of Tensor's methods or operators calls by its name."""
+    _functions[function.__name__] = function
+    return function
+
+
+def _operator(name: str) -> Callable[..., Tensor]:
+    return lambda *operands: _functions["operate"](name, *operands)
+
+
+def _reflected(name: str) -> _Binary:
+    return lambda self, other: _functions["operate"](name, other, self)
+
+
+def _binary(name: str) -> tuple[_Binary, _Binary]:
+    """An operator, with a short way for two tensors, and its reflection."""
+
+    def forward(self: Tensor, other: object) -> Any:
+        if isinstance(other, Tensor) and not self._kind.adapts:
+            return _functions[name](self, other)
+        return _functions["operate"](name, self, other)
+
+    return forward, _reflected(name)
+
+
+def _reduction(name: str) -> Callable[..., Tensor]:
+    def reduce(self: Tensor, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Any:
+        _require_unset(unset)
+        return _functions[name](self, axis, keepdims=keepdims)
+
+    return reduce
 
 
 def _require_unset(options: Mapping[str, object]) -> None:
@@ -34,19 +67,31 @@ def _require_unset(options: Mapping[str, object]) -> None:
             )
 
 
-class Tensor(Operators):
+class Tensor:
     """A dense or sparse tensor that stays on its device, with its plans. See `spargo.asarray`.
 
     Operators follow NumPy and SciPy's sparse arrays, so `*` is elementwise. None writes in place.
     """
 
-    __slots__ = ("__weakref__", "_device", "_handle", "_loan", "_type")
+    # The last two are a Tracer's, which becomes a Tensor once its program has run.
+    __slots__ = (
+        "__weakref__",
+        "_device",
+        "_handle",
+        "_kind",
+        "_loan",
+        "_shape",
+        "_scope",
+        "_value",
+    )
+    __array_priority__ = 1000.0
 
     def __init__(
         self, handle: _native.Handle, type: TensorType, device: Device, loan: Loan | None = None
     ) -> None:
         self._handle = handle
-        self._type = type
+        self._kind = kind_of(type.element, len(type.shape), type.format)
+        self._shape = type.shape
         self._device = device
         self._loan = loan
 
@@ -55,24 +100,28 @@ class Tensor(Operators):
         return None if self._loan is None else self._device.follow(self._loan.stream())
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return self._type.shape
+    def _type(self) -> TensorType:
+        return TensorType(self._kind.element, self._shape, self.format)
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
 
     @property
     def ndim(self) -> int:
-        return len(self.shape)
+        return len(self._shape)
 
     @property
     def size(self) -> int:
-        return math.prod(self.shape)
+        return math.prod(self._shape)
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._type.element.dtype
+        return self._kind.element.dtype
 
     @property
     def format(self) -> str:
-        return DENSE if self._type.format == NUMBER else self._type.format
+        return DENSE if self._kind.format == NUMBER else self._kind.format
 
     @property
     def device(self) -> str:
@@ -83,80 +132,68 @@ class Tensor(Operators):
         """The number of stored values, zeros among them included."""
         return self._handle.array_length(self._handle.array_count() - 1)
 
-    @property
-    def T(self) -> Tensor:
-        return spargo.transpose(self)
+    T, real, imag = (property(_operator(name)) for name in ("transpose", "real", "imag"))
+    conj = _operator("conj")
+    sum, mean, max, min = map(_reduction, ("sum", "mean", "max", "min"))
 
-    @property
-    def real(self) -> Tensor:
-        return spargo.real(self)
+    __matmul__, __rmatmul__ = _binary("matmul")
+    __add__, __radd__ = _binary("add")
+    __sub__, __rsub__ = _binary("subtract")
+    __mul__, __rmul__ = _binary("multiply")
+    __truediv__, __rtruediv__ = _binary("divide")
+    __floordiv__, __rfloordiv__ = _operator("floor_divide"), _reflected("floor_divide")
+    __mod__, __rmod__ = _operator("remainder"), _reflected("remainder")
+    __pow__, __rpow__ = _binary("power")
+    __and__, __rand__ = _binary("bitwise_and")
+    __or__, __ror__ = _binary("bitwise_or")
+    __xor__, __rxor__ = _binary("bitwise_xor")
+    __lt__, __le__ = _binary("less")[0], _binary("less_equal")[0]
+    __gt__, __ge__ = _binary("greater")[0], _binary("greater_equal")[0]
+    __eq__, __ne__ = _binary("equal")[0], _binary("not_equal")[0]  # type: ignore[assignment]
+    __neg__, __abs__, __invert__ = map(_operator, ("negative", "abs", "invert"))
 
-    @property
-    def imag(self) -> Tensor:
-        return spargo.imag(self)
+    def __pos__(self) -> Tensor:
+        return self
 
-    def conj(self) -> Tensor:
-        return spargo.conj(self)
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        return _functions["call_ufunc"](ufunc, method, inputs, options)
 
     def diagonal(self) -> Tensor:
         """Of a square matrix, as a dense vector."""
-        if self.ndim != 2 or self.shape[0] != self.shape[1]:
-            raise ValueError(f"diagonal: expected a square matrix, but got the shape {self.shape}")
-        return spargo.einsum("ii->i", self)
+        return self._derive("diagonal")
 
     def dot(self, other: object) -> Tensor:
-        return spargo.matmul(self, other)
+        return self._derive("matmul", other)
 
     def astype(self, dtype: npt.DTypeLike) -> Tensor:
-        return spargo.astype(self, dtype)
+        return self._derive("astype", dtype)
 
     def asformat(self, format: str) -> Tensor:
-        with Blame("asformat: argument 'format'"):
-            return spargo._core.convert.convert(self, format)
+        return self._derive("asformat", format)
 
     def reshape(self, shape: int | Sequence[int], *more: int) -> Tensor:
-        return spargo.reshape(
-            self, (*shape, *more) if isinstance(shape, Sequence) else (shape, *more)
-        )
-
-    def sum(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
-        _require_unset(unset)
-        return spargo.sum(self, axis, keepdims=keepdims)
-
-    def mean(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
-        _require_unset(unset)
-        return spargo.mean(self, axis, keepdims=keepdims)
-
-    def max(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
-        _require_unset(unset)
-        return spargo.max(self, axis, keepdims=keepdims)
-
-    def min(self, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Tensor:
-        _require_unset(unset)
-        return spargo.min(self, axis, keepdims=keepdims)
+        sizes = (*shape, *more) if isinstance(shape, Sequence) else (shape, *more)
+        return self._derive("reshape", sizes)
 
     def __getitem__(self, key: _Index | tuple[_Index, ...]) -> Tensor:
         """Only adds dimensions, as in `x[:, None]`."""
-        parts = key if isinstance(key, tuple) else (key,)
-        if ellipses := [place for place, part in enumerate(parts) if part is Ellipsis]:
-            skipped = self.ndim - sum(isinstance(part, slice) for part in parts)
-            parts = (*parts[: ellipses[0]], *[slice(None)] * skipped, *parts[ellipses[0] + 1 :])
-        kept = [part for part in parts if part is not None]
-        if len(kept) > self.ndim or any(type(p) is not slice or p != slice(None) for p in kept):
-            raise TypeError(f"a tensor takes only : and None (and ...) as indices, but got {key!r}")
-        sizes = iter(self.shape)
-        return self.reshape([*(1 if part is None else next(sizes) for part in parts), *sizes])
+        return self._derive("add_dimensions", key)
+
+    def _derive(self, name: str, *arguments: object) -> Tensor:
+        result: Tensor = _functions[name](self, *arguments)
+        return result
 
     def __iter__(self) -> NoReturn:
         raise TypeError("a tensor is not iterable; use numpy() or to_scipy()")
 
     def numpy(self) -> npt.NDArray[Any]:
         """A dense copy on the host. bfloat16 becomes float32."""
-        return export.to_numpy(self)
+        array: npt.NDArray[Any] = _functions["to_numpy"](self)
+        return array
 
     def to_scipy(self) -> Any:
         """A copy as a SciPy sparse array. Half-width types become float32."""
-        return export.to_scipy(self)
+        return _functions["to_scipy"](self)
 
     def item(self) -> Any:
         """The only element, as a Python number. It waits for the device."""
@@ -185,7 +222,7 @@ class Tensor(Operators):
     def __array__(
         self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
     ) -> npt.NDArray[Any]:
-        if self._type.is_sparse:
+        if self._kind.is_sparse:
             raise TypeError("a sparse tensor is not made dense unasked; use numpy() or to_scipy()")
         if copy is False:
             raise ValueError("a tensor becomes a NumPy array only as a copy")
@@ -200,25 +237,36 @@ class Tensor(Operators):
         copy: bool | None = None,
     ) -> Any:
         """Shares a dense tensor's memory. Later calls see what the other library writes there."""
-        return export.to_dlpack(self, stream, max_version, dl_device, copy)
+        return _functions["to_dlpack"](self, stream, max_version, dl_device, copy)
 
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return export.dlpack_device(self)
+    def __dlpack_device__(self) -> Any:
+        return _functions["dlpack_device"](self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return spargo.restore_tensor, (spargo._core.pickles.state_of(self),)
+    def __reduce__(self) -> Any:
+        return _functions["reduce_for_pickle"](self)
 
     def matvec(self, x: npt.ArrayLike) -> npt.NDArray[Any]:
         """`self @ x` in NumPy, for `scipy.sparse.linalg`."""
-        return spargo.matmul(self, x).numpy()
+        return self.dot(x).numpy()
 
     def rmatvec(self, x: npt.ArrayLike) -> npt.NDArray[Any]:
         """`self.conj().T @ x` in NumPy, for `scipy.sparse.linalg`."""
-        return spargo._ops.products.adjoint_matmul(self, x).numpy()
+        return self._derive("adjoint_matmul", x).numpy()
 
     matmat, rmatmat = matvec, rmatvec
 
     def __repr__(self) -> str:
-        if self._type.is_sparse:
+        if self._kind.is_sparse:
             return f"<spargo.Tensor: {self._type} with {self.nnz} entries on {self.device}>"
         return f"<spargo.Tensor: {self._type} on {self.device}>\n{self.numpy()}"
+
+
+def tensor_of(handle: Any, kind: Kind, shape: Shape, device: Any) -> Tensor:
+    """Faster than the constructor. An operand may have no device, and a number for its handle."""
+    tensor = object.__new__(Tensor)
+    tensor._handle = handle
+    tensor._kind = kind
+    tensor._shape = shape
+    tensor._device = device
+    tensor._loan = None
+    return tensor

@@ -1,203 +1,246 @@
-"""Records a Python function as an MLIR program.
+"""Records the ops of one call of a function, and runs them as one program.
 
-Each op is an index expression, which the compiler's front end writes as a function of linalg ops.
-A program's text holds no size, so tensors of all sizes share its machine code.
+The recording holds no size and none of Python's numbers, so it is also the key to the machine code.
 """
 
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+import weakref
+from collections.abc import Iterator, Sequence
 from types import FrameType
-from typing import NamedTuple, NoReturn
+from typing import Any
 
-import numpy as np
-
-from .. import _native
-from .foreign import is_array
+from .convert import owned
+from .device import Device, open_device
+from .source import Block, Entry, Op, Source, call, compiled
 from .tensor import Tensor
-from .types import NUMBER, Element, TensorType
+from .types import Kind, Shape
 
+MOST_OPS = 20_000
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_NUMBER_ELEMENTS: dict[type, Element] = {
-    bool: Element.I1,
-    int: Element.I64,
-    float: Element.F64,
-    complex: Element.C64,
-}
-
-
-def number_type(value: object) -> TensorType | None:
-    """For one of Python's own numbers, which takes the width of the tensors that it meets."""
-    element = _NUMBER_ELEMENTS.get(type(value))
-    return None if element is None else TensorType(element, (), NUMBER)
-
-
-def is_operand(value: object) -> bool:
-    return type(value) in _NUMBER_ELEMENTS or is_array(value)
-
-
-@functools.lru_cache(maxsize=1024)
-def spell(type: TensorType) -> str:
-    return _native.spell_type(type)
 
 
 class Tracer(Tensor):
-    """Stands for a tensor while a function is traced."""
+    """A recorded result. Whoever still holds it when the program runs has a Tensor."""
 
-    __slots__ = ("adapts", "name", "scope")
+    __slots__ = ()
+    _scope: Scope
+    _value: int
 
-    def __init__(self, name: str, type: TensorType, scope: list[str], adapts: bool = False) -> None:
-        self.name = name
-        self.scope = scope
-        self.adapts = adapts
-        self._type = type
-
-    def __getattr__(self, name: str) -> NoReturn:
-        if name not in Tensor.__slots__:
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("_handle", "_device"):
             raise AttributeError(f"a tensor has no attribute {name!r}")
-        raise TypeError(
-            "within spargo.jit a tensor has a shape and a dtype, but no values or device yet; use "
-            "spargo.where, while_loop or fori_loop, or name the argument in static_argnames"
-        )
+        self._scope.trace.read(self)
+        return getattr(self, name)
 
-    def __array__(self, dtype: object = None, copy: bool | None = None) -> NoReturn:
-        raise TypeError(
-            "within spargo.jit a tensor has no values for NumPy or SciPy to work on; use Spargo's "
-            "functions, and for a SciPy matrix write spargo.asarray(matrix) @ x"
-        )
+    @property
+    def device(self) -> str:
+        return self._scope.trace.settle().name
 
     def __repr__(self) -> str:
+        if self._scope.trace is active.trace and self._scope.trace.can_read(self):
+            return super().__repr__()
         return f"<traced spargo.Tensor: {self._type}>"
 
 
-class _Capture(NamedTuple):
-    value: object
-    tracer: Tracer
-    as_used: object
-    """A copy of a NumPy array, which the function may go on to overwrite."""
+class Scope:
+    """The ops of a function, or of a loop's body or a branch within it."""
 
-    def has_changed(self) -> bool:
-        if not isinstance(self.value, np.ndarray):
-            return False
-        return self.value.tobytes() != np.asarray(self.as_used).tobytes()
+    __slots__ = ("arguments", "entries", "trace", "tracers")
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.arguments: list[int] = []
+        self.entries: list[Entry] = []
+        self.tracers: list[weakref.ref[Tracer]] = []
 
 
 class Trace:
-    def __init__(self, type_of: Callable[[object], TensorType], locates: bool) -> None:
-        self._type_of = type_of
-        self._locates = locates
-        self._scopes: list[list[str]] = [[]]
-        self._names = 0
-        self._parameters: list[Tracer] = []
-        self._lifted: dict[int, _Capture] = {}
-        self.declarations: list[str] = []
-        self._captures: list[_Capture] = []
+    def __init__(self, name: str, likely_device: Device | None = None) -> None:
+        self.name = name
+        self.device: Device | None = None
+        self.likely_device = likely_device
+        self.snapshots: dict[int, tuple[Any, Tensor]] = {}
+        """By the id of each NumPy array that was used: a copy, and the tensor over that."""
+        self.guests: dict[int, weakref.ref[Tensor]] = {}
+        """By id, the tensors made from the host's arrays, which go wherever the others are."""
+        self.cuts: list[tuple[Source, str]] = []
+        """What was run early because Python read a value, and where it did."""
+        self.has_ended = False
+        self._begin()
 
-    def captured(self) -> list[object]:
-        """What the function uses from outside. These are passed after its arguments."""
-        return [one.as_used if one.has_changed() else one.value for one in self._captures]
+    def _begin(self) -> None:
+        self._scopes = [Scope(self)]
+        self._count = self._ops = 0
+        self._inputs: list[Tensor] = []
+        self._numbers_of_inputs: dict[int, int] = {}
 
-    def value(self, type: TensorType, adapts: bool = False) -> Tracer:
-        """A new name in the current scope."""
-        self._names += 1
-        return Tracer(f"%v{self._names}", type, self._scopes[-1], adapts)
+    @property
+    def is_nested(self) -> bool:
+        return len(self._scopes) > 1
 
-    def add(self, line: str) -> None:
-        self._scopes[-1].append(line)
+    def place(self, device: Device) -> None:
+        if self.device not in (None, device):
+            assert self.device is not None
+            raise ValueError(
+                f"{self.name} uses a tensor on {device.name}, but another is on {self.device.name}"
+            )
+        self.device = device
 
-    def define(self, op: str, type: TensorType, adapts: bool = False) -> Tracer:
-        result = self.value(type, adapts)
-        self.add(f"{result.name} = {op}")
+    def settle(self) -> Device:
+        """The device, which is the default one unless a tensor has decided it by now."""
+        self.device = self.device or open_device()
+        return self.device
+
+    def is_guest(self, tensor: Tensor) -> bool:
+        return id(tensor) in self.guests and self.guests[id(tensor)]() is tensor
+
+    def lift(self, tensor: Tensor) -> int:
+        """The number of its value. Anything from outside becomes a parameter."""
+        if type(tensor) is Tracer and tensor._scope in self._scopes:
+            return tensor._value
+        if (number := self._numbers_of_inputs.get(id(tensor))) is None:
+            device = tensor._device
+            if device is not None and device is not self.device and not self.is_guest(tensor):
+                self.place(device)
+            number = self._numbers_of_inputs[id(tensor)] = self._count
+            self._count += 1
+            self._inputs.append(tensor)
+            self._scopes[0].arguments.append(number)
+        return number
+
+    def _define(self, kind: Kind, shape: Shape) -> Tracer:
+        tracer = object.__new__(Tracer)
+        tracer._kind = kind
+        tracer._shape = shape
+        tracer._loan = None
+        tracer._scope = scope = self._scopes[-1]
+        tracer._value = self._count
+        self._count += 1
+        scope.tracers.append(weakref.ref(tracer))
+        return tracer
+
+    def record(self, op: Op, operands: Sequence[Tensor], shape: Shape) -> Tracer:
+        """An op with one result, whose kind the front end knows."""
+        values = tuple(map(self.lift, operands))
+        kinds = tuple([operand._kind for operand in operands])
+        result = self._define(op.results.get(kinds) or op.result_for(kinds), shape)
+        self._add(op, values, (result._value,), ())
         return result
 
+    def record_with(
+        self,
+        op: Op,
+        operands: Sequence[Tensor],
+        results: Sequence[tuple[Kind, Shape]],
+        regions: tuple[Block, ...] = (),
+    ) -> list[Tensor]:
+        values = tuple(map(self.lift, operands))
+        made = [self._define(*result) for result in results]
+        self._add(op, values, tuple([tracer._value for tracer in made]), regions)
+        return list(made)
+
+    def _add(
+        self,
+        op: Op,
+        operands: tuple[int, ...],
+        results: tuple[int, ...],
+        regions: tuple[Block, ...],
+    ) -> None:
+        self._ops += 1
+        if self._ops > MOST_OPS:
+            raise ValueError(
+                f"{self.name} has over {MOST_OPS:,} ops, which is the limit of spargo.jit; write "
+                "the repetition with spargo.fori_loop"
+            )
+        self._scopes[-1].entries.append((op, operands, results, regions, *_caller()))
+
+    @property
+    def scope(self) -> Scope:
+        return self._scopes[-1]
+
     @contextlib.contextmanager
-    def scope(self) -> Iterator[list[str]]:
-        self._scopes.append([])
+    def resume(self, scope: Scope) -> Iterator[None]:
+        self._scopes.append(scope)
         try:
-            yield self._scopes[-1]
+            yield
         finally:
             self._scopes.pop()
 
-    def parameter(self, type: TensorType) -> Tracer:
-        parameter = self.value(type, adapts=type.format == NUMBER)
-        parameter.scope = self._scopes[0]
-        self._parameters.append(parameter)
-        return parameter
+    @contextlib.contextmanager
+    def region(self, like: Sequence[Tensor]) -> Iterator[list[Tensor]]:
+        """Opens a block with arguments like these. `close` gives what was recorded in it."""
+        with self.resume(Scope(self)):
+            arguments = [self._define(model._kind, model._shape) for model in like]
+            self.scope.arguments = [argument._value for argument in arguments]
+            yield list(arguments)
 
-    def lift(self, value: object) -> Tracer:
-        if isinstance(value, Tracer):
-            if not any(value.scope is scope for scope in self._scopes):
-                raise TypeError("this tensor was made in a loop or a trace that has ended")
-            return value
-        number = number_type(value)
-        if isinstance(value, list | tuple) and any(isinstance(x, Tracer) for x in value):
-            raise TypeError("this list holds separate tensors or numbers; pass one array instead")
-        known = self._lifted.get(id(value))
-        # Equal numbers stay apart, or the text would depend on which sizes happen to be equal.
-        if number is not None or known is None or known.has_changed():
-            tracer = self.parameter(number or self._type_of(value))
-            as_used = value.copy() if isinstance(value, np.ndarray) else value
-            known = self._lifted[id(value)] = _Capture(value, tracer, as_used)
-            self._captures.append(known)
-        return known.tracer
+    def close(self, results: Sequence[Tensor]) -> Block:
+        values, scope = tuple(map(self.lift, results)), self._scopes[-1]
+        return tuple(scope.arguments), tuple(scope.entries), values
 
-    def evaluate(self, expression: str, operands: Mapping[str, Tracer]) -> Tracer:
-        name = f"op{len(self.declarations)}"
-        fields = [(key, operand._type, operand.adapts) for key, operand in operands.items()]
-        text, result, adapts = _native.translate(expression, fields, name, self._location())
-        self.declarations.append(text.replace("func.func", "func.func private", 1))
-        type = TensorType.of(result)
-        arguments = list(operands.values())
-        call = (
-            f"func.call @{name}({names_of(arguments)}) : ({types_of(arguments)}) -> {spell(type)}"
-        )
-        return self.define(call, type, adapts)
+    def held(self) -> list[Tracer]:
+        """Those that were returned or stored, or that the running function has in its variables."""
+        return [tracer for weak in self._scopes[0].tracers if (tracer := weak()) is not None]
 
-    def convert(self, tensor: Tracer, format: str) -> Tracer:
-        type = tensor._type._replace(format=format)
-        return self.define(
-            f"sparse_tensor.convert {tensor.name} : {spell(tensor._type)} to {spell(type)}", type
-        )
+    def source(self, results: Sequence[Tensor]) -> Source:
+        block = self.close(results)
+        return Source(self.name, (tuple([tensor._kind for tensor in self._inputs]), block))
 
-    def number(self, scalar: Tracer, element: Element | None = None) -> Tracer:
-        """A tensor of rank 0 as a plain number, cast if an element type is given."""
-        cast = "" if element is None else element.cast
-        return self.evaluate(f"r = {cast}(x)", {"x": scalar})
+    def run(self) -> Source | None:
+        """Gives their values to the tracers that are held, and starts a new recording."""
+        results, source = self.held(), None
+        if results:
+            source, device = self.source(results), self.settle()
+            handles = call(compiled(source, device), self._inputs, device)
+            for tensor, handle in zip(results, handles, strict=True):
+                del tensor._scope
+                tensor.__class__ = Tensor  # type: ignore[assignment]
+                tensor._handle, tensor._kind, tensor._device = handle, tensor._kind.held, device
+        self._begin()
+        return source
 
-    def index(self, size: int) -> str:
-        number = self.lift(size)
-        return self.define(f"arith.index_cast {number.name} : i64 to index", number._type).name
+    def can_read(self, tracer: Tracer) -> bool:
+        is_its_turn = self.has_ended or active.trace is self
+        return is_its_turn and self._scopes == [tracer._scope]
 
-    def program(self, results: list[Tracer]) -> str:
-        parameters = ", ".join(f"{value.name}: {spell(value._type)}" for value in self._parameters)
-        ending = f"return {names_of(results)} : {types_of(results)}" if results else "return"
-        header = f"func.func @main({parameters}) -> ({types_of(results)}) {{"
-        return "\n".join([header, *self._scopes[0], ending, "}", *self.declarations])
+    def read(self, tracer: Tracer) -> None:
+        if tracer._scope not in self._scopes:
+            raise TypeError("this tensor was made in a loop or a branch that has ended")
+        if self.is_nested:
+            raise TypeError(
+                "within a loop or a branch of spargo.jit, a tensor has a shape and a dtype but no "
+                "values yet; use spargo.where, cond, while_loop or fori_loop"
+            )
+        if not self.can_read(tracer):
+            raise TypeError(f"this tensor gets its values when {self.name} ends, on another thread")
+        if source := self.run():
+            self.cuts.append((source, "{}:{}:1".format(*_caller())))
 
-    def _location(self) -> str:
-        """Where the user's code is, in MLIR's spelling."""
-        frame: FrameType | None = sys._getframe() if self._locates else None
-        while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-            frame = frame.f_back
-        if frame is None:
-            return ""
-        name = "".join(
-            f"\\{byte:02X}" for byte in frame.f_code.co_filename.encode(errors="replace")
-        )
-        return f'"{name}":{frame.f_lineno}:1'
+    def end(self) -> None:
+        """What has not run by now runs if it is read, so it may borrow nothing any more."""
+        self.has_ended = True
+        self.snapshots.clear()
+        if self._scopes[0].tracers and self.held():
+            self._inputs = list(map(owned, self._inputs))
+        else:
+            self._begin()
+        for weak in self.guests.values():
+            if (guest := weak()) is not None:
+                guest._handle, guest._loan = owned(guest)._handle, None
+                guest._device = self.settle()
 
 
-def names_of(values: list[Tracer]) -> str:
-    return ", ".join(value.name for value in values)
-
-
-def types_of(values: list[Tracer]) -> str:
-    return ", ".join(spell(value._type) for value in values)
+def _caller() -> tuple[str, int]:
+    """The file and line of the user's code."""
+    frame: FrameType = sys._getframe(3)
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno
 
 
 class _Active(threading.local):
@@ -205,9 +248,3 @@ class _Active(threading.local):
 
 
 active = _Active()
-
-
-def current_trace() -> Trace:
-    """For the body of a primitive, which only ever runs within a trace."""
-    assert active.trace is not None
-    return active.trace

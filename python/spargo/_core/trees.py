@@ -1,73 +1,105 @@
 """Nested tuples, lists and dicts of values."""
 
-import weakref
-from collections.abc import Callable, Hashable, Iterator
+import copy
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
-
-from .objects import can_be_weak, may_hold_arrays
 
 
 class _Branch(NamedTuple):
     kind: type
-    keys: tuple[Hashable, ...] | None
-    children: tuple[Hashable, ...]
+    keys: tuple[Any, ...] | None
+    children: tuple[Any, ...]
 
 
-class Fixed(NamedTuple):
-    """A value that is part of the structure. Its type keeps 1, 1.0 and True apart."""
-
-    kind: object
+class _Fixed(NamedTuple):
     value: Any
 
 
-def fixed(value: object) -> Hashable:
-    """An object is held weakly, so that a structure that is kept does not keep its tensors."""
-    if can_be_weak(value):
-        return weakref.ref(value)
-    return Fixed(_kind_of(value), value)
-
-
-def _kind_of(value: object) -> object:
-    return (type(value), *map(_kind_of, value)) if isinstance(value, tuple) else type(value)
-
-
-def objects_in(structure: Hashable) -> Iterator[object]:
-    """The fixed values that may hold arrays."""
-    if isinstance(structure, _Branch):
-        for child in structure.children:
-            yield from objects_in(child)
-    elif structure is not None and may_hold_arrays(value := rebuild(structure, iter(()))):
-        yield value
-
-
-def flatten(
-    tree: Any,
-    is_leaf: Callable[[object], bool],
-    leaves: list[Any],
-    fix: Callable[[object], Hashable] = lambda value: Fixed(type(value), value),
-) -> Hashable:
+def flatten(tree: Any, is_leaf: Callable[[object], bool], leaves: list[Any]) -> Any:
     """Appends the leaves, and returns the structure around them."""
     if isinstance(tree, dict):
-        children = tuple(flatten(child, is_leaf, leaves, fix) for child in tree.values())
+        children = tuple([flatten(child, is_leaf, leaves) for child in tree.values()])
         return _Branch(dict, tuple(tree), children)
     if isinstance(tree, tuple | list):
-        return _Branch(
-            type(tree), None, tuple(flatten(child, is_leaf, leaves, fix) for child in tree)
-        )
+        return _Branch(type(tree), None, tuple([flatten(child, is_leaf, leaves) for child in tree]))
     if not is_leaf(tree):
-        return fix(tree)
+        return _Fixed(tree)
     leaves.append(tree)
     return None
 
 
-def rebuild(structure: Hashable, leaves: Iterator[Any]) -> Any:
-    if isinstance(structure, Fixed):
-        return structure.value
-    if isinstance(structure, weakref.ref):
-        return structure()
-    if not isinstance(structure, _Branch):
+def rebuild(structure: Any, leaves: Iterator[Any]) -> Any:
+    if structure is None:
         return next(leaves)
+    if isinstance(structure, _Fixed):
+        return structure.value
     children = [rebuild(child, leaves) for child in structure.children]
     if structure.keys is not None:
         return dict(zip(structure.keys, children, strict=True))
-    return getattr(structure.kind, "_make", structure.kind)(children)
+    return _sequence(structure.kind, children)
+
+
+def _sequence(kind: type, items: list[Any]) -> Any:
+    return getattr(kind, "_make", kind)(items)
+
+
+def ordered_like(model: Any, tree: Any) -> Any:
+    """With the keys of its dicts in the model's order."""
+    if isinstance(model, dict) and isinstance(tree, dict) and model.keys() == tree.keys():
+        return {key: ordered_like(value, tree[key]) for key, value in model.items()}
+    if isinstance(model, tuple | list) and type(tree) is type(model) and len(model) == len(tree):
+        return _sequence(type(tree), list(map(ordered_like, model, tree)))
+    return tree
+
+
+class Substitution:
+    """Replaces leaves for the length of a call. A container with none to replace stays itself."""
+
+    def __init__(self, replace: Callable[[Any], Any]) -> None:
+        self._replace = replace
+        self._made: dict[int, tuple[Any, Any]] = {}
+        """By the id of each value that was seen: that value, and what stands for it."""
+        self._twins: list[tuple[Any, Any, Any]] = []
+
+    def into(self, tree: Any) -> Any:
+        if id(tree) not in self._made:
+            self._made[id(tree)] = tree, tree  # A container may hold itself.
+            self._made[id(tree)] = tree, self._substitute(tree)
+        return self._made[id(tree)][1]
+
+    def _substitute(self, tree: Any) -> Any:
+        if not isinstance(tree, dict | list | tuple):
+            return self._replace(tree)
+        old = _items(tree)
+        new = [item if isinstance(item, int | float | str) else self.into(item) for item in old]
+        if _are_same(old, new):
+            return tree
+        if isinstance(tree, tuple):
+            return _sequence(type(tree), new)
+        twin = copy.copy(tree)
+        _assign(twin, tree, new)
+        self._twins.append((tree, twin, copy.copy(twin)))
+        return twin
+
+    def write_back(self) -> None:
+        """Makes the changes to the caller's lists and dicts that the call made to their twins."""
+        originals = {id(made): original for original, made in self._made.values()}
+        for tree, twin, before in self._twins:
+            if not (_are_same(twin, before) and _are_same(_items(twin), _items(before))):
+                _assign(tree, twin, [originals.get(id(item), item) for item in _items(twin)])
+
+
+def _items(container: Any) -> list[Any]:
+    return list(container.values() if isinstance(container, dict) else container)
+
+
+def _are_same(old: Any, new: Any) -> bool:
+    return len(old) == len(new) and all(a is b for a, b in zip(old, new, strict=True))
+
+
+def _assign(container: Any, keys: Any, items: list[Any]) -> None:
+    if isinstance(container, list):
+        container[:] = items
+    else:
+        container.clear()
+        container.update(zip(keys, items, strict=True))

@@ -24,6 +24,10 @@ class Element(enum.IntEnum):
     F64 = 8
     C32 = 9
     C64 = 10
+    U8 = 11
+    U16 = 12
+    U32 = 13
+    U64 = 14
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -39,7 +43,7 @@ class Element(enum.IntEnum):
 
     @property
     def is_whole(self) -> bool:
-        return self <= Element.I64
+        return not Element.F16 <= self <= Element.C64
 
     @property
     def is_half(self) -> bool:
@@ -49,6 +53,7 @@ class Element(enum.IntEnum):
 _NAMES = [
     *["bool", "int8", "int16", "int32", "int64"],
     *["float16", "bfloat16", "float32", "float64", "complex64", "complex128"],
+    *["uint8", "uint16", "uint32", "uint64"],
 ]
 _DTYPES = [bfloat16 if name == "bfloat16" else np.dtype(name) for name in _NAMES]
 _ELEMENTS = {element.dtype: element for element in Element}
@@ -72,17 +77,18 @@ DENSE = "dense"
 NUMBER = "number"
 """The format of a scalar that is no tensor within a program."""
 
+Shape = tuple[int, ...]
 Span = tuple[int, int, bool]
 """An address, a count of items and whether they are on the device."""
 
 
 class TensorType(NamedTuple):
     element: Element
-    shape: tuple[int, ...]
+    shape: Shape
     format: str = DENSE
 
     @staticmethod
-    def of(fields: tuple[int, tuple[int, ...], str]) -> "TensorType":
+    def of(fields: tuple[int, Shape, str]) -> "TensorType":
         return TensorType(Element(fields[0]), fields[1], fields[2])
 
     @property
@@ -91,3 +97,26 @@ class TensorType(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.format} {self.element.dtype_name} of shape {self.shape}"
+
+
+class Kind:
+    """All of a type that machine code depends on, so not its sizes. Equal kinds are one object."""
+
+    __slots__ = ("adapts", "element", "format", "held", "is_sparse", "is_whole", "rank")
+
+    def __init__(self, element: int, rank: int, format: str, adapts: bool) -> None:
+        self.element, self.rank, self.format = Element(element), rank, format
+        self.adapts = adapts
+        """It stands for a Python number, and takes the width of the tensors that it meets."""
+        self.is_sparse = format not in (DENSE, NUMBER)
+        self.is_whole = self.element.is_whole
+        self.held = kind_of(element, 0) if format == NUMBER and not adapts else self
+        """The kind of the tensor that holds it once its program has run."""
+
+
+_kinds: dict[tuple[int, int, str, bool], Kind] = {}
+
+
+def kind_of(element: int, rank: int, format: str = DENSE, adapts: bool = False) -> Kind:
+    key = element, rank, format, adapts
+    return _kinds.get(key) or _kinds.setdefault(key, Kind(*key))

@@ -3,97 +3,135 @@
 A result is sparse where an operand's pattern bounds it, as for `abs(A)`, `A * x` and `A + B`.
 """
 
-import math
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
+from .._core.apply import apply, number, take, take_tensors
 from .._core.errors import Blame
-from .._core.jit import Primitive, primitive
-from .._core.tensor import Tensor
-from .._core.trace import Tracer, active, current_trace
-from .._core.trees import Fixed
-from .._core.types import DENSE, Element, element_of
-from .shapes import access, reshaped
+from .._core.source import Op
+from .._core.tensor import Tensor, method
+from .._core.types import DENSE, Element, Shape
+from .numbers import COMPARISONS, argument_for, is_literal, keeps_zero, rounded
+from .shapes import reshaped
+from .storage import convert
+from .terms import Term, at, compute, literal
 
-_INEXACT = ("float", "bfloat", "complex")
-_INTEGER_BITS = {"int8": 8, "uint8": 16, "int16": 16, "uint16": 32, "int32": 32}
-"""Of the types that arrays are taken as."""
+Unary = Callable[[object], Tensor]
+Binary = Callable[[object, object], Tensor]
+
+_ZERO = literal(0)
+
+FUNCTIONS: dict[str, tuple[Callable[..., Tensor], str]] = {}
+"""By name: the function, and what an index expression calls it."""
 
 
-def _apply(name: str, operation: str, operands: dict[str, Any]) -> Tensor:
-    """An operand that is no tracer is a literal."""
-    trace = current_trace()
-    tensors = {key: value for key, value in operands.items() if isinstance(value, Tracer)}
+@functools.cache
+def over_elements(function: str, rank: int, count: int) -> Op:
+    """For operands of one shape."""
+    return compute((function, *(at(n, range(rank)) for n in range(count))), range(rank))
+
+
+def _common_shape(name: str, names: Sequence[str], operands: Sequence[Any]) -> Shape:
+    shapes = {x._shape for x in operands if isinstance(x, Tensor) and x._shape}
+    if len(shapes) < 2:
+        return next(iter(shapes), ())
     try:
-        shape = np.broadcast_shapes(*(tensor.shape for tensor in tensors.values()))
+        return np.broadcast_shapes(*shapes)
     except ValueError:
-        shapes = " and ".join(f"{key!r} has shape {t.shape}" for key, t in tensors.items())
-        raise ValueError(f"{name}: argument {shapes}, which do not broadcast") from None
+        pairs = [pair for pair in zip(names, operands, strict=True) if isinstance(pair[1], Tensor)]
+        have = " and ".join(f"{key!r} has shape {tensor.shape}" for key, tensor in pairs)
+        raise ValueError(f"{name}: argument {have}, which do not broadcast") from None
 
-    terms = {key: repr(value) for key, value in operands.items() if key not in tensors}
-    for key, tensor in tensors.items():
-        first = len(shape) - tensor.ndim
-        axes = [axis for axis, size in enumerate(tensor.shape, first) if size == shape[axis]]
-        if len(axes) < tensor.ndim:
-            dense = trace.convert(tensor, DENSE) if tensor._type.is_sparse else tensor
-            tensors[key] = reshaped(dense, tuple(shape[axis] for axis in axes))
-        terms[key] = access(key, axes)
-    value = f"{operation}({', '.join(terms[key] for key in operands)})"
+
+def _broadcast(tensor: Tensor, shape: Shape) -> tuple[Tensor, Sequence[int]]:
+    """The tensor without the dimensions that are stretched, and the result's that it has."""
+    first = len(shape) - tensor.ndim
+    if tensor._shape == shape[first:]:
+        return tensor, range(first, len(shape))
+    axes = [axis for axis, size in enumerate(tensor._shape, first) if size == shape[axis]]
+    return reshaped(convert(tensor, DENSE), tuple(shape[axis] for axis in axes)), axes
+
+
+def _apply(name: str, function: str, names: Sequence[str], arguments: Sequence[Any]) -> Tensor:
+    values = take(name, names, arguments)
+    shape = _common_shape(name, names, values)
+    # A condition has no say in the result's type.
+    typed = values[1:] if function == "where" else values
+    partner = next((x for x in typed if isinstance(x, Tensor) and not x._kind.adapts), None)
+    has_sparse = any(isinstance(x, Tensor) and x._kind.is_sparse for x in values)
+    operands: list[Tensor] = []
+    terms: list[Term] = []
     try:
-        return trace.evaluate(f"{access('r', range(len(shape)))} = {value}", tensors)
-    except ValueError as error:
-        # The user wrote no expression, so its column and its text would only confuse.
-        reason = str(error).splitlines()[0].partition(": ")[2]
-        raise TypeError(f"{name}: argument {' or '.join(map(repr, operands))}: {reason}") from None
+        for place, value in enumerate(values):
+            if isinstance(value, Tensor):
+                value, axes = _broadcast(value, shape)
+            elif partner is not None and is_literal(
+                function, place, value, partner._kind, has_sparse
+            ):
+                terms.append(literal(value))
+                continue
+            else:
+                is_condition = function == "where" and place == 0
+                kind = None if is_condition or partner is None else partner._kind
+                value, axes = number(argument_for(function, value, kind)), ()
+            terms.append(at(len(operands), axes))
+            operands.append(value)
+        if partner is None:
+            # As in NumPy, a function of Python's numbers has one of the default types.
+            terms[-1] = (operands[-1]._kind.element.cast, terms[-1])
+        term = _term(function, terms, values)
+        return apply(compute(term, range(len(shape))), operands, shape)
+    except TypeError as error:
+        error.args = (f"{name}: argument {' or '.join(map(repr, names))}: {error}",)
+        raise
 
 
-def _dtype_name(value: object) -> str:
-    if isinstance(value, Tensor):
-        return value._type.element.dtype_name
-    return str(getattr(value, "dtype", "")).removeprefix("torch.")
+def _term(function: str, terms: list[Term], values: list[Any]) -> Term:
+    if function == "pow" and terms[1] == literal(0.5):
+        return ("sqrt", ("mul", terms[0], literal(1.0)))  # As in NumPy, which shows at -inf.
+    term = (function, *terms)
+    if len(values) != 2 or isinstance(values[0], Tensor) == isinstance(values[1], Tensor):
+        return term
+    place = int(isinstance(values[1], Tensor))
+    tensor, value = values[place], values[1 - place]
+    if terms[1 - place][0] != "at" or not tensor._kind.is_sparse:
+        return term
+    if not keeps_zero(function, rounded(value, tensor._kind), is_first=place == 1):
+        return term
+    # The compiler cannot see the number, so it is told that absent entries stay so.
+    is_stored = ("ne", terms[place], _ZERO)
+    return (
+        ("and", is_stored, term) if function in COMPARISONS else ("where", is_stored, term, _ZERO)
+    )
 
 
-def _literal(value: Any, other: object, operation: str) -> Any:
-    """Within a trace a plain number is part of the program.
-
-    Outside, each number would need a program of its own. So it is that only where it decides
-    whether the result is sparse, or may not fit in the other operand's type.
-    """
-    if type(value) is int and abs(value) >= 2**63 and _dtype_name(other).startswith(_INEXACT):
-        value = float(value)
-    if type(value) is int and abs(value) < 2**63:
-        overflows = value.bit_length() >= _INTEGER_BITS.get(_dtype_name(other), 64)
-    elif type(value) is float and math.isfinite(value):
-        overflows = False
-    else:
-        return value
-    keeps_pattern = operation == "pow" or (value == 0 and operation in ("add", "sub", "max", "min"))
-    return Fixed(type(value), value) if active.trace or overflows or keeps_pattern else value
-
-
-def _named(function: Callable[..., Tensor], name: str) -> Primitive[..., Tensor]:
+def _named(name: str, operation: str, function: Any) -> Any:
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"As `numpy.{name}`."
-    return Primitive(function)
-
-
-def _unary(name: str, operation: str = "") -> Callable[[object], Tensor]:
-    return _named(lambda x: _apply(name, operation or name, {"x": x}), name)
-
-
-def _binary(name: str, operation: str) -> Callable[[object, object], Tensor]:
-    traced = _named(lambda a, b: _apply(name, operation, {"a": a, "b": b}), name)
-
-    def function(a: object, b: object) -> Tensor:
-        if type(a) is Tensor and type(b) is Tensor:
-            return traced._of_pair(a, b)
-        return traced(_literal(a, b, operation), _literal(b, a, operation))
-
-    function.__name__, function.__doc__ = name, traced.__doc__
+    function.__module__ = "spargo"
+    FUNCTIONS[name] = method(function), operation
     return function
+
+
+def _unary(name: str, operation: str = "") -> Unary:
+    operation = operation or name
+    function: Unary = _named(name, operation, lambda x: _apply(name, operation, ["x"], [x]))
+    return function
+
+
+def _binary(name: str, operation: str) -> Binary:
+    def function(a: object, b: object) -> Tensor:
+        if type(a) is type(b) is Tensor and a._shape == b._shape != () and a._device is b._device:
+            op = over_elements(operation, len(a._shape), 2)
+            if (a._kind, b._kind) in op.results:
+                return apply(op, (a, b), a._shape)
+        return _apply(name, operation, ["a", "b"], [a, b])
+
+    named: Binary = _named(name, operation, function)
+    return named
 
 
 add = _binary("add", "add")
@@ -129,48 +167,32 @@ cos = _unary("cos")
 tanh = _unary("tanh")
 
 
-@primitive()
-def imag(x: Any) -> Tensor:
-    """As `numpy.imag`."""
-    if x.dtype.kind == "c":
-        return _apply("imag", "imag", {"x": x})
-    return multiply(astype(x, bool), False).astype(x.dtype)
+def _map(tensor: Tensor, term: Callable[[Term], Term]) -> Tensor:
+    axes = range(tensor.ndim)
+    return apply(compute(term(at(0, axes)), axes), [tensor], tensor.shape)
 
 
-@primitive()
-def invert(x: Any) -> Tensor:
-    """As `numpy.invert`."""
-    if x._type.element == Element.I1:
-        return equal(x, 0)
-    return _apply("invert", "xor", {"x": x, "ones": -1})
+def _imag(x: object) -> Tensor:
+    (tensor,) = take_tensors("imag", ["x"], [x])
+    if tensor.dtype.kind == "c":
+        return _map(tensor, lambda element: ("imag", element))
+    cast = tensor._kind.element.cast
+    return _map(tensor, lambda element: (cast, ("gt", ("i1", element), literal(1))))
 
 
-_where = _named(
-    lambda condition, a, b: _apply("where", "where", {"condition": condition, "a": a, "b": b}),
-    "where",
-)
+def _invert(x: object) -> Tensor:
+    (tensor,) = take_tensors("invert", ["x"], [x])
+    if tensor._kind.element == Element.I1:
+        return _map(tensor, lambda element: ("eq", element, _ZERO))
+    ones = ("neg", (tensor._kind.element.cast, literal(1)))
+    with Blame("invert: argument 'x'"):
+        return _map(tensor, lambda element: ("xor", element, ones))
 
 
-def _is_plain_zero(value: Any) -> bool:
-    return type(value) in (int, float) and value == 0 and math.copysign(1, value) > 0
+imag: Unary = _named("imag", "", _imag)
+invert: Unary = _named("invert", "", _invert)
 
 
 def where(condition: object, a: object, b: object) -> Tensor:
     """As `numpy.where` with three arguments."""
-    # A zero decides whether the result is sparse, so it is part of the program.
-    a, b = (Fixed(type(x), x) if _is_plain_zero(x) else x for x in (a, b))
-    return _where(condition, a, b)
-
-
-def astype(x: object, dtype: npt.DTypeLike) -> Tensor:
-    """The tensor with another element type. A complex one is not made real."""
-    with Blame("astype: argument 'dtype'"):
-        element = element_of(dtype)
-    return _astype(x, element)
-
-
-@primitive("element")
-def _astype(x: Any, element: Element) -> Tensor:
-    if x._type.element == element and not x.adapts:
-        return current_trace().lift(x)
-    return _apply("astype", element.cast, {"x": x})
+    return _apply("where", "where", ["condition", "a", "b"], [condition, a, b])

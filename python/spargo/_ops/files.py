@@ -3,10 +3,11 @@
 import os
 
 from .. import _native
-from .._core.convert import adopt, as_tensor, convert, device_of
+from .._core.convert import adopt, as_tensor, device_of
 from .._core.device import open_device
 from .._core.errors import Blame
 from .._core.tensor import Tensor
+from .storage import convert
 
 
 def read(

@@ -2,62 +2,88 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
+from .. import _native
+from .._core.apply import apply, fixed, number, take, take_tensors
 from .._core.errors import Blame
-from .._core.jit import Primitive, primitive
-from .._core.tensor import Tensor
-from .._core.trace import Tracer, current_trace
+from .._core.source import Op, op_of
+from .._core.tensor import Tensor, method
+from .terms import at, compute
 
+
+def contraction(inputs: Sequence[str], output: str, into_last: bool = False) -> Op:
+    """The product of operands with these letters as indices, summed over those the output lacks."""
+    term = at(0, inputs[0])
+    for operand, indices in enumerate(inputs[1:], 1):
+        term = ("mul", term, at(operand, indices))
+    return compute(term, output, into_last=into_last)
+
+
+_MOST_OPERANDS = 500
 _MATMULS = {
-    (1, 1): "r = a(k) * b(k)",
-    (1, 2): "r(j) = a(k) * b(k,j)",
-    (2, 1): "r(i) = a(i,k) * b(k)",
-    (2, 2): "r(i,j) = a(i,k) * b(k,j)",
+    (1, 1): contraction(["k", "k"], ""),
+    (1, 2): contraction(["k", "kj"], "j"),
+    (2, 1): contraction(["ik", "k"], "i"),
+    (2, 2): contraction(["ik", "kj"], "ij"),
 }
+_SDDMM = compute(("mul", at(0, "ij"), ("mul", at(1, "ik"), at(2, "kj"))), "ij")
 
 
-def _require_matrix_product(name: str, a: Tracer, b: Tracer, ranks: tuple[int, ...]) -> None:
+def _mismatch(name: str, a: Tensor, b: Tensor, ranks: tuple[int, ...]) -> ValueError:
+    """Says why there is no product of the two."""
     for key, operand in [("a", a), ("b", b)]:
         if operand.ndim not in ranks:
             wanted = "a vector or a matrix" if 1 in ranks else "a matrix"
-            raise ValueError(
+            return ValueError(
                 f"{name}: argument {key!r} must be {wanted}, but has shape {operand.shape}"
             )
-    if a.shape[-1] != b.shape[0]:
-        raise ValueError(
-            f"{name}: argument 'a' has shape {a.shape}, so 'b' must have {a.shape[-1]} rows, but "
-            f"it has shape {b.shape}"
-        )
+    return ValueError(
+        f"{name}: argument 'a' has shape {a.shape}, so 'b' must have {a.shape[-1]} rows, but it "
+        f"has shape {b.shape}"
+    )
 
 
-@primitive()
+@method
 def matmul(a: Any, b: Any) -> Tensor:
     """`a @ b`, for matrices and vectors. The result is sparse if both are sparse matrices."""
-    _require_matrix_product("matmul", a, b, (1, 2))
-    is_product = min(a.ndim, b.ndim) == 2 or any(x.ndim == 2 and x._type.is_sparse for x in (a, b))
-    if not is_product and a._type.element.is_half and a.dtype == b.dtype:
-        # Only the product kernels sum half-width types in float32 by themselves.
-        return matmul(a.astype("float32"), b.astype("float32")).astype(a.dtype)
-    return current_trace().evaluate(_MATMULS[a.ndim, b.ndim], {"a": a, "b": b})
+    if type(a) is not Tensor or type(b) is not Tensor or a._device is not b._device:
+        a, b = take_tensors("matmul", ["a", "b"], [a, b])
+    left, right = a._shape, b._shape
+    op = _MATMULS.get((len(left), len(right)))
+    if op is None or left[-1] != right[0]:
+        raise _mismatch("matmul", a, b, (1, 2))
+    return apply(op, (a, b), left[:-1] + right[1:])
 
 
-@primitive()
-def adjoint_matmul(a: Any, b: Any) -> Tensor:
-    return matmul(a.conj().T, b)
+@method
+def adjoint_matmul(matrix: Tensor, x: object) -> Tensor:
+    a, b = take_tensors("rmatvec", ["self", "x"], [matrix, x])
+    if a.ndim != 2 or b.ndim not in (1, 2) or a.shape[0] != b.shape[0]:
+        raise ValueError(f"rmatvec: the adjoint of shape {a.shape[::-1]} cannot take {b.shape}")
+    op = compute(("mul", ("conj", at(0, "ki")), at(1, "kj"[: b.ndim])), "ij"[: b.ndim])
+    return apply(op, [a, b], a.shape[1:] + b.shape[1:])
 
 
-@primitive()
 def sddmm(mask: Any, a: Any, b: Any) -> Tensor:
     """`mask * (a @ b)`, computed at the stored entries of the sparse `mask` alone."""
-    _require_matrix_product("sddmm", a, b, (2,))
+    mask, a, b = take_tensors("sddmm", ["mask", "a", "b"], [mask, a, b])
+    if (a.ndim, b.ndim) != (2, 2) or a.shape[1] != b.shape[0]:
+        raise _mismatch("sddmm", a, b, (2,))
     shape = (a.shape[0], b.shape[1])
-    if not mask._type.is_sparse or mask.shape != shape:
+    if not mask._kind.is_sparse or mask.shape != shape:
         raise ValueError(
             f"sddmm: argument 'mask' must be sparse of shape {shape}, but is {mask._type}"
         )
-    expression = "r(i,j) = mask(i,j) * (a(i,k) * b(k,j))"
-    return current_trace().evaluate(expression, {"mask": mask, "a": a, "b": b})
+    return apply(_SDDMM, [mask, a, b], shape)
+
+
+@method
+def diagonal(a: Tensor) -> Tensor:
+    if a.ndim != 2 or a.shape[0] != a.shape[1]:
+        raise ValueError(f"diagonal: expected a square matrix, but got the shape {a.shape}")
+    return apply(contraction(["ii"], "i"), [a], a.shape[:1])
 
 
 def einsum(expression: str, /, *operands: object, **named: object) -> Tensor:
@@ -69,18 +95,27 @@ def einsum(expression: str, /, *operands: object, **named: object) -> Tensor:
         if not isinstance(expression, str) or "\0" in expression:
             raise TypeError(f"expected text, but got {expression!r}")
         if "=" not in expression and not named:
-            expression = _from_subscripts(expression, len(operands))
-            named = {f"operand{number}": value for number, value in enumerate(operands)}
+            op = _from_subscripts(expression, len(operands))
+            named = {f"operand{place}": value for place, value in enumerate(operands)}
         elif operands:
             raise TypeError(
                 "an index expression takes its operands by name, as in A=matrix"
                 if "=" in expression
                 else f"subscripts take no argument {min(named)!r}"
             )
-    return _einsum(expression, **named)
+        else:
+            op = op_of("expression", expression, tuple(named))
+    values = take("einsum", list(named), list(named.values()))
+    with Blame("einsum"):
+        if (target := re.match(r"\s*(\w+)", expression)) and target[1] in named and not operands:
+            raise ValueError(f"argument {target[1]!r} is named like the result")
+        tensors = [value if isinstance(value, Tensor) else number(value) for value in values]
+        shape = _native.result_shape(op, [tensor._shape for tensor in tensors])
+        result = apply(op, tensors, tuple(shape))
+    return fixed(result) if result._kind.adapts else result
 
 
-def _from_subscripts(subscripts: str, count: int) -> str:
+def _from_subscripts(subscripts: str, count: int) -> Op:
     inputs, arrow, output = subscripts.partition("->")
     stray = re.search(r"[^A-Za-z, ]", inputs + " " * len(arrow) + output.replace(",", "?"))
     if stray:
@@ -89,19 +124,8 @@ def _from_subscripts(subscripts: str, count: int) -> str:
     terms = inputs.replace(" ", "").split(",")
     if len(terms) != count:
         raise ValueError(f"{subscripts!r} names {len(terms)} operands, but {count} were given")
+    if count > _MOST_OPERANDS:
+        raise ValueError(f"subscripts may name {_MOST_OPERANDS} operands at most")
     if not arrow:
         output = "".join(sorted(i for i, uses in Counter("".join(terms)).items() if uses == 1))
-    factors = [f"operand{number}({','.join(term)})" for number, term in enumerate(terms)]
-    return f"result({','.join(output.replace(' ', ''))}) = {' * '.join(factors)}"
-
-
-def _evaluate(the_expression: str, /, **operands: Any) -> Tensor:
-    with Blame("einsum"):
-        result = re.match(r"\s*(\w+)", the_expression)
-        if result and result[1] in operands:
-            raise ValueError(f"argument {result[1]!r} is named like the result")
-        return current_trace().evaluate(the_expression, operands)
-
-
-_evaluate.__name__ = "einsum"
-_einsum = Primitive(_evaluate, ["the_expression"])
+    return contraction(terms, output.replace(" ", ""))

@@ -6,97 +6,94 @@ from typing import Any, Protocol
 
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from .._core.jit import Primitive, primitive
-from .._core.tensor import Axis, Tensor
-from .._core.trace import Tracer, current_trace
+from .._core.apply import apply, take_tensors
+from .._core.tensor import Axis, Tensor, method
 from .._core.types import DENSE, Element
-from .elementwise import absolute, divide, sqrt
-from .shapes import access, reshaped
+from .elementwise import divide, sqrt
+from .shapes import reshaped
+from .storage import convert
+from .terms import Term, at, compute, literal
 
 
 class Reduction(Protocol):
     def __call__(self, x: object, axis: Axis = None, *, keepdims: bool = False) -> Tensor: ...
 
 
-def _axes(x: Tensor, axis: Axis) -> tuple[int, ...]:
-    return tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim, "axis")
+_Axes = tuple[int, ...]
 
 
-def _reduce(x: Tracer, axis: Axis, keepdims: bool, assignment: str, element: Element) -> Tensor:
-    trace, axes = current_trace(), _axes(x, axis)
-    kept = [number for number in range(x.ndim) if number not in axes]
-    term = f"{element.cast}({access('x', range(x.ndim))})"
-    result = trace.evaluate(f"{access('r', kept)} {assignment} {term}", {"x": x})
-    if not keepdims:
-        return result
-    dense = trace.convert(result, DENSE) if result._type.is_sparse else result
-    return reshaped(dense, tuple(1 if n in axes else size for n, size in enumerate(x.shape)))
+def _reduce(
+    x: Tensor, axes: _Axes, combiner: str, element: Element, squares: bool = False
+) -> Tensor:
+    kept = [axis for axis in range(x.ndim) if axis not in axes]
+    term: Term = (element.cast, at(0, range(x.ndim)))
+    if squares:
+        term = ("pow", ("abs", term), literal(2))
+    return apply(compute(term, kept, combiner), [x], tuple([x._shape[axis] for axis in kept]))
 
 
-def _accumulate(x: Tracer, axis: Axis, keepdims: bool, assignment: str) -> Tensor:
-    element = x._type.element
+def _reduction(name: str, reduce: Callable[[Tensor, _Axes], Tensor]) -> Reduction:
+    def function(x: object, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
+        (tensor,) = take_tensors(name, ["x"], [x])
+        rank = tensor.ndim
+        axes = tuple(range(rank)) if axis is None else normalize_axis_tuple(axis, rank, "axis")
+        result = reduce(tensor, axes)
+        if not keepdims:
+            return result
+        shape = tuple(1 if axis in axes else size for axis, size in enumerate(tensor.shape))
+        return reshaped(convert(result, DENSE), shape)
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__, function.__module__ = f"As `numpy.{name}`.", "spargo"
+    return method(function)
+
+
+def _accumulator(x: Tensor) -> Element:
+    if not x._kind.is_whole:
+        return x._kind.element
+    return Element.U64 if x.dtype.kind == "u" else Element.I64
+
+
+def _in_full_width(x: Tensor, compute_in: Callable[[Element], Tensor]) -> Tensor:
+    """For a result that is no whole number, and takes more than a sum to find."""
+    element = x._kind.element
     if element.is_half:
-        return _reduce(x, axis, keepdims, assignment, Element.F32).astype(x.dtype)
-    return _reduce(x, axis, keepdims, assignment, Element.I64 if element.is_whole else element)
+        return compute_in(Element.F32).astype(x.dtype)
+    return compute_in(Element.F64 if element.is_whole else element)
 
 
-def _extreme(x: Tracer, axis: Axis, keepdims: bool, name: str) -> Tensor:
+def _mean(x: Tensor, axes: _Axes) -> Tensor:
+    count = math.prod(x.shape[axis] for axis in axes)
+    return _in_full_width(x, lambda element: divide(_reduce(x, axes, "add", element), count))
+
+
+def _length(x: Tensor, axes: _Axes) -> Tensor:
+    return _in_full_width(x, lambda element: sqrt(_reduce(x, axes, "add", element, squares=True)))
+
+
+def _extreme(name: str, x: Tensor, axes: _Axes) -> Tensor:
     if x.dtype.kind == "c":
         raise TypeError(f"{name}: argument 'x' is complex, so it has no order")
-    if 0 in (x.shape[number] for number in _axes(x, axis)):
+    if 0 in (x.shape[axis] for axis in axes):
         raise ValueError(f"{name}: argument 'x' of shape {x.shape} has no elements along 'axis'")
-    return _reduce(x, axis, keepdims, f"{name}=", x._type.element)
+    return _reduce(x, axes, name, x._kind.element)
 
 
-def _reduction(function: Callable[..., Tensor]) -> Reduction:
-    function.__name__ = function.__name__.removesuffix("_")
-    function.__doc__ = f"As `numpy.{function.__name__}`."
-    return Primitive(function, ["axis", "keepdims"])
+sum_ = _reduction("sum", lambda x, axes: _reduce(x, axes, "add", _accumulator(x)))
+prod = _reduction("prod", lambda x, axes: _reduce(x, axes, "mul", _accumulator(x)))
+mean = _reduction("mean", _mean)
+max_ = _reduction("max", lambda x, axes: _extreme("max", x, axes))
+min_ = _reduction("min", lambda x, axes: _extreme("min", x, axes))
+any_ = _reduction("any", lambda x, axes: _reduce(x, axes, "max", Element.I1))
+all_ = _reduction("all", lambda x, axes: _reduce(x, axes, "min", Element.I1))
+_norm = _reduction("norm", _length)
 
 
-@_reduction
-def sum_(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-    return _accumulate(x, axis, keepdims, "=")
-
-
-@_reduction
-def prod(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-    return _accumulate(x, axis, keepdims, "prod=")
-
-
-@_reduction
-def mean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-    element = x._type.element
-    wide = Element.F64 if element.is_whole else Element.F32 if element.is_half else element
-    count = current_trace().lift(math.prod(x.shape[number] for number in _axes(x, axis)))
-    average = divide(_reduce(x, axis, keepdims, "=", wide), count)
-    return average.astype(x.dtype) if element.is_half else average
-
-
-@_reduction
-def max_(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-    return _extreme(x, axis, keepdims, "max")
-
-
-@_reduction
-def min_(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-    return _extreme(x, axis, keepdims, "min")
-
-
-@_reduction
-def any_(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-    return _reduce(x, axis, keepdims, "max=", Element.I1)
-
-
-@_reduction
-def all_(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
-    return _reduce(x, axis, keepdims, "min=", Element.I1)
-
-
-@primitive("axis", "keepdims")
-def norm(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
+def norm(x: object, *order: Any, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """The square root of the sum of squared magnitudes."""
-    element = x._type.element
-    wide = x.astype("float64" if element.is_whole else "float32") if element < Element.F32 else x
-    root = sqrt(sum_(absolute(wide) ** 2, axis, keepdims=keepdims))
-    return root.astype(x.dtype) if element.is_half else root
+    if order not in ((), (None,)):
+        raise TypeError(
+            f"norm: to NumPy a second argument is the norm's order, and Spargo has only the "
+            f"default one; for the norms along an axis, write norm(x, axis={order[-1]!r})"
+        )
+    return _norm(x, axis, keepdims=keepdims)

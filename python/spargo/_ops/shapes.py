@@ -9,122 +9,126 @@ import numpy as np
 import numpy.typing as npt
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from .._core.convert import asarray
+from .._core.apply import NUMBER_KINDS, apply, number, take, take_tensors
+from .._core.device import Device, open_device
 from .._core.errors import Blame
-from .._core.jit import primitive
-from .._core.tensor import Tensor
-from .._core.trace import Tracer, active, current_trace, spell
-from .._core.types import DENSE, NUMBER, TensorType, element_of
+from .._core.source import op_of
+from .._core.tensor import Tensor, method
+from .._core.trace import active
+from .._core.types import Element, Shape, element_of
+from .storage import asarray
+from .terms import at, compute
 
-Shape = int | Sequence[int]
-
-
-def access(name: str, axes: Sequence[int]) -> str:
-    """As an index expression has it: "a(i0,i2)"."""
-    return f"{name}({','.join(f'i{axis}' for axis in axes)})"
+ShapeLike = int | Sequence[int]
 
 
-def _sizes(shape: Shape) -> tuple[int, ...]:
+def _sizes(shape: ShapeLike) -> Shape:
     return tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
 
 
+@method
 def transpose(a: object, axes: Sequence[int] | None = None) -> Tensor:
     """Reverses or permutes the dimensions. The transpose of CSR is CSC, over the same arrays."""
-    return _transpose(a, None if axes is None else tuple(axes))
+    (tensor,) = take_tensors("transpose", ["a"], [a])
+    rank = tensor.ndim
+    order = range(rank)[::-1] if axes is None else normalize_axis_tuple(tuple(axes), rank, "axes")
+    if len(order) != rank:
+        raise ValueError(f"transpose: argument 'axes' must name all {rank} dimensions")
+    shape = tuple([tensor._shape[axis] for axis in order])
+    return apply(compute(at(0, range(rank)), order), [tensor], shape)
 
 
-@primitive("axes")
-def _transpose(a: Any, axes: tuple[int, ...] | None) -> Tensor:
-    order = range(a.ndim)[::-1] if axes is None else normalize_axis_tuple(axes, a.ndim, "axes")
-    if len(order) != a.ndim:
-        raise ValueError(f"transpose: argument 'axes' must name all {a.ndim} dimensions")
-    expression = f"{access('r', order)} = {access('a', range(a.ndim))}"
-    return current_trace().evaluate(expression, {"a": a})
-
-
-def reshape(a: object, shape: Shape) -> Tensor:
+@method
+def reshape(a: object, shape: ShapeLike) -> Tensor:
     """A dense tensor's elements in another shape, in which one size may be -1."""
     with Blame("reshape: argument 'shape'"):
-        sizes = _sizes(shape)
-    return _reshape(a, sizes)
-
-
-@primitive("shape")
-def _reshape(a: Any, shape: tuple[int, ...]) -> Tensor:
+        shape = _sizes(shape)
+    (tensor,) = take_tensors("reshape", ["a"], [a])
     rest = math.prod(size for size in shape if size != -1)
-    sizes = tuple(a.size // rest if size == -1 and rest > 0 else size for size in shape)
-    if math.prod(sizes) != a.size or shape.count(-1) > 1 or min(sizes, default=0) < 0:
-        raise ValueError(f"reshape: argument 'shape': {a.shape} cannot become {shape}")
-    if a._type.is_sparse and sizes != a.shape:
+    sizes = tuple(tensor.size // rest if size == -1 and rest > 0 else size for size in shape)
+    if math.prod(sizes) != tensor.size or shape.count(-1) > 1 or min(sizes, default=0) < 0:
+        raise ValueError(f"reshape: argument 'shape': {tensor.shape} cannot become {shape}")
+    if not tensor._kind.is_sparse:
+        return reshaped(tensor, sizes)
+    if sizes != tensor.shape:
         raise TypeError("reshape: argument 'a' is sparse; use asformat('dense') first")
-    return reshaped(a, sizes)
+    return tensor
 
 
-def reshaped(a: Tracer, shape: tuple[int, ...]) -> Tracer:
+def reshaped(a: Tensor, shape: Shape) -> Tensor:
     """For a dense tensor and a shape of its size."""
-    trace, type = current_trace(), TensorType(a._type.element, shape)
-    if shape == a.shape:
-        return a
-    if not a.shape:
-        return _splat(trace.number(a), shape)
     if not shape:
-        return trace.evaluate(f"r = {access('a', range(a.ndim))}", {"a": a})
-    flat = type._replace(shape=(a.size,))
-    if a.ndim > 1:
-        group = list(range(a.ndim))
-        op = f"tensor.collapse_shape {a.name} [{group}] : {spell(a._type)} into {spell(flat)}"
-        a = trace.define(op, flat)
-    if len(shape) == 1:
-        return a
-    sizes = ", ".join(map(trace.index, shape))
-    op = f"tensor.expand_shape {a.name} [{list(range(len(shape)))}] output_shape [{sizes}]"
-    return trace.define(f"{op} : {spell(flat)} into {spell(type)}", type)
+        return apply(compute(at(0, range(a.ndim)), ()), [a], ())
+    op = op_of("reshape") if a.ndim else op_of("fill", a._kind.element)
+    return apply(op, [a, *map(number, shape)], shape)
 
 
-def _splat(number: Tracer, shape: tuple[int, ...]) -> Tracer:
-    assert number._type.format == NUMBER
-    trace, type = current_trace(), TensorType(number._type.element, shape, DENSE)
-    sizes = ", ".join(map(trace.index, shape))
-    empty = trace.define(f"tensor.empty({sizes}) : {spell(type)}", type)
-    fill = f"linalg.fill ins({number.name} : {spell(number._type)})"
-    return trace.define(f"{fill} outs({empty.name} : {spell(type)}) -> {spell(type)}", type)
+@method
+def add_dimensions(a: Tensor, key: Any) -> Tensor:
+    parts = key if isinstance(key, tuple) else (key,)
+    if ellipses := [place for place, part in enumerate(parts) if part is Ellipsis]:
+        skipped = a.ndim - sum(isinstance(part, slice) for part in parts)
+        parts = (*parts[: ellipses[0]], *[slice(None)] * skipped, *parts[ellipses[0] + 1 :])
+    kept = [part for part in parts if part is not None]
+    if len(kept) > a.ndim or any(type(part) is not slice or part != slice(None) for part in kept):
+        raise TypeError(f"a tensor takes only : and None (and ...) as indices, but got {key!r}")
+    sizes = iter(a.shape)
+    return reshape(a, [*(1 if part is None else next(sizes) for part in parts), *sizes])
 
 
 def full(
-    shape: Shape, value: Any, dtype: npt.DTypeLike = np.float64, *, device: str | None = None
+    shape: ShapeLike, value: Any, dtype: npt.DTypeLike | None = None, *, device: str | None = None
 ) -> Tensor:
-    """A dense tensor of one value."""
+    """A dense tensor of one value, by default of that value's dtype."""
     with Blame("full: argument 'shape'"):
         sizes = _sizes(shape)
         if min(sizes, default=0) < 0:
             raise ValueError(f"{sizes} has a negative size")
     with Blame("full: argument 'dtype'"):
-        element = element_of(dtype)
-    if (type(value) is int and element.dtype.kind == "i") or type(value) is complex:
-        with Blame("full: argument 'value'"):
-            np.array(value, element.dtype)  # NumPy refuses a number that does not fit.
-    return _full(value if active.trace else asarray(value, device), sizes, element)
+        element = None if dtype is None else element_of(dtype)
+    with Blame("full: argument 'device'"):
+        target = None if device is None else open_device(device)
+    return _full(sizes, value, element, target)
 
 
-@primitive("shape", "element")
-def _full(value: Any, shape: tuple[int, ...], element: Any) -> Tensor:
-    if value.shape:
-        raise ValueError(f"full: argument 'value' must be one number, but has shape {value.shape}")
-    return _splat(current_trace().number(value, element), shape)
+def _full(shape: Shape, value: Any, element: Element | None, device: Device | None) -> Tensor:
+    if isinstance(value, np.generic):
+        element = element_of(value.dtype) if element is None else element
+        value = np.asarray(value).astype(element.dtype).item() if element.is_whole else value.item()
+    if device is not None and active.trace is None and type(value) not in NUMBER_KINDS:
+        value = asarray(value, device.name)
+    (value,) = take("full", ["value"], [value])
+    with Blame("full: argument 'value'"):
+        if not isinstance(value, Tensor):
+            if element is not None:
+                # NumPy refuses a number that does not fit.
+                value = np.array(value, np.float64 if element.is_half else element.dtype).item()
+            value = number(value)
+        if value.shape:
+            raise ValueError(f"expected one number, but got the shape {value.shape}")
+        element = value._kind.element if element is None else element
+        return apply(op_of("fill", element), [value, *map(number, shape)], shape, device)
 
 
-def zeros(shape: Shape, dtype: npt.DTypeLike = np.float64, *, device: str | None = None) -> Tensor:
-    return full(shape, 0, dtype, device=device)
+def zeros(
+    shape: ShapeLike, dtype: npt.DTypeLike = np.float64, *, device: str | None = None
+) -> Tensor:
+    return full(shape, 0, np.float64 if dtype is None else dtype, device=device)
 
 
-def ones(shape: Shape, dtype: npt.DTypeLike = np.float64, *, device: str | None = None) -> Tensor:
-    return full(shape, 1, dtype, device=device)
+def ones(
+    shape: ShapeLike, dtype: npt.DTypeLike = np.float64, *, device: str | None = None
+) -> Tensor:
+    return full(shape, 1, np.float64 if dtype is None else dtype, device=device)
 
 
-@primitive()
-def full_like(a: Any, value: Any) -> Tensor:
+def full_like(a: object, value: object) -> Tensor:
     """A dense tensor of one value, with the shape, dtype and device of `a`."""
-    return full(a.shape, value, a.dtype)
+    (model,) = take_tensors("full_like", ["a"], [a])
+    if active.trace is not None:
+        active.trace.lift(model)  # That decides the device.
+    device = None if active.trace else model._device
+    return _full(model.shape, value, model._kind.element, device)
 
 
 def zeros_like(a: object) -> Tensor:

@@ -17,10 +17,10 @@ def _columns(dense: torch.Tensor) -> torch.Tensor:
 
 def multiply_constant(a: Tensor, b: torch.Tensor, transposed: bool) -> torch.Tensor:
     if b.dim() == 1:
-        expression = _launch.SPMV_TRANSPOSED if transposed else _launch.SPMV
+        product = _launch.SPMV_TRANSPOSED if transposed else _launch.SPMV
     else:
-        expression = _launch.SPMM_TRANSPOSED if transposed else _launch.SPMM
-    return _launch.multiply(expression, a, b, (a.shape[transposed], *b.shape[1:]))
+        product = _launch.SPMM_TRANSPOSED if transposed else _launch.SPMM
+    return _launch.multiply(product, a, b, (a.shape[transposed], *b.shape[1:]))
 
 
 class ConstantSpmm(Function):

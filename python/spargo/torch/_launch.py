@@ -1,6 +1,5 @@
 """Runs products on PyTorch's memory and stream. Results are PyTorch's own allocations."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,9 +8,10 @@ import torch
 from .. import _native
 from .._core.device import Device, Stream
 from .._core.foreign import torch_stream
-from .._core.source import Source, compiled
+from .._core.source import Op
 from .._core.tensor import Tensor
-from .._core.types import BORROW, BORROW_WRITABLE, DENSE, Element, Span, TensorType, element_of
+from .._core.types import BORROW, BORROW_WRITABLE, DENSE, Span, TensorType, element_of, kind_of
+from .._ops.products import contraction
 
 ELEMENTS = {
     getattr(torch, name): element_of(name)
@@ -19,12 +19,12 @@ ELEMENTS = {
 }
 DTYPES = {element: dtype for dtype, element in ELEMENTS.items()}
 
-SPMV = "out(i) = a(i,k) * b(k)"
-SPMM = "out(i,j) = a(i,k) * b(k,j)"
-SPMV_TRANSPOSED = "out(i) = a(k,i) * b(k)"
-SPMM_TRANSPOSED = "out(i,j) = a(k,i) * b(k,j)"
-LINEAR = "out(j,i) = a(i,k) * b(j,k)"
-_SDDMM = "out(i,j) = mask(i,j) * (a(i,k) * b(j,k))"
+SPMV = contraction(["ik", "k"], "i", into_last=True)
+SPMM = contraction(["ik", "kj"], "ij", into_last=True)
+SPMV_TRANSPOSED = contraction(["ki", "k"], "i", into_last=True)
+SPMM_TRANSPOSED = contraction(["ki", "kj"], "ij", into_last=True)
+LINEAR = contraction(["ik", "jk"], "ji", into_last=True)
+_SDDMM = contraction(["ij", "ik", "jk"], "ij")
 
 
 def outside_the_graph(function: Callable[..., torch.Tensor], *arguments: object) -> torch.Tensor:
@@ -88,27 +88,12 @@ def with_values(matrix: Tensor, values: torch.Tensor, sharing: int = BORROW) -> 
     return Tensor(handle, TensorType(element, matrix.shape, matrix.format), matrix._device)
 
 
-@functools.lru_cache(maxsize=256)
-def _function(
-    expression: str, device: Device, *operands: tuple[str, Element, int, str]
-) -> _native.Function:
-    """Each operand has a name, an element type, a rank and a format."""
-    fields = [(name, (e, (-1,) * rank, format), False) for name, e, rank, format in operands]
-    text = _native.translate(expression, fields, "main", "")[0]
-    return compiled(Source("<spargo.torch>", text), device)
-
-
-def multiply(expression: str, a: Tensor, b: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
+def multiply(product: Op, a: Tensor, b: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
     """One of the products above, in a new tensor of this shape and of b's dtype."""
     device, element, rank = a._device, ELEMENTS[b.dtype], len(shape)
     b, out = plain(b), b.new_empty(shape)
-    function = _function(
-        expression,
-        device,
-        ("a", a._type.element, 2, a._type.format),
-        ("b", element, rank, DENSE),
-        ("out", element, rank, DENSE),
-    )
+    dense = kind_of(element, rank)
+    function = product.function_for((device, a._kind, dense, dense))[0]
     factor, result = (b.data_ptr(), tuple(b.shape)), (out.data_ptr(), shape)
     stream = stream_of(device)
     device.context.multiply_into(
@@ -121,14 +106,8 @@ def sample(pattern: Tensor, a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     """The elements of `a @ b.T` at the pattern's entries, in their order."""
     device, element = pattern._device, ELEMENTS[a.dtype]
     a, b, out = plain(a), plain(b), a.new_ones(pattern.nnz)
-    function = _function(
-        _SDDMM,
-        device,
-        ("mask", element, 2, pattern.format),
-        ("a", element, 2, DENSE),
-        ("b", element, 2, DENSE),
-    )
-    mask = with_values(pattern, out, BORROW_WRITABLE)
+    mask, dense = with_values(pattern, out, BORROW_WRITABLE), kind_of(element, 2)
+    function = _SDDMM.function_for((device, mask._kind, dense, dense))[0]
     stream = stream_of(device)
     arguments = [mask._handle, _borrow(a, device), _borrow(b, device)]
     (result,) = device.context.call(function, arguments, [] if stream is None else [stream])

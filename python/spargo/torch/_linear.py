@@ -5,9 +5,10 @@ from typing import Any
 import torch
 from torch.autograd import Function
 
-from .._core.convert import as_tensor, prune_2to4
+from .._core.convert import as_tensor
 from .._core.device import open_device
 from .._core.tensor import Tensor
+from .._ops.storage import prune_2to4
 from . import _launch
 
 

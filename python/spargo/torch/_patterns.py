@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import torch
 
-from .._core.convert import adopt, asarray
+from .._core.convert import adopt
 from .._core.tensor import Tensor
 from .._core.types import COPY, Element
+from .._ops.storage import asarray
 from ._launch import ELEMENTS, is_capturing, plain, stream_of, values_of
 
 _MOST_REMEMBERED = 16

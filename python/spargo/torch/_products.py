@@ -25,12 +25,12 @@ def spmm(
     if is_compiling():
         return outside_the_graph(spmm, a, b, values)
     if isinstance(a, Tensor) and values is None:
-        if a.ndim != 2 or not a._type.is_sparse:
+        if a.ndim != 2 or not a._kind.is_sparse:
             raise ValueError(f"spmm: argument 'a' must be a sparse matrix, but is {a._type}")
         check_dense("spmm: argument 'b'", b, (1, 2), a._device)
         _check_rows(a.shape, b)
-        if a._type.element != ELEMENTS[b.dtype]:
-            _refuse_dtypes("spmm", "a", DTYPES.get(a._type.element, a.dtype), b)
+        if a._kind.element != ELEMENTS[b.dtype]:
+            _refuse_dtypes("spmm", "a", DTYPES.get(a._kind.element, a.dtype), b)
         if not (b.requires_grad and torch.is_grad_enabled()):
             return _autograd.multiply_constant(a, b, False)
         return _autograd.constant_spmm(a, b, False)

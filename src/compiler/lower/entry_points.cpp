@@ -3,6 +3,8 @@
 #include "compiler/abi_types.h"
 #include "compiler/lower/lowerings.h"
 #include "compiler/lower/runtime_calls.h"
+#include "compiler/lower/signs.h"
+#include "support/api_types.h"
 
 using namespace mlir;
 
@@ -21,8 +23,12 @@ void addSignature(func::FuncOp function) {
                                                                           kImpliedSizesAttr))
       llvm::copy(implied.asArrayRef().take_front(kSpargoMaxRank), slot.impliedSizes);
   }
-  for (const Type result : function.getResultTypes())
-    slots.push_back({kSpargoResult, abiType(result)});
+  for (const auto [number, result] : llvm::enumerate(function.getResultTypes())) {
+    SpargoType& type = slots.emplace_back(SpargoSlot{kSpargoResult, abiType(result)}).type;
+    if (function.getResultAttr(number, kUnsignedAttr) ||
+        getElementTypeOrSelf(result).isUnsignedInteger())
+      type.element = api::publicType(static_cast<ElementType>(type.element), {}, "", true).element;
+  }
   slots.push_back({kSpargoEnd});
   defineBytes(function->getParentOfType<ModuleOp>(), (kSignaturePrefix + function.getName()).str(),
               {reinterpret_cast<const char*>(slots.data()), slots.size() * sizeof(SpargoSlot)},

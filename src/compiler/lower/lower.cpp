@@ -126,6 +126,7 @@ struct Lower : impl::LowerBase<Lower> {
       if (function.isPublic())
         addEntryPoint(function, transfer, *imports);
       function.removeArgAttrsAttr();
+      function.removeResAttrsAttr();
       if (function.isPrivate())
         function->setAttr("llvm.linkage",
                           LLVM::LinkageAttr::get(&getContext(), LLVM::Linkage::Internal));

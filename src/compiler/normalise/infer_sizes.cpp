@@ -43,11 +43,19 @@ public:
         .Case([&](scf::ForOp loop) {
           joinTensors(loop.getInitArgs(), loop.getRegionIterArgs());
           joinTensors(loop.getYieldedValues(), loop.getResults());
+          carry(loop.getYieldedValues(), loop.getRegionIterArgs());
         })
         .Case([&](scf::WhileOp loop) {
           joinTensors(loop.getInits(), loop.getBeforeArguments());
           joinTensors(loop.getConditionOp().getArgs(), loop.getAfterArguments());
           joinTensors(loop.getConditionOp().getArgs(), loop.getResults());
+          carry(loop.getYieldOp().getOperands(), loop.getBeforeArguments());
+        })
+        .Case([&](scf::IfOp choice) {
+          if (choice.getNumResults() == 0)
+            return;
+          joinTensors(choice.thenYield().getOperands(), choice.getResults());
+          carry(choice.elseYield().getOperands(), choice.getResults());
         });
     if (auto inPlace = dyn_cast<DestinationStyleOpInterface>(op))
       joinTensors(inPlace.getDpsInits(), op->getResults());
@@ -62,7 +70,22 @@ public:
     return -1 - static_cast<int64_t>(leader);
   }
 
+  /// Whether every way through loops and branches gives the sizes that the first one does.
+  bool holdsOnEveryPath() {
+    return llvm::all_of(carried_, [&](std::pair<Value, Value> pair) {
+      const auto type = dyn_cast<RankedTensorType>(pair.first.getType());
+      return !type || llvm::all_of(llvm::seq(type.getRank()), [&](int64_t dimension) {
+        return impliedSize(pair.first, dimension) == impliedSize(pair.second, dimension);
+      });
+    });
+  }
+
 private:
+  void carry(ValueRange from, ValueRange to) {
+    for (const auto [source, target] : llvm::zip(from, to))
+      carried_.emplace_back(source, target);
+  }
+
   unsigned idOf(Value value, int64_t dimension) {
     const auto [found, isNew] = ids_.try_emplace({value, dimension}, ids_.size());
     const unsigned id = found->second;
@@ -125,6 +148,7 @@ private:
   DenseMap<std::pair<Value, int64_t>, unsigned> ids_;
   llvm::IntEqClasses classes_;
   SmallVector<std::pair<unsigned, int64_t>> known_;
+  SmallVector<std::pair<Value, Value>> carried_;
 };
 
 struct InferSizes : impl::InferSizesBase<InferSizes> {
@@ -134,15 +158,21 @@ struct InferSizes : impl::InferSizesBase<InferSizes> {
         continue;
       EqualSizes sizes;
       function.walk([&](Operation* op) { sizes.learnFrom(op); });
-      for (const BlockArgument parameter : function.getArguments()) {
-        const auto tensor = dyn_cast<RankedTensorType>(parameter.getType());
-        SmallVector<int64_t> implied(tensor ? tensor.getRank() : parameter.getType().isIndex());
+      const auto impliedSizes = [&](Value value) {
+        const auto tensor = dyn_cast<RankedTensorType>(value.getType());
+        SmallVector<int64_t> implied(tensor ? tensor.getRank() : value.getType().isIndex());
         for (auto [dimension, size] : llvm::enumerate(implied))
-          size = sizes.impliedSize(parameter, dimension);
-        if (!implied.empty())
-          function.setArgAttr(parameter.getArgNumber(), kImpliedSizesAttr,
-                              DenseI64ArrayAttr::get(&getContext(), implied));
-      }
+          size = sizes.impliedSize(value, dimension);
+        return implied.empty() ? nullptr : DenseI64ArrayAttr::get(&getContext(), implied);
+      };
+      for (const BlockArgument parameter : function.getArguments())
+        if (const Attribute implied = impliedSizes(parameter))
+          function.setArgAttr(parameter.getArgNumber(), kImpliedSizesAttr, implied);
+      if (!function.getBody().hasOneBlock() || !sizes.holdsOnEveryPath())
+        continue;
+      for (OpOperand& result : function.front().getTerminator()->getOpOperands())
+        if (const Attribute implied = impliedSizes(result.get()))
+          function.setResultAttr(result.getOperandNumber(), kImpliedSizesAttr, implied);
     }
   }
 };

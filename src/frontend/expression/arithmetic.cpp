@@ -1,18 +1,16 @@
 #include "frontend/expression/arithmetic.h"
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <cstdint>
-
-#include "llvm/ADT/StringExtras.h"
+using namespace mlir;
 
 namespace spargo::frontend::expression {
 namespace {
 
 using enum ElementType;
 
-/// Powers up to this one become products, which are faster and have a kernel on every device.
+constexpr char kNegativePower[] =
+    "an integer cannot be raised to a negative power; make the base a floating-point number";
+
+/// Powers up to this one become products, which are faster.
 std::int64_t highestProductPower(ElementType base) {
   // Real numbers would lose more to rounding than in `pow`. The complex limit is NumPy's.
   return isInteger(base) ? INT64_MAX : (isComplex(base) ? 99 : 4);
@@ -20,64 +18,79 @@ std::int64_t highestProductPower(ElementType base) {
 
 std::optional<std::int64_t> wholeValueOf(const Node& literal) {
   std::int64_t value = 0;
-  const bool failed = llvm::StringRef(literal.word.text).getAsInteger(10, value);
+  const bool failed = StringRef(literal.word.text).getAsInteger(10, value);
   return failed ? std::nullopt : std::optional(value);
 }
 
-/// MLIR takes a float's bits, which also serve for infinities.
-std::string spellReal(double value, ElementType type) {
-  std::uint64_t bits = std::bit_cast<std::uint64_t>(value);
-  if (type == F32)
-    bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
-  else if (type != F64)
-    bits = type == F16 ? numericCast<Half>(value).bits : numericCast<BFloat16>(value).bits;
-  return "0x" + llvm::utohexstr(bits);
+double valueOf(const Node& literal) {
+  double value = 0;
+  StringRef(literal.word.text).getAsDouble(value);
+  return value;
 }
 
-bool isAdaptingInteger(const Element& element) {
-  return element.number.adapts && element.number.element == I64;
+bool isLiteralZero(const Element& element) {
+  return element.literal && valueOf(*element.literal) == 0;
 }
 
 /// The type in which an operation takes its operands.
-Number operandType(const Operation& operation, const std::vector<Element>& operands) {
+Number operandType(const Operation& operation, ArrayRef<Element> operands) {
+  using enum Typing;
   Number common = operands.back().number;
-  for (std::size_t i = operation.typing == Typing::Choice ? 1 : 0; i < operands.size(); ++i)
-    common = promote(common, operands[i].number);
-  if (operation.typing == Typing::Inexact && isInteger(common.element))
-    common.element = operation.arity == 2 ? F64 : promote({common.element}, {F16}).element;
-  // A number that is too large for the other side still compares as it should.
-  if (operation.typing == Typing::Truth && isInteger(common.element) &&
-      std::ranges::any_of(operands, isAdaptingInteger))
-    common.element = I64;
-  return common;
+  for (const Element& operand : operands.drop_front(operation.typing == Choice ? 1 : 0))
+    common = promote(common, operand.number);
+  if (operation.typing == Inexact && isInteger(common.element))
+    return {operation.arity == 2 ? F64 : promote(common.fixed(), {F16}).element, common.adapts};
+  // To Python, True + True is 2.
+  if (common.element == I1 && common.adapts &&
+      llvm::is_contained({Same, Counted}, operation.typing))
+    return {I64, /*adapts=*/true};
+  return common.element == I1 && operation.typing == Counted ? Number{I8} : common;
+}
+
+/// Whether these are integers whose common type may lack the value of one of them.
+bool needsWideComparison(ArrayRef<Element> operands, Number common) {
+  return llvm::all_of(operands, [](const Element& one) { return isInteger(one.number.element); }) &&
+         (!isInteger(common.element) || llvm::any_of(operands, [&](const Element& one) {
+           return one.number.adapts && one.number.element == I64 && !common.adapts;
+         }));
 }
 
 }  // namespace
 
-double valueOf(const Node& literal) {
-  double value = 0;
-  llvm::StringRef(literal.word.text).getAsDouble(value);
-  return value;
-}
-
-Element Arithmetic::evaluate(const Node& node,
-                             const std::function<Element(const Node& access)>& read) {
+Element Arithmetic::evaluate(const Node& node, function_ref<Element(const Node& access)> read) {
   if (node.kind == Node::Kind::Number)
-    return {"", {wholeValueOf(node) ? I64 : F64, /*adapts=*/true}, &node};
+    return {{}, {wholeValueOf(node) ? I64 : F64, /*adapts=*/true}, &node};
   if (node.kind == Node::Kind::Access)
     return read(node);
-  std::vector<Element> operands;
-  operands.reserve(node.operands.size());
-  for (const Node& operand : node.operands)
-    operands.push_back(evaluate(operand, read));
-  if (node.is("pow") && operands[1].literal) {
-    const std::int64_t exponent = wholeValueOf(*operands[1].literal).value_or(0);
-    if (exponent > 0 && exponent <= highestProductPower(operands[0].number.element))
-      return multiplyOut(operands[0], exponent, node.word.column);
-    if (exponent < 0 && isInteger(operands[0].number.element))
-      statement_.failAt(node.word.column, "an integer cannot be raised to a negative power");
+  const auto operands = llvm::map_to_vector(
+      node.operands, [&](const Node& operand) { return evaluate(operand, read); });
+  return node.is("pow") ? power(node, operands) : apply(node.word, operands);
+}
+
+Element Arithmetic::power(const Node& node, ArrayRef<Element> operands) {
+  const Element &base = operands[0], &exponent = operands[1];
+  const Number type = operandType(*findOperation("pow"), operands);
+  if (exponent.literal) {
+    const std::int64_t whole = wholeValueOf(*exponent.literal).value_or(0);
+    if (whole > 0 && whole <= highestProductPower(type.element))
+      return multiplyOut({cast(base, type), type}, whole, node.word.column);
+    if (whole < 0 && isInteger(type.element))
+      statement_.failAt(node.word.column, kNegativePower);
+  } else if (isInteger(type.element) && exponent.number.isSigned()) {
+    if (scalars_.varies(exponent.value))
+      uncheckedExponents_.push_back(&node.operands[1]);
+    else
+      refuseNegativePower(scalars_.create("arith.cmpi slt",
+                                          {exponent.value, scalars_.constant(0, exponent.number)},
+                                          scalars_.type(I1)));
   }
   return apply(node.word, operands);
+}
+
+void Arithmetic::refuseNegativePower(Value isNegative) {
+  scalars_.require(
+      scalars_.create("arith.xori", {isNegative, scalars_.integer(1, I1)}, scalars_.type(I1)),
+      kNegativePower);
 }
 
 Element Arithmetic::multiplyOut(const Element& base, std::int64_t exponent, std::size_t column) {
@@ -89,103 +102,100 @@ Element Arithmetic::multiplyOut(const Element& base, std::int64_t exponent, std:
   return apply({"mul", column}, {root, root});
 }
 
-Element Arithmetic::apply(const Word& name, const std::vector<Element>& operands) {
-  const Operation& operation = *findOperation(name.text);
-  if (const std::optional<ElementType> target = castTarget(name.text)) {
-    if (isComplex(operands[0].number.element) && !isComplex(*target) && *target != I1)
+/// MLIR takes the top bit for a sign. Among n-bit integers, powers from the 2^(n-2)th on repeat
+/// with that period, so the next bit can stand for it.
+Value Arithmetic::asSignedExponent(Value exponent, Number type) {
+  const std::int64_t period = std::int64_t{1} << (8 * sizeOf(type.element) - 2);
+  const auto with = [&](StringRef op, Value left, std::int64_t right) {
+    return scalars_.create(op, {left, scalars_.integer(right, type.element)}, left.getType());
+  };
+  const Value folded = with("arith.ori", with("arith.andi", exponent, period - 1), period);
+  return scalars_.create("arith.minui", {exponent, folded}, exponent.getType());
+}
+
+Element Arithmetic::apply(const Word& name, ArrayRef<Element> operands) {
+  if (const std::optional<Number> target = castTarget(name.text)) {
+    if (isComplex(operands[0].number.element) && !isComplex(target->element) &&
+        target->element != I1)
       statement_.failAt(name.column, "a cast to ", *target,
                         " would drop the imaginary part; take real() or abs() first");
-    return {cast(operands[0], *target), {*target}};
+    return {cast(operands[0], *target), *target};
   }
 
-  Number number = operandType(operation, operands);
-  const ElementType type = number.element;
-  const std::string_view spelling = operation.spellingFor(type);
-  if (spelling.empty())
+  const Operation& operation = *findOperation(name.text);
+  const Number type = operandType(operation, operands);
+  const StringRef op = operation.opFor(type);
+  // A kernel could not report a division by zero.
+  if (op.empty() || (name.text == "floordiv" && !type.adapts))
     statement_.failAt(name.column, name.text, " is not defined for ", type);
+  if (operation.typing == Typing::Truth && needsWideComparison(operands, type))
+    return {compareIntegers(operation, operands), {I1, type.adapts}};
   // 0 + x must be absent where x is.
-  if (name.text == "add" && operands[0].literal && valueOf(*operands[0].literal) == 0)
-    return {cast(operands[1], type), number};
-  if (name.text == "add" && operands[1].literal && valueOf(*operands[1].literal) == 0)
-    return {cast(operands[0], type), number};
-  std::vector<std::string> names;
-  if (name.text == "neg" && isInteger(type))
-    names.push_back(constant(0, type));
+  if (name.text == "add" && llvm::any_of(operands, isLiteralZero))
+    return {cast(operands[isLiteralZero(operands[0]) ? 1 : 0], type), type};
+
+  SmallVector<Value> values;
+  if (name.text == "neg" && isInteger(type.element))
+    values.push_back(scalars_.constant(0, type));
   for (const Element& operand : operands)
-    names.push_back(cast(operand, operation.typing == Typing::Choice && names.empty() ? I1 : type));
+    values.push_back(
+        cast(operand, operation.typing == Typing::Choice && values.empty() ? Number{I1} : type));
+  if (name.text == "pow" && type.isUnsigned)
+    values[1] = asSignedExponent(values[1], type);
+  if (type.adapts && type.element == I64 &&
+      llvm::is_contained({"add", "sub", "mul", "pow"}, name.text))
+    refuseOverflow(name, operands);
 
+  Number number = type;
   if (operation.typing == Typing::Truth)
-    number = {I1};
+    number = {I1, type.adapts};
   else if (operation.typing == Typing::RealPart)
-    number.element = realOf(type);
-  if (spelling == "=")
-    return {names.front(), number};
-  return {block_.define(spelling, " ", llvm::join(names, ", "), " : ", type), number};
+    number.element = realOf(type.element);
+  if (op == "=")
+    return {values.front(), number};
+  return {scalars_.create(op, values, scalars_.type(number.element)), number};
 }
 
-std::string Arithmetic::cast(const Element& element, ElementType type) {
-  if (element.literal)
-    return write(*element.literal, type);
-  const ElementType from = element.number.element;
-  if (from == type)
-    return element.name;
-  if (type == I1)
-    return apply({"ne"}, {element, {constant(0, from), element.number}}).name;
-  if (!isComplex(type))
-    return castReal(element.name, from, type);
-
-  const auto part = [&](const char* op) {
-    return castReal(block_.define(op, element.name, " : ", from), realOf(from), realOf(type));
-  };
-  const std::string real =
-      isComplex(from) ? part("complex.re ") : castReal(element.name, from, realOf(type));
-  const std::string imaginary = isComplex(from) ? part("complex.im ") : constant(0, realOf(type));
-  return block_.define("complex.create ", real, ", ", imaginary, " : ", type);
-}
-
-std::string Arithmetic::castReal(const std::string& name, ElementType from, ElementType to) {
-  if (from == to)
-    return name;
-  const bool widens = sizeOf(to) > sizeOf(from);
-  const char* op = nullptr;
-  if (from == I1)
-    op = isInteger(to) ? "extui" : "uitofp";
-  else if (isInteger(from))
-    op = isInteger(to) ? (widens ? "extsi" : "trunci") : "sitofp";
-  else if (isInteger(to))
-    op = "fptosi";
-  else if (sizeOf(from) == sizeOf(to))
-    return castReal(castReal(name, from, F32), F32, to);
-  else
-    op = widens ? "extf" : "truncf";
-  return block_.define("arith.", op, " ", name, " : ", from, " to ", to);
-}
-
-std::string Arithmetic::constant(double value, ElementType type) {
-  if (isComplex(type)) {
-    const ElementType part = realOf(type);
-    return block_.define("complex.constant [", spellReal(value, part), " : ", part,
-                         ", 0.0 : ", part, "] : ", type);
+Value Arithmetic::compareIntegers(const Operation& operation, ArrayRef<Element> operands) {
+  const bool needsMoreBits = llvm::any_of(operands, [](const Element& one) {
+    return one.number.isUnsigned && one.number.element == I64;
+  });
+  SmallVector<Value> values;
+  for (const Element& operand : operands) {
+    const bool isUnsigned = operand.number.isUnsigned;
+    values.push_back(cast(operand, {I64, /*adapts=*/false, isUnsigned}));
+    if (needsMoreBits)
+      values.back() = scalars_.create(isUnsigned ? "arith.extui" : "arith.extsi", values.back(),
+                                      IntegerType::get(scalars_.context(), 128));
   }
-  if (type == I1)
-    return block_.define("arith.constant ", value != 0 ? "true" : "false");
-  if (!isInteger(type))
-    return block_.define("arith.constant ", spellReal(value, type), " : ", type);
-  // An infinity stands for the end of the type's range.
-  const std::int64_t highest = llvm::maxIntN(8 * sizeOf(type));
-  const std::int64_t whole = std::abs(value) < static_cast<double>(highest)
-                                 ? static_cast<std::int64_t>(value)
-                                 : (value > 0 ? highest : -highest - 1);
-  return block_.define("arith.constant ", whole, " : ", type);
+  return scalars_.create(operation.onSigned, values, scalars_.type(I1));
 }
 
-std::string Arithmetic::write(const Node& literal, ElementType type) {
-  const std::optional<std::int64_t> whole = wholeValueOf(literal);
-  if (!whole || !isInteger(type) || type == I1)
-    return constant(valueOf(literal), type);
-  if (!llvm::isIntN(8 * sizeOf(type), *whole))
-    statement_.failAt(literal.word.column, *whole, " does not fit in ", type);
-  return block_.define("arith.constant ", *whole, " : ", type);
+/// Python's integers never wrap.
+void Arithmetic::refuseOverflow(const Word& operation, ArrayRef<Element> operands) {
+  if (llvm::any_of(operands,
+                   [&](const Element& one) { return one.value && scalars_.varies(one.value); }))
+    return;
+  constexpr Number kReal{F64};
+  const Element estimate =
+      apply(operation, {{cast(operands[0], kReal), kReal}, {cast(operands[1], kReal), kReal}});
+  const Element limit{scalars_.constant(0x1p63, kReal), kReal};
+  scalars_.require(apply({"lt"}, {apply({"abs"}, estimate), limit}).value,
+                   "an integer outgrows 64 bits; make it a floating-point number");
+}
+
+Value Arithmetic::cast(const Element& element, Number type) {
+  if (!element.literal)
+    return scalars_.cast(element.value, element.number, type);
+  const std::optional<std::int64_t> whole = wholeValueOf(*element.literal);
+  if (!isInteger(type.element) || type.element == I1)
+    return scalars_.constant(valueOf(*element.literal), type);
+  if (!whole)
+    return scalars_.cast(cast(element, element.number), element.number, type);
+  const int bits = 8 * sizeOf(type.element);
+  if (type.isUnsigned ? *whole < 0 || !llvm::isUIntN(bits, *whole) : !llvm::isIntN(bits, *whole))
+    statement_.failAt(element.literal->word.column, *whole, " does not fit in ", type);
+  return scalars_.integer(*whole, type.element);
 }
 
 }  // namespace spargo::frontend::expression

@@ -1,71 +1,45 @@
-// Writes the scalar ops of an index expression.
+// Builds the scalar ops of an index expression, with NumPy's types and Python's for its numbers.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "frontend/expression/operations.h"
+#include "frontend/expression/scalars.h"
 #include "frontend/expression/syntax.h"
 
 namespace spargo::frontend::expression {
 
-/// A block of MLIR's text.
-class Block {
-public:
-  /// Its values are named "%<prefix>0", "%<prefix>1" and so on.
-  Block(std::string prefix, std::string indent, const std::string& location)
-      : prefix_(std::move(prefix)),
-        indent_(std::move(indent)),
-        ending_(location.empty() ? "\n" : " loc(" + location + ")\n") {}
-
-  /// Adds an op with one result, and returns that result's name.
-  template <typename... Parts>
-  std::string define(const Parts&... parts) {
-    std::string name = concat("%", prefix_, count_++);
-    add(name, " = ", parts...);
-    return name;
-  }
-
-  template <typename... Parts>
-  void add(const Parts&... parts) {
-    text_ += concat(indent_, parts..., ending_);
-  }
-
-  const std::string& text() const { return text_; }
-
-private:
-  std::string prefix_, indent_, ending_, text_;
-  int count_ = 0;
-};
-
 struct Element {
-  std::string name;
+  mlir::Value value;
   Number number;
-  /// In place of a name: a constant that is written once its type is known.
+  /// In place of a value: a constant that is built once its type is known.
   const Node* literal = nullptr;
 };
 
-double valueOf(const Node& literal);
-
 class Arithmetic {
 public:
-  Arithmetic(const Statement& statement, Block& block) : statement_(statement), block_(block) {}
+  Arithmetic(const Statement& statement, Scalars scalars)
+      : statement_(statement), scalars_(scalars) {}
 
-  Element evaluate(const Node& node, const std::function<Element(const Node& access)>& read);
-  Element apply(const Word& operation, const std::vector<Element>& operands);
-  /// The name of the element in another type.
-  std::string cast(const Element& element, ElementType type);
-  std::string constant(double value, ElementType type);
+  Element evaluate(const Node& node, llvm::function_ref<Element(const Node& access)> read);
+  Element apply(const Word& operation, llvm::ArrayRef<Element> operands);
+  mlir::Value cast(const Element& element, Number type);
+
+  /// Fails the run if `isNegative` holds of an integer's exponent.
+  void refuseNegativePower(mlir::Value isNegative);
+  /// Exponents of integers that vary in the body, which cannot end the run. The caller checks them.
+  const std::vector<const Node*>& uncheckedExponents() const { return uncheckedExponents_; }
 
 private:
-  std::string write(const Node& literal, ElementType type);
-  std::string castReal(const std::string& name, ElementType from, ElementType to);
+  Element power(const Node& node, llvm::ArrayRef<Element> operands);
   Element multiplyOut(const Element& base, std::int64_t exponent, std::size_t column);
+  mlir::Value asSignedExponent(mlir::Value exponent, Number type);
+  mlir::Value compareIntegers(const Operation& operation, llvm::ArrayRef<Element> operands);
+  void refuseOverflow(const Word& operation, llvm::ArrayRef<Element> operands);
 
   const Statement& statement_;
-  Block& block_;
+  Scalars scalars_;
+  std::vector<const Node*> uncheckedExponents_;
 };
 
 }  // namespace spargo::frontend::expression

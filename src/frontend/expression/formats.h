@@ -1,16 +1,22 @@
 // Chooses the format of each step's result.
 #pragma once
 
-#include <functional>
+#include <string>
+#include <vector>
 
 #include "frontend/expression/steps.h"
-#include "support/format.h"
+#include "frontend/expression/types.h"
 
 namespace spargo::frontend::expression {
 
-using FormatOf = std::function<const Format&(const Node& access)>;
+/// A tensor that a step reads, with one way of indexing it.
+struct Input {
+  Built tensor;
+  std::vector<std::string> indices;
+  mlir::Value element;
+};
 
-/// Sparse where the operands' patterns bound the result's, and then like them if it can be.
-Format chooseFormat(const Step& step, const FormatOf& formatOf);
+/// Sparse where the inputs' patterns bound those of `term`, and then like them if it can be.
+Format chooseFormat(const Step& step, llvm::ArrayRef<Input> inputs, mlir::Value term);
 
 }  // namespace spargo::frontend::expression

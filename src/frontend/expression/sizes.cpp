@@ -1,10 +1,8 @@
-// Checks the operands of an index expression, and finds the size of each index.
+#include "frontend/expression/sizes.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
-
-#include "frontend/expression/translate.h"
 
 namespace spargo::frontend::expression {
 namespace {
@@ -43,7 +41,7 @@ void checkRank(const Statement& statement, const Node& access, const Operand* op
 
 }  // namespace
 
-void inferSizes(const Statement& statement, std::span<Operand> operands) {
+Shape inferSizes(const Statement& statement, std::span<Operand> operands) {
   std::vector<const Node*> accesses = accessesOf(statement.value);
   checkResult(statement, accesses);
   if (find(operands, statement.result.word.text))
@@ -81,6 +79,10 @@ void inferSizes(const Statement& statement, std::span<Operand> operands) {
       if (const auto found = known.find(access->indices[dimension].text); found != known.end())
         shape[dimension] = found->second.size;
   }
+  Shape result;
+  for (const Word& index : statement.result.indices)
+    result.push_back(known.contains(index.text) ? known.at(index.text).size : -1);
+  return result;
 }
 
 }  // namespace spargo::frontend::expression

@@ -30,7 +30,7 @@ struct Node {
 };
 
 struct Statement {
-  std::string text;
+  std::string text;  ///< Empty for one that was never written.
   Node result;
   /// The operation that combines the terms over indices that the result lacks.
   std::string combiner;
@@ -39,6 +39,7 @@ struct Statement {
   /// An error that shows the text, with a caret under the column.
   template <typename... Parts>
   [[noreturn]] void failAt(std::size_t column, const Parts&... parts) const {
+    require(!text.empty(), parts...);
     constexpr std::size_t kShownOnEachSide = 100;
     const std::size_t first = column > kShownOnEachSide ? column - kShownOnEachSide : 0;
     fail(ErrorKind::InvalidInput, "column ", column + 1, ": ", parts..., "\n  ",

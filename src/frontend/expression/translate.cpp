@@ -1,24 +1,18 @@
 #include "frontend/expression/translate.h"
 
-#include <algorithm>
 #include <limits>
 #include <map>
 
 #include "frontend/expression/arithmetic.h"
 #include "frontend/expression/formats.h"
-#include "frontend/expression/spelling.h"
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
+#include "frontend/expression/sizes.h"
+
+using namespace mlir;
 
 namespace spargo::frontend::expression {
 namespace {
 
 using Names = std::vector<std::string>;
-
-struct Value {
-  std::string name;
-  Operand operand;
-};
 
 double identityOf(const std::string& combiner) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -27,165 +21,212 @@ double identityOf(const std::string& combiner) {
   return combiner == "mul" ? 1 : 0;
 }
 
-std::string spellMap(const Names& loops, const Names& indices) {
-  const auto spell = [&](const Names& names) {
-    Names dimensions;
-    for (const std::string& name : names)
-      dimensions.push_back(concat("d", llvm::find(loops, name) - loops.begin()));
-    return llvm::join(dimensions, ", ");
-  };
-  return concat("affine_map<(", spell(loops), ") -> (", spell(indices), ")>");
+bool isHalf(Number number) {
+  return number.element == ElementType::F16 || number.element == ElementType::BF16;
 }
 
-/// The inputs of a linalg.generic: one for each tensor and way to index it.
-struct Inputs {
-  Element read(const Value& tensor, const Node& access, const Names& loops) {
+bool isComparison(const Node& node) {
+  return node.kind == Node::Kind::Operation &&
+         (findOperation(node.word.text)->typing == Typing::Truth ||
+          (node.is("and") && llvm::all_of(node.operands, isComparison)));
+}
+
+/// The boolean as an entry that is stored only if it is true.
+Value keepIfTrue(ImplicitLocOpBuilder& builder, Value truth) {
+  auto select = sparse_tensor::SelectOp::create(builder, truth);
+  const OpBuilder::InsertionGuard guard(builder);
+  Block* test = builder.createBlock(&select.getRegion(), {}, truth.getType(), builder.getLoc());
+  sparse_tensor::YieldOp::create(builder, test->getArgument(0));
+  return select;
+}
+
+AffineMap mapOf(MLIRContext* context, const Names& loops, const Names& indices) {
+  const auto places = llvm::map_to_vector(indices, [&](const std::string& index) -> unsigned {
+    return llvm::find(loops, index) - loops.begin();
+  });
+  return AffineMap::getMultiDimMapWithTargets(loops.size(), places, context);
+}
+
+/// The scalar ops of a step, before there is a linalg.generic to hold them.
+struct Body {
+  std::unique_ptr<Block> block = std::make_unique<Block>();
+  std::vector<Input> inputs;
+  Element term;
+  std::vector<const Node*> uncheckedExponents;
+
+  /// Each tensor is read once for each way to index it.
+  Value read(const Built& tensor, const Node& access, Location location) {
     Names indices;
     for (const Word& index : access.indices)
       indices.push_back(index.text);
-    const std::string map = spellMap(loops, indices);
-    std::size_t number = 0;
-    while (number < names.size() && (names[number] != tensor.name || maps[number] != map))
-      ++number;
-    Element element{concat("%in", number), tensor.operand.number};
-    if (number == names.size()) {
-      names.push_back(tensor.name);
-      types.push_back(spellType(tensor.operand));
-      maps.push_back(map);
-      arguments += concat(element.name, ": ", element.number.element, ", ");
-    }
-    return element;
+    for (const Input& input : inputs)
+      if (input.tensor.value == tensor.value && input.indices == indices)
+        return input.element;
+    const Value element = block->addArgument(getElementTypeOrSelf(tensor.value), location);
+    return inputs.emplace_back(tensor, std::move(indices), element).element;
   }
 
-  Names names, types, maps;
-  std::string arguments;
+  /// Whether a product's own kernel may take it. Those sum half-width types in f32 by themselves.
+  bool mayBeProduct(const Step& step) const {
+    return inputs.size() > 1 &&
+           (step.indices.size() > 1 || llvm::any_of(inputs, [](const Input& input) {
+              return input.indices.size() == 2 && !input.tensor.operand.format.isDense();
+            }));
+  }
 };
 
 class Translator {
 public:
-  Translator(const Statement& statement, const std::string& location)
-      : statement_(statement), location_(location), body_("", "  ", location) {}
+  Translator(ImplicitLocOpBuilder& builder, const Statement& statement)
+      : builder_(builder), statement_(statement) {}
 
-  Translation translate(std::span<const Operand> operands, const std::string& name) && {
-    Names parameters;
-    for (const Operand& operand : operands) {
-      const std::string parameter = concat("%arg", parameters.size());
-      values_[operand.name] = {parameter, operand};
-      parameters.push_back(parameter + ": " + spellType(operand));
-    }
+  Built translate(ArrayRef<Built> operands) && {
+    for (const Built& operand : operands)
+      values_[operand.operand.name] = operand;
     for (const Step& step : stepsOf(statement_))
-      values_[step.result] =
-          indicesOf(step.value).empty() ? computeNumber(step) : computeOver(step);
-    const Value& result = values_.at(statement_.result.word.text);
-    const std::string type = spellType(result.operand);
-    body_.add("return ", result.name, " : ", type);
-    return {concat("func.func @", name, "(", llvm::join(parameters, ", "), ") -> ", type, " {\n",
-                   body_.text(), "}\n"),
-            result.operand};
+      values_[step.result] = compute(step);
+    return values_.at(statement_.result.word.text);
   }
 
 private:
-  const Value& valueOf(const Node& access) const { return values_.at(access.word.text); }
+  Arithmetic arithmeticIn(Block* body) { return {statement_, Scalars(builder_, body)}; }
 
-  Value computeNumber(const Step& step) {
-    Arithmetic arithmetic(statement_, body_);
+  Value asNumber(const Built& scalar) {
+    return scalar.operand.isNumber
+               ? scalar.value
+               : tensor::ExtractOp::create(builder_, scalar.value, ValueRange());
+  }
+
+  Built compute(const Step& step) {
+    const std::size_t loopCount = indicesOf(step.value).size();
+    if (loopCount == 0)
+      return computeNumber(step);
+    Body body = buildBody(step, /*widens=*/false);
+    for (const Node* exponent : body.uncheckedExponents)
+      refuseNegative(*exponent);
+    const Number number = body.term.number.fixed();
+    const bool accumulates =
+        loopCount > step.indices.size() && (step.combiner == "add" || step.combiner == "mul");
+    if (!accumulates || !isHalf(number) || body.mayBeProduct(step) || values_.contains(step.result))
+      return buildLoops(step, std::move(body));
+
+    // As in NumPy, neither the terms nor the partial results are rounded to half width.
+    Node wide{Node::Kind::Access, {step.result + ".f32"}};
+    for (const std::string& index : step.indices)
+      wide.indices.push_back({index});
+    values_[wide.word.text] = buildLoops(step, buildBody(step, /*widens=*/true));
+    const Word narrow{std::string(nameOf(number.element))};
+    return compute({step.result, step.indices, "add", {Node::Kind::Operation, narrow, {}, {wide}}});
+  }
+
+  Built computeNumber(const Step& step) {
+    Arithmetic arithmetic = arithmeticIn(nullptr);
     const Element element = arithmetic.evaluate(step.value, [&](const Node& access) -> Element {
-      const auto& [name, operand] = valueOf(access);
-      return {operand.isNumber ? name
-                               : body_.define("tensor.extract ", name, "[] : ", spellType(operand)),
-              operand.number};
+      const Built& scalar = values_.at(access.word.text);
+      return {asNumber(scalar), scalar.operand.number};
     });
-    return {arithmetic.cast(element, element.number.element),
+    return {arithmetic.cast(element, element.number),
             {.name = step.result, .number = element.number, .isNumber = true}};
   }
 
-  Value computeOver(const Step& step) {
+  void refuseNegative(const Node& exponent) {
+    const Node isNegative{
+        Node::Kind::Operation, {"lt"}, {}, {exponent, {Node::Kind::Number, {"0"}}}};
+    arithmeticIn(nullptr).refuseNegativePower(asNumber(compute({"", {}, "max", isNegative})));
+  }
+
+  Body buildBody(const Step& step, bool widens) {
+    Body body;
+    Arithmetic arithmetic = arithmeticIn(body.block.get());
+    body.term = arithmetic.evaluate(step.value, [&](const Node& access) -> Element {
+      const Built& value = values_.at(access.word.text);
+      const Element element{
+          value.operand.isNumber ? value.value : body.read(value, access, builder_.getLoc()),
+          value.operand.number};
+      return widens && isHalf(element.number) ? arithmetic.apply({"f32"}, element) : element;
+    });
+    body.uncheckedExponents = arithmetic.uncheckedExponents();
+    return body;
+  }
+
+  Built buildLoops(const Step& step, Body body) {
     Names loops = step.indices;
     for (const std::string& index : indicesOf(step.value))
       if (!llvm::is_contained(loops, index))
         loops.push_back(index);
     const bool reduces = loops.size() > step.indices.size();
 
-    Block region("e", "    ", location_);
-    Arithmetic arithmetic(statement_, region);
-    Inputs inputs;
-    const Element term = arithmetic.evaluate(step.value, [&](const Node& access) -> Element {
-      const Value& value = valueOf(access);
-      return value.operand.isNumber ? Element{value.name, value.operand.number}
-                                    : inputs.read(value, access, loops);
-    });
-    const Value out = destination(step, term.number.element, reduces);
+    Built out = destination(step, body, reduces);
     const Number number = out.operand.number;
-    Element yielded{arithmetic.cast(term, number.element), number};
+    Arithmetic arithmetic = arithmeticIn(body.block.get());
+    const Element running{
+        body.block->addArgument(getElementTypeOrSelf(out.value), builder_.getLoc()), number};
+    Element yielded{arithmetic.cast(body.term, number), number};
     if (reduces)
-      yielded =
-          arithmetic.apply({step.combiner, step.value.word.column}, {{"%out", number}, yielded});
-    region.add("linalg.yield ", yielded.name, " : ", number.element);
+      yielded = arithmetic.apply({step.combiner, step.value.word.column}, {running, yielded});
+    auto inside = ImplicitLocOpBuilder(builder_.getLoc(), builder_.getContext());
+    inside.setInsertionPointToEnd(body.block.get());
+    // Only matrices have a kernel that both merges patterns and drops entries.
+    const auto isSparse = [](const Input& input) { return !input.tensor.operand.format.isDense(); };
+    if (!reduces && !out.operand.format.isDense() && isComparison(step.value) &&
+        (loops.size() == 2 || llvm::count_if(body.inputs, isSparse) == 1))
+      yielded.value = keepIfTrue(inside, yielded.value);
+    linalg::YieldOp::create(inside, yielded.value);
 
-    inputs.maps.push_back(spellMap(loops, step.indices));
-    Names iterators(step.indices.size(), "\"parallel\"");
-    iterators.resize(loops.size(), "\"reduction\"");
-    const std::string type = spellType(out.operand);
-    return {body_.define("linalg.generic {indexing_maps = [", llvm::join(inputs.maps, ", "),
-                         "], iterator_types = [", llvm::join(iterators, ", "), "]} ins(",
-                         llvm::join(inputs.names, ", "), " : ", llvm::join(inputs.types, ", "),
-                         ") outs(", out.name, " : ", type, ") {\n  ^bb0(", inputs.arguments,
-                         "%out: ", number.element, "):\n", region.text(), "  } -> ", type),
-            out.operand};
-  }
-
-  Value destination(const Step& step, ElementType element, bool reduces) {
-    const auto lent = values_.find(step.result);
-    Value out = lent == values_.end() ? createEmpty(step, element) : lent->second;
-    require(lent == values_.end() || (out.operand.format.isDense() && !out.operand.isNumber),
-            "only a dense tensor can lend its memory to the result ", step.result);
-    if (!reduces || !out.operand.format.isDense())
-      return out;
-    element = out.operand.number.element;
-    const double identity = identityOf(step.combiner);
-    const std::string start =
-        Arithmetic(statement_, body_)
-            .constant(element == ElementType::I1 ? identity > 0 : identity, element);
-    const std::string type = spellType(out.operand);
-    out.name = body_.define("linalg.fill ins(", start, " : ", element, ") outs(", out.name, " : ",
-                            type, ") -> ", type);
+    SmallVector<Value> inputs;
+    SmallVector<AffineMap> maps;
+    for (const Input& input : body.inputs) {
+      inputs.push_back(input.tensor.value);
+      maps.push_back(mapOf(builder_.getContext(), loops, input.indices));
+    }
+    maps.push_back(mapOf(builder_.getContext(), loops, step.indices));
+    SmallVector<utils::IteratorType> iterators(step.indices.size(), utils::IteratorType::parallel);
+    iterators.resize(loops.size(), utils::IteratorType::reduction);
+    auto generic = linalg::GenericOp::create(builder_, out.value.getType(), inputs, out.value, maps,
+                                             iterators);
+    generic.getRegion().push_back(body.block.release());
+    out.value = generic.getResult(0);
     return out;
   }
 
-  Value createEmpty(const Step& step, ElementType element) {
-    Operand result{.name = step.result, .number = {element}};
-    result.format = chooseFormat(
-        step, [&](const Node& access) -> const Format& { return valueOf(access).operand.format; });
-    Names sizes;
-    const std::vector<const Node*> accesses = accessesOf(step.value);
-    for (const std::string& index : step.indices) {
-      const auto placeIn = [&](const Node* access) {
-        return std::ranges::find(access->indices, index, &Word::text) - access->indices.begin();
-      };
-      const Node* access = *llvm::find_if(
-          accesses, [&](const Node* one) { return placeIn(one) < std::ssize(one->indices); });
-      const auto& [name, operand] = valueOf(*access);
-      const std::string dimension = body_.define("arith.constant ", placeIn(access), " : index");
-      sizes.push_back(
-          body_.define("tensor.dim ", name, ", ", dimension, " : ", spellType(operand)));
-      result.shape.push_back(operand.shape[placeIn(access)]);
+  Built destination(const Step& step, const Body& body, bool reduces) {
+    const auto lent = values_.find(step.result);
+    Built out = lent == values_.end() ? createEmpty(step, body) : lent->second;
+    require(lent == values_.end() || (out.operand.format.isDense() && !out.operand.isNumber),
+            "only a dense tensor can lend its memory to the result ", step.result);
+    if (reduces && out.operand.format.isDense()) {
+      const Value start = Scalars(builder_).constant(identityOf(step.combiner), out.operand.number);
+      out.value = linalg::FillOp::create(builder_, start, out.value).getResult(0);
     }
-    return {body_.define("tensor.empty(", llvm::join(sizes, ", "), ") : ", spellType(result)),
+    return out;
+  }
+
+  Built createEmpty(const Step& step, const Body& body) {
+    const Operand result{step.result, body.term.number.fixed(), Shape(step.indices.size(), -1),
+                         chooseFormat(step, body.inputs, body.term.value)};
+    SmallVector<Value> sizes;
+    for (const std::string& index : step.indices) {
+      const Input& input = *llvm::find_if(
+          body.inputs, [&](const Input& one) { return llvm::is_contained(one.indices, index); });
+      sizes.push_back(tensor::DimOp::create(
+          builder_, input.tensor.value, llvm::find(input.indices, index) - input.indices.begin()));
+    }
+    return {tensor::EmptyOp::create(builder_, typeOf(builder_.getContext(), result), sizes),
             result};
   }
 
+  ImplicitLocOpBuilder& builder_;
   const Statement& statement_;
-  const std::string& location_;
-  Block body_;
-  std::map<std::string, Value> values_;
+  std::map<std::string, Built> values_;
 };
 
 }  // namespace
 
-Translation translate(const Statement& statement, std::span<Operand> operands,
-                      const std::string& name, const std::string& location) {
-  inferSizes(statement, operands);
-  return Translator(statement, location).translate(operands, name);
+Built translate(ImplicitLocOpBuilder& builder, const Statement& statement,
+                ArrayRef<Built> operands) {
+  auto types = llvm::map_to_vector(operands, [](const Built& one) { return one.operand; });
+  inferSizes(statement, types);
+  return Translator(builder, statement).translate(operands);
 }
 
 }  // namespace spargo::frontend::expression

@@ -74,7 +74,8 @@ Results call(Context& context, const abi::Function& function,
   Results results;
   for (Tensor& result : function(context, std::move(views))) {
     separate(context, result, readOnly);
-    results.push_back(std::make_unique<SpargoTensor>(std::move(result)));
+    results.push_back(std::make_unique<SpargoTensor>(
+        std::move(result), abi::isUnsigned(function.results()[results.size()].type)));
   }
   return results;
 }

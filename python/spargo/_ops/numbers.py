@@ -1,0 +1,76 @@
+"""How one of Python's numbers meets a tensor in an elementwise function.
+
+It is an argument of the program, so a new value compiles nothing. But a program does depend on
+whether the number keeps a sparse operand's zeros, and on a few values that have faster code.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._core.errors import DoesNotFit
+from .._core.trace import active
+from .._core.types import Element, Kind
+
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
+}
+_HIGHEST_COMPLEX_PRODUCT = 99
+_VANISHING = {Element.F16: 2.0**-25, Element.BF16: 2.0**-134, Element.F32: 2.0**-150}
+_VANISHING[Element.C32] = _VANISHING[Element.F32]
+_RANGES = {
+    element: range(np.iinfo(element.dtype).min, np.iinfo(element.dtype).max + 1)
+    for element in Element
+    if element.dtype.kind in "iu"
+}
+_RANGES[Element.I1] = _RANGES[Element.I64]
+
+
+def is_literal(function: str, place: int, value: Any, partner: Kind, has_sparse: bool) -> bool:
+    if type(value) not in (int, float):
+        return False
+    if function == "pow":
+        if place == 1 and partner.element.dtype.kind == "c" and type(value) is int:
+            return 0 < value <= _HIGHEST_COMPLEX_PRODUCT
+        return place == 1 and value in (2, 0.5)
+    if value != 0 or math.copysign(1, value) < 0:
+        return False
+    if function == "where":
+        return has_sparse
+    # A relu may become a product's epilogue.
+    return function == "max" and not has_sparse and active.trace is not None
+
+
+def argument_for(function: str, value: Any, partner: Kind | None) -> Any:
+    """The number as the program takes it, beside a tensor of this kind."""
+    if partner is None or type(value) is not int:
+        return value
+    if not partner.is_whole or function == "div":
+        return float(value)
+    if function in COMPARISONS:
+        return value if -(2**63) <= value < 2**64 else math.inf * (1 if value > 0 else -1)
+    if value not in _RANGES[partner.element]:
+        raise DoesNotFit(f"{value} does not fit in {partner.element.cast}")
+    return value
+
+
+def rounded(value: Any, partner: Kind) -> Any:
+    """Zero for a number that is too small for the partner's type."""
+    return value * 0 if abs(value) <= _VANISHING.get(partner.element, 0) else value
+
+
+def keeps_zero(function: str, number: Any, is_first: bool) -> bool:
+    """Whether the function of this number and a zero is zero, though not for every number."""
+    left, right = (number, 0) if is_first else (0, number)
+    if function in ("add", "sub", "or", "xor"):
+        return bool(number == 0)
+    if function == "pow":
+        return not is_first and number.real > 0
+    if type(number) is complex and function not in ("eq", "ne"):
+        return False
+    if function in COMPARISONS:
+        return not COMPARISONS[function](left, right)
+    return bool((function == "max" and number <= 0) or (function == "min" and number >= 0))

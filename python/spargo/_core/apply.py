@@ -127,3 +127,15 @@ def apply(op: Op, operands: Sequence[Tensor], shape: Shape, device: Device | Non
     key[0] = device = device or open_device()
     function, kind = op.functions.get(tuple(key)) or op.function_for(tuple(key))
     return tensor_of(call(function, operands, device)[0], kind, shape, device)
+
+
+def apply_to_pair(op: Op, a: Tensor, b: Tensor, shape: Shape) -> Tensor | None:
+    """A short way, as small ops take microseconds. None unless such operands have met before."""
+    if (trace := active.trace) is not None:
+        return trace.record(op, (a, b), shape) if (a._kind, b._kind) in op.results else None
+    device = a._device or b._device
+    known = op.functions.get((device, a._kind, b._kind))
+    if known is None or a._loan or b._loan or (b._device or device) is not device:
+        return None
+    (handle,) = device.context.call(known[0], [a._handle, b._handle], None)
+    return tensor_of(handle, known[1], shape, device)

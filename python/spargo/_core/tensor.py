@@ -40,14 +40,19 @@ def _reflected(name: str) -> _Binary:
 
 
 def _binary(name: str) -> tuple[_Binary, _Binary]:
-    """An operator, with a short way for two tensors, and its reflection."""
+    """An operator and its reflection, each with a short way for the common operands."""
 
     def forward(self: Tensor, other: object) -> Any:
-        if isinstance(other, Tensor) and not self._kind.adapts:
+        if (isinstance(other, Tensor) or type(other) is float) and not self._kind.adapts:
             return _functions[name](self, other)
         return _functions["operate"](name, self, other)
 
-    return forward, _reflected(name)
+    def reflected(self: Tensor, other: object) -> Any:
+        if type(other) in (float, int) and not self._kind.adapts:
+            return _functions[name](other, self)
+        return _functions["operate"](name, other, self)
+
+    return forward, reflected
 
 
 def _reduction(name: str) -> Callable[..., Tensor]:

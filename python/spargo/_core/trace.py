@@ -11,7 +11,6 @@ import sys
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from types import FrameType
 from typing import Any
 
 from .convert import owned
@@ -126,10 +125,13 @@ class Trace:
 
     def record(self, op: Op, operands: Sequence[Tensor], shape: Shape) -> Tracer:
         """An op with one result, whose kind the front end knows."""
-        values = tuple(map(self.lift, operands))
-        kinds = tuple([operand._kind for operand in operands])
-        result = self._define(op.results.get(kinds) or op.result_for(kinds), shape)
-        self._add(op, values, (result._value,), ())
+        values, kinds = [], []
+        for operand in operands:
+            values.append(self.lift(operand))
+            kinds.append(operand._kind)
+        key = tuple(kinds)
+        result = self._define(op.results.get(key) or op.result_for(key), shape)
+        self._add(op, tuple(values), (result._value,), ())
         return result
 
     def record_with(
@@ -237,10 +239,10 @@ class Trace:
 
 def _caller() -> tuple[str, int]:
     """The file and line of the user's code."""
-    frame: FrameType = sys._getframe(3)
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame = frame.f_back
-    return frame.f_code.co_filename, frame.f_lineno
+    frame = sys._getframe(2)
+    while (file := frame.f_code.co_filename).startswith(_PACKAGE) and (outer := frame.f_back):
+        frame = outer
+    return file, frame.f_lineno
 
 
 class _Active(threading.local):

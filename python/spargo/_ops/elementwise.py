@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .._core.apply import apply, number, take, take_tensors
+from .._core.apply import apply, apply_to_pair, number, take, take_tensors
 from .._core.errors import Blame
 from .._core.source import Op
 from .._core.tensor import Tensor, method
 from .._core.types import DENSE, Element, Shape
-from .numbers import COMPARISONS, argument_for, is_literal, keeps_zero, rounded
+from .numbers import COMPARISONS, argument_for, is_literal, keeps_zero, plain_number, rounded
 from .shapes import reshaped
 from .storage import convert
 from .terms import Term, at, compute, literal
@@ -29,9 +29,10 @@ FUNCTIONS: dict[str, tuple[Callable[..., Tensor], str]] = {}
 
 
 @functools.cache
-def over_elements(function: str, rank: int, count: int) -> Op:
-    """For operands of one shape."""
-    return compute((function, *(at(n, range(rank)) for n in range(count))), range(rank))
+def over_elements(function: str, *ranks: int) -> Op:
+    """For operands of one shape, and scalars."""
+    terms = (at(place, range(rank)) for place, rank in enumerate(ranks))
+    return compute((function, *terms), range(max(ranks)))
 
 
 def _common_shape(name: str, names: Sequence[str], operands: Sequence[Any]) -> Shape:
@@ -118,16 +119,32 @@ def _named(name: str, operation: str, function: Any) -> Any:
 
 def _unary(name: str, operation: str = "") -> Unary:
     operation = operation or name
-    function: Unary = _named(name, operation, lambda x: _apply(name, operation, ["x"], [x]))
-    return function
+
+    def function(x: object) -> Tensor:
+        if isinstance(x, Tensor) and x._shape:
+            op = over_elements(operation, len(x._shape))
+            if (x._kind,) in op.results:
+                return apply(op, (x,), x._shape)
+        return _apply(name, operation, ["x"], [x])
+
+    named: Unary = _named(name, operation, function)
+    return named
 
 
 def _binary(name: str, operation: str) -> Binary:
-    def function(a: object, b: object) -> Tensor:
-        if type(a) is type(b) is Tensor and a._shape == b._shape != () and a._device is b._device:
-            op = over_elements(operation, len(a._shape), 2)
-            if (a._kind, b._kind) in op.results:
-                return apply(op, (a, b), a._shape)
+    def function(a: Any, b: Any) -> Tensor:
+        left = a if isinstance(a, Tensor) else plain_number(operation, a, b)
+        right = b if isinstance(b, Tensor) else plain_number(operation, b, a)
+        if (
+            left is not None
+            and right is not None
+            and not (left._kind.adapts and right._kind.adapts)
+        ):
+            one, other = left._shape, right._shape
+            if one == other or not one or not other:
+                op = over_elements(operation, len(one), len(other))
+                if (result := apply_to_pair(op, left, right, one or other)) is not None:
+                    return result
         return _apply(name, operation, ["a", "b"], [a, b])
 
     named: Binary = _named(name, operation, function)

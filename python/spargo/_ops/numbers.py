@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from .._core.apply import NUMBER_KINDS
 from .._core.errors import DoesNotFit
+from .._core.tensor import Tensor, tensor_of
 from .._core.trace import active
 from .._core.types import Element, Kind
 
@@ -27,6 +29,17 @@ _RANGES = {
     if element.dtype.kind in "iu"
 }
 _RANGES[Element.I1] = _RANGES[Element.I64]
+
+
+def plain_number(function: str, value: Any, partner: object) -> Tensor | None:
+    """The value as an operand, in the common case that none of the rules below bears on it."""
+    if not isinstance(partner, Tensor) or partner._kind.is_whole or function in ("pow", "max"):
+        return None
+    if type(value) is not float and (type(value) is not int or abs(value) > 2**53):
+        return None
+    if partner._kind.is_sparse and function not in ("mul", "div"):
+        return None
+    return tensor_of(float(value), NUMBER_KINDS[float], (), None)
 
 
 def is_literal(function: str, place: int, value: Any, partner: Kind, has_sparse: bool) -> bool:

@@ -65,7 +65,7 @@ def _as_python_would(name: str, *operands: Any) -> Any:
         _refuse_division()
     function = "floordiv" if name == "floor_divide" else FUNCTIONS[name][1]
     tensors = [x if isinstance(x, Tensor) else number(x) for x in operands]
-    return apply(over_elements(function, 0, len(tensors)), tensors, ())
+    return apply(over_elements(function, *[0] * len(tensors)), tensors, ())
 
 
 def _is_whole(value: Any) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _native
-from .._core.apply import apply, fixed, number, take, take_tensors
+from .._core.apply import apply, apply_to_pair, fixed, number, take, take_tensors
 from .._core.errors import Blame
 from .._core.source import Op, op_of
 from .._core.tensor import Tensor, method
@@ -48,13 +48,16 @@ def _mismatch(name: str, a: Tensor, b: Tensor, ranks: tuple[int, ...]) -> ValueE
 @method
 def matmul(a: Any, b: Any) -> Tensor:
     """`a @ b`, for matrices and vectors. The result is sparse if both are sparse matrices."""
-    if type(a) is not Tensor or type(b) is not Tensor or a._device is not b._device:
+    if not (isinstance(a, Tensor) and isinstance(b, Tensor)):
         a, b = take_tensors("matmul", ["a", "b"], [a, b])
     left, right = a._shape, b._shape
     op = _MATMULS.get((len(left), len(right)))
     if op is None or left[-1] != right[0]:
         raise _mismatch("matmul", a, b, (1, 2))
-    return apply(op, (a, b), left[:-1] + right[1:])
+    shape = left[:-1] + right[1:]
+    if (result := apply_to_pair(op, a, b, shape)) is not None:
+        return result
+    return apply(op, take("matmul", ["a", "b"], [a, b]), shape)
 
 
 @method

@@ -69,6 +69,7 @@ def test_broadcasts(rng):
 def test_results_stay_sparse_where_a_pattern_bounds_them(rng):
     def bounded(xp, a, b, x):
         kept = [a > 0, a < -1, a != 0, a**3, xp.maximum(a, 0), xp.minimum(a, 1), a + 0]
+        kept += [a > np.float32(1), (a > 0) + False]
         return [-a, abs(a), a * 2, a / 4, a**2, a + b, a - b, a * b, a * x, a.T, *kept]
 
     def unbounded(xp, a, b, x):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.apply import apply, apply_to_pair, number, take, take_tensors
+from .._core.apply import NUMBER_KINDS, apply, apply_to_pair, number, take, take_tensors
 from .._core.errors import Blame
 from .._core.source import Op
 from .._core.tensor import Tensor, method
@@ -62,7 +62,7 @@ def _apply(name: str, function: str, names: Sequence[str], arguments: Sequence[A
     # A condition has no say in the result's type.
     typed = values[1:] if function == "where" else values
     partner = next((x for x in typed if isinstance(x, Tensor) and not x._kind.adapts), None)
-    has_sparse = any(isinstance(x, Tensor) and x._kind.is_sparse for x in values)
+    has_sparse = any(map(_is_sparse, values))
     operands: list[Tensor] = []
     terms: list[Term] = []
     try:
@@ -83,30 +83,37 @@ def _apply(name: str, function: str, names: Sequence[str], arguments: Sequence[A
         if partner is None:
             # As in NumPy, a function of Python's numbers has one of the default types.
             terms[-1] = (operands[-1]._kind.element.cast, terms[-1])
-        term = _term(function, terms, values)
+        term = _term(function, terms, values, arguments)
         return apply(compute(term, range(len(shape))), operands, shape)
     except TypeError as error:
         error.args = (f"{name}: argument {' or '.join(map(repr, names))}: {error}",)
         raise
 
 
-def _term(function: str, terms: list[Term], values: list[Any]) -> Term:
+def _term(function: str, terms: list[Term], values: list[Any], arguments: Sequence[Any]) -> Term:
     if function == "pow" and terms[1] == literal(0.5):
         return ("sqrt", ("mul", terms[0], literal(1.0)))  # As in NumPy, which shows at -inf.
     term = (function, *terms)
-    if len(values) != 2 or isinstance(values[0], Tensor) == isinstance(values[1], Tensor):
-        return term
-    place = int(isinstance(values[1], Tensor))
-    tensor, value = values[place], values[1 - place]
-    if terms[1 - place][0] != "at" or not tensor._kind.is_sparse:
-        return term
-    if not keeps_zero(function, rounded(value, tensor._kind), is_first=place == 1):
-        return term
-    # The compiler cannot see the number, so it is told that absent entries stay so.
-    is_stored = ("ne", terms[place], _ZERO)
-    return (
-        ("and", is_stored, term) if function in COMPARISONS else ("where", is_stored, term, _ZERO)
-    )
+    for place, value in enumerate(arguments[::-1]):
+        if len(terms) != 2 or terms[1 - place][0] != "at" or not _is_sparse(values[place]):
+            continue
+        if isinstance(value, np.generic):
+            value = value.item()
+        elif type(value) in NUMBER_KINDS:
+            value = rounded(value, values[place]._kind)
+        else:
+            continue
+        if keeps_zero(function, value, is_first=place == 1):
+            # The compiler cannot see the number, so it is told that absent entries stay so.
+            is_stored = ("ne", terms[place], _ZERO)
+            if function in COMPARISONS:
+                return ("and", is_stored, term)
+            return ("where", is_stored, term, ("i1", _ZERO))
+    return term
+
+
+def _is_sparse(value: object) -> bool:
+    return isinstance(value, Tensor) and value._kind.is_sparse
 
 
 def _named(name: str, operation: str, function: Any) -> Any:

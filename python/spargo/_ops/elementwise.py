@@ -106,9 +106,10 @@ def _term(function: str, terms: list[Term], values: list[Any], arguments: Sequen
         if keeps_zero(function, value, is_first=place == 1):
             # The compiler cannot see the number, so it is told that absent entries stay so.
             is_stored = ("ne", terms[place], _ZERO)
-            if function in COMPARISONS:
+            of_booleans = type(value) is bool and values[place]._kind.element == Element.I1
+            if function in COMPARISONS or of_booleans:
                 return ("and", is_stored, term)
-            return ("where", is_stored, term, ("i1", _ZERO))
+            return ("where", is_stored, term, _ZERO)
     return term
 
 

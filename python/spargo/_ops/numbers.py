@@ -72,7 +72,7 @@ def argument_for(function: str, value: Any, partner: Kind | None) -> Any:
 
 def rounded(value: Any, partner: Kind) -> Any:
     """Zero for a number that is too small for the partner's type."""
-    return value * 0 if abs(value) <= _VANISHING.get(partner.element, 0) else value
+    return type(value)(0) if abs(value) <= _VANISHING.get(partner.element, 0) else value
 
 
 def keeps_zero(function: str, number: Any, is_first: bool) -> bool:
@@ -81,7 +81,7 @@ def keeps_zero(function: str, number: Any, is_first: bool) -> bool:
     if function in ("add", "sub", "or", "xor"):
         return bool(number == 0)
     if function == "pow":
-        return not is_first and number.real > 0
+        return not is_first and type(number) is not bool and number.real > 0
     if type(number) is complex and function not in ("eq", "ne"):
         return False
     if function in COMPARISONS:

@@ -148,7 +148,10 @@ step_python() {
   fi
   local file python=(env PYTHONPATH="$root/python" python3) graph=()
   for file in "$root"/test/python/test_*.py; do
+    # That file measures the card's free memory, so it runs alone.
+    [[ $file != */test_guest.py ]] || wait
     start "python-$(basename "$file" .py)" "${python[@]}" -m pytest -q -rs "$file" --device "$device"
+    [[ $file != */test_guest.py ]] || wait
   done
   wait # Timings need the GPU to themselves.
   [[ ! -e $matrices/pubmed.mtx.gz ]] || graph=(--graph "$matrices/pubmed.mtx.gz")

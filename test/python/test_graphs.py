@@ -2,6 +2,7 @@
 
 import gc
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -145,6 +146,55 @@ def test_refuses_to_read_a_result_and_captures_on():
         return torch.from_dlpack(y)
 
     expect_replay(*capture(step, warm_ups=0), 2 * x.cpu())
+
+
+def test_another_thread_may_work_during_a_capture():
+    matrix, x, ones = with_long_rows(3000), whole(3000), np.ones(3000, "f4")
+    a = spargo.asarray(matrix)
+
+    def step():
+        y = st.spmm(a, x)
+        with ThreadPoolExecutor(1) as pool:
+            eager = pool.submit(lambda: (a @ ones).numpy()).result()
+        np.testing.assert_array_equal(eager, matrix @ ones)
+        return y + st.spmm(a, x)
+
+    expect_replay(*capture(step, warm_ups=0), 2 * matrix @ x.cpu().numpy())
+
+
+def test_graphs_and_other_calls_may_run_at_once():
+    matrix, x = with_long_rows(40_000), whole(40_000, 32)
+    a, expected = spargo.asarray(matrix), torch.tensor(matrix @ x.cpu().numpy(), device="cuda")
+    captured = [(*capture(lambda: st.spmm(a, x)), torch.cuda.Stream()) for _ in range(2)]
+    torch.cuda.synchronize()
+    wrong = []
+    for _ in range(100):
+        for graph, y, stream in captured:
+            with torch.cuda.stream(stream):
+                graph.replay()
+                wrong.append((y != expected).any())
+        wrong.append((st.spmm(a, x) != expected).any())
+    torch.cuda.synchronize()
+    assert not torch.stack(wrong).any()
+
+
+def test_takes_the_forward_and_the_backward_pass_apart():
+    matrix = with_long_rows(3000)
+    a, sample = spargo.asarray(matrix), whole(3000, 8).requires_grad_()
+    product = torch.cuda.make_graphed_callables(lambda x: st.spmm(a, x), (sample,))
+    x, weights = whole(3000, 8).requires_grad_(), whole(3000, 8)
+    spargo.release_memory(), take_freed_memory()
+    (product(x) * weights).sum().backward()
+    np.testing.assert_array_equal(x.grad.cpu(), matrix.T @ weights.cpu().numpy())
+
+
+def test_takes_a_product_of_sparse_matrices_that_has_run_before():
+    matrix, x = band(3000), whole(3000)
+    a = spargo.asarray(matrix)
+    for warm_ups in (2, 0):
+        graph, y = capture(lambda: torch.from_dlpack(((a * x) @ a) @ x), warm_ups)
+        host = x.copy_(whole(3000)).cpu().numpy()
+        expect_replay(graph, y, ((matrix * host) @ matrix) @ host)
 
 
 def test_a_tensor_may_die_during_a_capture():

@@ -67,6 +67,8 @@ public:
   }
 
   DevicePtr allocate(std::size_t bytes) override {
+    if (pool_.isQuarantineFull())
+      endQuarantine();
     const DevicePtr spare = spares_.take(bytes);
     return spare ? spare : allocateOn(lane().stream, bytes);
   }
@@ -144,19 +146,13 @@ public:
   void synchronize() override {
     const OutsideCapture outside;
     const Lane main = lane();
-    if (order_.isVisited() && !Capture::underWay())
-      pool_.endQuarantine();
+    endQuarantine();
     SPARGO_CUDA(cudaStreamSynchronize, main.stream);
   }
 
   void* nativeHandle() override { return lane().stream; }
 
-  std::shared_ptr<Capture> enter() override {
-    std::shared_ptr<Capture> capture = order_.enter();
-    if (!capture && pool_.isQuarantineFull())
-      orIgnoreFailure([&] { pool_.endQuarantine(); });
-    return capture;
-  }
+  std::shared_ptr<Capture> enter() override { return order_.enter(); }
 
   void leave() noexcept override {
     device_.tryActivate();
@@ -175,6 +171,14 @@ private:
     Lane taken = order_.take();
     taken.launcher.flush();
     return taken;
+  }
+
+  /// Only in a call whose stream is known not to be capturing.
+  void endQuarantine() {
+    if (!order_.isVisited() || Capture::underWay())
+      return;
+    lane();  // A launch that is still held back may use such a block too.
+    pool_.endQuarantine();
   }
 
   /// For clean-up, which fails only with the device. The next checked call reports that.

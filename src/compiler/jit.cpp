@@ -40,7 +40,8 @@ orc::JITTargetMachineBuilder hostMachine() {
   return host;
 }
 
-/// Optimising a long run of calls into the runtime gains nothing, and takes more than linear time.
+/// Optimising a long run of calls into the runtime, or one call of very many values, gains nothing
+/// and takes more than linear time.
 bool isMostlyCalls(const llvm::Function& function) {
   constexpr unsigned kMany = 256;
   unsigned operations = 0;
@@ -48,7 +49,8 @@ bool isMostlyCalls(const llvm::Function& function) {
     if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
       const llvm::StringRef callee = call->getCalledOperand()->getName();
       operations += callee == "spargoLaunch" || callee == "spargoRun";
-      if (operations > kMany || call->arg_size() > kMany)
+      const unsigned results = call->getType()->getNumContainedTypes();
+      if (operations > kMany || call->arg_size() + results > kMany)
         return true;
     }
   return false;

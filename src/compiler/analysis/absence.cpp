@@ -78,6 +78,12 @@ bool vanishesWithout(Value value, ArrayRef<Value> absent, ArrayRef<Value> sparse
   return trial.evaluator.lookup(value).presence.isNever();
 }
 
+bool storesPadding(Value tensor) {
+  const auto encoding = sparse_tensor::getSparseTensorEncoding(tensor.getType());
+  return !encoding || isDenseLT(encoding.getLvlTypes().back()) ||
+         isNOutOfMLT(encoding.getLvlTypes().back());
+}
+
 Assumption Assumption::byType(OpOperand& operand) {
   return isSparse(operand.get().getType()) ? storedBy(operand.getOperandNumber()) : present();
 }

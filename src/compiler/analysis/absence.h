@@ -12,6 +12,9 @@ namespace spargo::compiler {
 bool vanishesWithout(mlir::Value value, llvm::ArrayRef<mlir::Value> absent,
                      llvm::ArrayRef<mlir::Value> sparse);
 
+/// Whether the tensor stores zeros only to fill its last level, as a dense one or BSR does.
+bool storesPadding(mlir::Value tensor);
+
 /// What to assume of one operand's element.
 struct Assumption {
   static Assumption absent() { return {.isAbsent = true}; }

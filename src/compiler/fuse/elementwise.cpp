@@ -76,6 +76,16 @@ bool readsAtStoredEntries(const Schedule& producer, linalg::GenericOp consumer,
   });
 }
 
+/// Whether the consumer keeps its kernel, and its entries, if it drops those of `filtered` itself.
+bool canTakeOverFilter(const Schedule& consumer, Value filtered) {
+  linalg::GenericOp op = consumer.op;
+  if (storesPadding(filtered))
+    return false;
+  return !isSparse(op.getType(0)) ||
+         (isMap(consumer) && op.getNumResults() == 1 &&
+          (op.getNumLoops() == 2 || std::has_single_bit(sparseSources(consumer))));
+}
+
 bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& operand) {
   linalg::GenericOp from = producer.op, into = consumer.op;
   if (!isMap(producer) || from->getBlock() != into->getBlock())
@@ -85,10 +95,7 @@ bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& o
   if (const SourceSet sparse = sparseSources(producer)) {
     if (alone && visitedOnce && readsAtStoredEntries(producer, into, operand))
       return true;
-    // Only a map of one result can drop entries, and beside other sparse operands only of matrices.
-    if (producer.filters && isSparse(into.getType(0)) &&
-        (!isMap(consumer) || into.getNumResults() > 1 ||
-         (into.getNumLoops() != 2 && !std::has_single_bit(sparseSources(consumer)))))
+    if (producer.filters && !canTakeOverFilter(consumer, operand.get()))
       return false;
     // Which entries are absent must not change, as it would if a dense result's zeros became so.
     const auto encoding = sparse_tensor::getSparseTensorEncoding(operand.get().getType());

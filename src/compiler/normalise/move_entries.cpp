@@ -1,5 +1,6 @@
 #include "compiler/normalise/move_entries.h"
 
+#include "compiler/analysis/absence.h"
 #include "compiler/builders.h"
 #include "compiler/checks/counting.h"
 #include "compiler/checks/operand_checks.h"
@@ -118,13 +119,6 @@ LogicalResult slice(tensor::ExtractSliceOp op, PatternRewriter& rewriter) {
   return mover.finish();
 }
 
-/// Whether the format stores zeros only to fill its last level.
-bool hasPadding(Value tensor) {
-  const auto encoding = sparse_tensor::getSparseTensorEncoding(tensor.getType());
-  return !encoding || isDenseLT(encoding.getLvlTypes().back()) ||
-         isNOutOfMLT(encoding.getLvlTypes().back());
-}
-
 Value isNonzero(ImplicitLocOpBuilder& builder, Value number) {
   const Value zero = createZero(builder, builder.getLoc(), number.getType());
   if (isa<ComplexType>(number.getType()))
@@ -146,7 +140,7 @@ LogicalResult concatenate(Operation* op, uint64_t joined, PatternRewriter& rewri
   mover.start(sizes);
   for (OpOperand& input : op->getOpOperands())
     mover.move(input.get(), [&](ValueRange coordinates, Value value) {
-      Place place{coordinates, hasPadding(input.get()) ? isNonzero(mover, value) : Value()};
+      Place place{coordinates, storesPadding(input.get()) ? isNonzero(mover, value) : Value()};
       place.indices[joined] =
           mover.arithmetic().add(coordinates[joined], starts[input.getOperandNumber()]);
       return place;

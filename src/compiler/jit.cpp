@@ -2,14 +2,13 @@
 
 #include <dlfcn.h>
 
+#include "compiler/optimise.h"
 #include "compiler/registry.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
 #include "llvm/TargetParser/X86TargetParser.h"
-#include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "spargo/abi.h"
 #include "support/error.h"
@@ -40,22 +39,6 @@ orc::JITTargetMachineBuilder hostMachine() {
   return host;
 }
 
-/// Optimising a long run of calls into the runtime, or one call of very many values, gains nothing
-/// and takes more than linear time.
-bool isMostlyCalls(const llvm::Function& function) {
-  constexpr unsigned kMany = 256;
-  unsigned operations = 0;
-  for (const llvm::Instruction& instruction : llvm::instructions(function))
-    if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
-      const llvm::StringRef callee = call->getCalledOperand()->getName();
-      operations += callee == "spargoLaunch" || callee == "spargoRun";
-      const unsigned results = call->getType()->getNumContainedTypes();
-      if (operations > kMany || call->arg_size() + results > kMany)
-        return true;
-    }
-  return false;
-}
-
 std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module, llvm::LLVMContext& context,
                                         orc::JITTargetMachineBuilder target = hostMachine()) {
   std::unique_ptr<llvm::Module> code = mlir::translateModuleToLLVMIR(module, context);
@@ -64,17 +47,11 @@ std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module, llvm::LLVMContext
   const auto machine = checked(target.createTargetMachine());
   code->setDataLayout(machine->createDataLayout());
   code->setTargetTriple(machine->getTargetTriple());
-  for (llvm::Function& function : *code) {
-    // The runtime's errors are exceptions, which pass through these frames.
+  // The runtime's errors are exceptions, which pass through these frames.
+  for (llvm::Function& function : *code)
     if (!function.isDeclaration())
       function.setUWTableKind(llvm::UWTableKind::Sync);
-    if (isMostlyCalls(function)) {
-      function.addFnAttr(llvm::Attribute::NoInline);
-      function.addFnAttr(llvm::Attribute::OptimizeNone);
-    }
-  }
-  check(
-      mlir::makeOptimizingTransformer(/*optLevel=*/3, /*sizeLevel=*/0, machine.get())(code.get()));
+  optimise(*code, *machine);
   return code;
 }
 

@@ -26,7 +26,13 @@ bool fitsOneKernel(const Schedule& first, const Schedule& second) {
   const auto tensors = [](const Schedule& schedule) {
     return schedule.op->getNumOperands() + schedule.gathered.size();
   };
-  return tensors(first) + tensors(second) < kSpargoMaxKernelTensors &&
+  // Each merge copies both bodies, so without a limit a long chain would take quadratic time.
+  constexpr std::size_t kLongestBody = 256;
+  const auto steps = [](const Schedule& schedule) {
+    return schedule.op->getRegion(0).front().getOperations().size();
+  };
+  return steps(first) + steps(second) <= kLongestBody &&
+         tensors(first) + tensors(second) < kSpargoMaxKernelTensors &&
          first.scalars.size() + second.scalars.size() <= kMostKernelScalars;
 }
 

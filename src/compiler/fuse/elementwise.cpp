@@ -40,22 +40,26 @@ void detachDestinations(RewriterBase& rewriter, linalg::GenericOp op) {
   op.setIndexingMapsAttr(rewriter.getAffineMapArrayAttr(maps));
 }
 
-/// Makes a map with one result yield the zero that a dense tensor holds for an absent entry.
-void yieldZeroIfAbsent(RewriterBase& rewriter, linalg::GenericOp map) {
+/// Makes a map yield for this result just what its tensor would hold, as a value that no fold can
+/// look behind. Otherwise `(A + B) - B` of integers would lose B's entries, and a dense zero become
+/// absent.
+void sealResult(RewriterBase& rewriter, OpResult result) {
   const OpBuilder::InsertionGuard guard(rewriter);
+  auto map = cast<linalg::GenericOp>(result.getOwner());
   const Location location = map.getLoc();
-  Operation* yield = map.getBody()->getTerminator();
-  const Value element = yield->getOperand(0);
-  rewriter.setInsertionPoint(map);
-  const Value zero = createZero(rewriter, location, element.getType());
-  rewriter.setInsertionPoint(yield);
-  auto filled = sparse_tensor::UnaryOp::create(rewriter, location, element.getType(), element);
-  Block* present =
-      rewriter.createBlock(&filled.getPresentRegion(), {}, element.getType(), location);
+  OpOperand& yielded = *map.getMatchingYieldValue(map.getDpsInitOperand(result.getResultNumber()));
+  const Type type = yielded.get().getType();
+  rewriter.setInsertionPoint(yielded.getOwner());
+  auto sealed = sparse_tensor::UnaryOp::create(rewriter, location, type, yielded.get());
+  Block* present = rewriter.createBlock(&sealed.getPresentRegion(), {}, type, location);
   sparse_tensor::YieldOp::create(rewriter, location, present->getArgument(0));
-  rewriter.createBlock(&filled.getAbsentRegion());
-  sparse_tensor::YieldOp::create(rewriter, location, zero);
-  rewriter.modifyOpInPlace(yield, [&] { yield->setOperand(0, filled); });
+  if (!isSparse(result.getType())) {
+    rewriter.setInsertionPoint(map);
+    const Value zero = createZero(rewriter, location, type);
+    rewriter.createBlock(&sealed.getAbsentRegion());
+    sparse_tensor::YieldOp::create(rewriter, location, zero);
+  }
+  rewriter.modifyOpInPlace(yielded.getOwner(), [&] { yielded.set(sealed); });
 }
 
 bool isUsedOnlyBy(Operation* producer, Operation* consumer) {
@@ -133,11 +137,9 @@ struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
       if (!paysToFuse(*producer, *consumer, *operand) &&
           !canStreamDense(*producer, *consumer, *operand))
         continue;
-      if (!isSparse(operand->get().getType()) && yieldsAbsence(producer->op)) {
-        if (producer->op->getNumResults() > 1)
-          continue;
-        yieldZeroIfAbsent(rewriter, producer->op);
-      }
+      if (sparseSources(*producer) != 0 || sparseSources(*consumer) != 0 ||
+          yieldsAbsence(producer->op))
+        sealResult(rewriter, cast<OpResult>(operand->get()));
       return fuse(rewriter, *operand);
     }
     return rewriter.notifyMatchFailure(op, "no input comes from a map that is worth fusing");

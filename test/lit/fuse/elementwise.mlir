@@ -40,3 +40,19 @@ func.func @dense_zeros_stay_zeros(%a: !s, %b: !m) -> !m {
   %product = linalg.mul ins(%negated, %b : !m, !m) outs(%b : !m) -> !m
   return %product : !m
 }
+
+// CHECK-LABEL: @cancelling_integers_keep_their_entries
+// RUN: spargo compile %s --entry cancelling_integers_keep_their_entries --emit=generate \
+// RUN:   | FileCheck %s --check-prefix=PATTERN
+// PATTERN: spargo.launch "a map over stored entries"
+// PATTERN-NOT: spargo.launch
+!i = tensor<8x8xi64, #CSR>
+func.func @cancelling_integers_keep_their_entries(%a: !i) -> !i {
+  %zero = arith.constant 0 : i64
+  %negated = linalg.map ins(%a : !i) outs(%a : !i) (%entry: i64, %old: i64) {
+    %opposite = arith.subi %zero, %entry : i64
+    linalg.yield %opposite : i64
+  }
+  %sum = linalg.add ins(%negated, %a : !i, !i) outs(%a : !i) -> !i
+  return %sum : !i
+}

@@ -83,11 +83,12 @@ __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void sampleGr
     for (int r = 0; r < kGroupRows; ++r)
       maskValues[r] = output.loadIf(GroupWalk::hasRow(word, r), output.mask, entries.items[r]);
     auto sums = dots.with(GroupWalk::columnOf(word), length - first);
-    if (output.earlierSums != nullptr)
+    if (output.earlierSums != nullptr) {
 #pragma unroll
       for (int r = 0; r < kGroupRows; ++r)
         sums.items[r] +=
             output.loadIf(GroupWalk::hasRow(word, r), output.earlierSums, entries.items[r]);
+    }
 #pragma unroll
     for (int r = 0; r < kGroupRows; ++r)
       if (GroupWalk::hasRow(word, r))

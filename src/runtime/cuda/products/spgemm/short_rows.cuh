@@ -161,10 +161,11 @@ __device__ int shortPattern(const ShortRow<NoValue>& row, std::uint32_t* words, 
 #pragma unroll
     for (int i = 0; i < kAtOnce; ++i)
       own[i] = list[min(first + i * kQuarterLanes, count - 1)];
-    for (int other = 0; other < count; ++other)
+    for (int other = 0; other < count; ++other) {
 #pragma unroll
       for (int i = 0; i < kAtOnce; ++i)
         places[i] += list[other] < own[i];
+    }
 #pragma unroll
     for (int i = 0; i < kAtOnce; ++i)
       if (first + i * kQuarterLanes < count)

@@ -9,6 +9,7 @@
 #ifdef SPARGO_HAVE_CUDA
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/handles.h"
+#include "runtime/cuda/pool.h"
 #endif
 
 namespace spargo::bench {
@@ -52,6 +53,13 @@ double medianMicroseconds(Context& context, FunctionRef<void()> work, int sample
     time = onceMicroseconds(context, runBatch) / batch;
   std::ranges::sort(times);
   return times[times.size() / 2];
+}
+
+void WarmPool::keepAllIdle([[maybe_unused]] bool keeps) {
+#ifdef SPARGO_HAVE_CUDA
+  if (context_.device().kind() == DeviceKind::Cuda)
+    cuda::deviceOf(context_).pool().keepAllIdle(keeps);
+#endif
 }
 
 }  // namespace spargo::bench

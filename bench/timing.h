@@ -13,4 +13,18 @@ double onceMicroseconds(Context& context, FunctionRef<void()> work);
 /// their time is that of the device or of the host's launch, whichever is longer.
 double medianMicroseconds(Context& context, FunctionRef<void()> work, int samples = 9);
 
+/// While this lives, a GPU's pool keeps all that is freed, so that no time includes mapping memory.
+class WarmPool {
+public:
+  explicit WarmPool(Context& context) : context_(context) { keepAllIdle(true); }
+  WarmPool(const WarmPool&) = delete;
+  WarmPool& operator=(const WarmPool&) = delete;
+  ~WarmPool() { keepAllIdle(false); }
+
+private:
+  void keepAllIdle(bool keeps);
+
+  [[maybe_unused]] Context& context_;
+};
+
 }  // namespace spargo::bench

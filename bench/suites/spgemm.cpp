@@ -110,6 +110,8 @@ void runCase(Session& session, const Matrix& matrix, ElementType type) {
 }  // namespace
 
 void runSpgemm(Session& session) {
+  // cuSPARSE's workspace is many gigabytes, which it would otherwise map anew for each call.
+  const WarmPool warmPool(session.context());
   std::vector<ElementType> types = session.settings().types;
   if (types.empty())
     types = {ElementType::F64};

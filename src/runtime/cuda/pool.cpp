@@ -73,7 +73,14 @@ void Pool::trim() {
   SPARGO_CUDA(cudaMemPoolTrimTo, pool_.get(), 0);
 }
 
+void Pool::keepAllIdle(bool keeps) {
+  keepsAllIdle_ = keeps;
+  followUse();
+}
+
 std::size_t Pool::idleLimit() const {
+  if (keepsAllIdle_)
+    return cardBytes_;
   // A loop's temporaries are about as large as what it keeps.
   return std::clamp<std::size_t>(usedBytes_, cardBytes_ / 100, cardBytes_ / 8);
 }

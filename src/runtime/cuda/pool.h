@@ -41,6 +41,9 @@ public:
   /// Gives back all idle memory whose release a wait has seen.
   void trim();
 
+  /// Lifts the limit on idle memory, or puts it back. For the benchmark.
+  void keepAllIdle(bool keeps);
+
   /// What allocations could get without asking the system.
   std::size_t idleBytes();
   /// What queues hold for their next allocations. It counts as idle.
@@ -54,6 +57,7 @@ private:
   const std::size_t cardBytes_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   std::atomic<std::size_t> usedBytes_ = 0, spareBytes_ = 0, threshold_ = 0;
+  std::atomic<bool> keepsAllIdle_ = false;
 
   std::mutex quarantineMutex_;
   std::vector<Block> quarantined_;

@@ -115,7 +115,7 @@ def test_sees_changes_of_values_and_indices(make, place):
 
 def test_a_warm_product_is_one_launch(rng, make, gpu):
     a, b = spargo.asarray(sparse(rng)), make((8, 4))
-    for _ in range(3):
+    for _ in range(4):
         counts = counts_during(lambda: st.spmm(a, b))
     assert (counts.uploads, counts.downloads, counts.launches, counts.device_bytes) == (0, 0, 1, 0)
 

@@ -79,7 +79,30 @@ using SumOf = std::conditional_t<
     kIsHalfWidth<T>, float,
     std::conditional_t<std::is_integral_v<T> && (sizeof(T) < 4), std::int32_t, T>>;
 
-/// Converts between any two element types. Complex to real drops the imaginary part.
+/// The number as a float. One that does not fit gets an odd last bit, which keeps it off the ties
+/// of any narrower type, so that rounding it again gives what one rounding would.
+template <typename From>
+SPARGO_HOST_DEVICE float roundToOdd(From value) {
+  if constexpr (std::is_integral_v<From> && sizeof(From) == 8) {
+    // A double cannot hold the lowest bits of a huge integer, so they leave their mark in the next.
+    const From low = value & 0x7ff;
+    const bool huge = value >> 53 != 0 && value >> 53 != static_cast<From>(-1);
+    return roundToOdd(static_cast<double>(huge && low != 0 ? (value - low) | 0x800 : value));
+  } else if constexpr (sizeof(From) < 4 || std::is_same_v<From, float>) {
+    return static_cast<float>(value);
+  } else {
+    const auto exact = static_cast<double>(value);
+    const auto nearest = static_cast<float>(exact);
+    if (!(nearest < exact || nearest > exact))
+      return nearest;
+    const bool overshoots = (nearest > exact) == (exact > 0);
+    return __builtin_bit_cast(float,
+                              (__builtin_bit_cast(std::uint32_t, nearest) - overshoots) | 1U);
+  }
+}
+
+/// Converts between any two element types, with one rounding. Complex to real drops the imaginary
+/// part.
 template <typename To, typename From>
 SPARGO_HOST_DEVICE To numericCast(From value) {
   if constexpr (std::is_same_v<To, From>)
@@ -90,7 +113,9 @@ SPARGO_HOST_DEVICE To numericCast(From value) {
     return {numericCast<typename To::Part>(value), 0};
   else if constexpr (kIsComplex<From>)
     return numericCast<To>(value.re);
-  else if constexpr (kIsHalfWidth<To> || kIsHalfWidth<From>)
+  else if constexpr (kIsHalfWidth<To>)
+    return To(roundToOdd(value));
+  else if constexpr (kIsHalfWidth<From>)
     return static_cast<To>(static_cast<float>(value));
   else
     return static_cast<To>(value);

@@ -20,7 +20,17 @@ public:
 
   void blasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
                 const DenseOperand& c, const ProductSpec& call) override {
-    cublasGemm(context, a, b, c, call);
+    // Some of cuBLAS's kernels apply alpha to a factor, which may then vanish or overflow. With a
+    // half-width result they do so in f32, and the unscaled sums might not fit.
+    if (call.alpha.isOne() || c.type != sumType(c.type))
+      return cublasGemm(context, a, b, c, call);
+    DenseOperand sums = c;
+    const DeviceMemory apart =
+        call.readsOutput ? context.allocate(c.rows * c.columns * sizeOf(c.type)) : DeviceMemory();
+    if (call.readsOutput)
+      sums.values = apart.get();
+    cublasGemm(context, a, b, sums, {.readsOutput = false});
+    accumulate(context, sums, c, call);
   }
 
   std::string compressionObstacle(ElementType input, ElementType output,

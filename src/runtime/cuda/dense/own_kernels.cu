@@ -68,8 +68,9 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-__global__ void accumulate(const unsigned* sums, Index sumsLeading, unsigned* c, Index leading,
-                           Index count, TypedSpec<unsigned> scaling) {
+template <typename T>
+__global__ void enterSums(const T* sums, Index sumsLeading, T* c, Index leading, Index count,
+                          TypedSpec<T> scaling) {
   if (const Index i = Index{blockIdx.x} * kThreads + threadIdx.x; i < count)
     scaling.store(c[i], sums[i / leading * sumsLeading + i % leading]);
 }
@@ -85,12 +86,13 @@ void tiledGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
   });
 }
 
-void accumulateIntegers(Context& context, const DenseOperand& sums, const DenseOperand& c,
-                        const ProductSpec& call) {
+void accumulate(Context& context, const DenseOperand& sums, const DenseOperand& c,
+                const ProductSpec& call) {
   const Index count = c.rows * c.columns;
-  launch(context, accumulate, {ceilDiv(count, kThreads), kThreads}, address<unsigned>(sums.values),
-         leadingSize(sums), address<unsigned>(c.values), leadingSize(c), count,
-         TypedSpec<unsigned>(call));
+  visitWrappingSumType(c.type, [&]<typename T>() {
+    launch(context, enterSums<T>, {ceilDiv(count, kThreads), kThreads}, address<T>(sums.values),
+           leadingSize(sums), address<T>(c.values), leadingSize(c), count, TypedSpec<T>(call));
+  });
 }
 
 }  // namespace spargo::cuda

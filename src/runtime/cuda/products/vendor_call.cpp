@@ -57,9 +57,10 @@ bool tryVendor(Context& context, std::string_view product, std::string obstacle,
   return false;
 }
 
-bool preferVendor(Context& context, FunctionRef<void()> run) {
-  if (context.options().kernels != KernelChoice::Auto || isCapturing(context) ||
-      !cusparseLibrary().isLoaded())
+bool preferVendor(Context& context, const ProductSpec& spec, FunctionRef<void()> run) {
+  // cuSPARSE may apply alpha to each term, which may then vanish or overflow.
+  if (context.options().kernels != KernelChoice::Auto || !spec.alpha.isOne() ||
+      isCapturing(context) || !cusparseLibrary().isLoaded())
     return false;
   try {
     run();

@@ -41,7 +41,7 @@ bool tryVendor(Context& context, std::string_view product, std::string obstacle,
 
 /// The same for a case in which cuSPARSE may be the faster. It runs only under KernelChoice::Auto,
 /// and nothing is said if it cannot.
-bool preferVendor(Context& context, FunctionRef<void()> run);
+bool preferVendor(Context& context, const ProductSpec& spec, FunctionRef<void()> run);
 
 /// Never null, as cuSPARSE may refuse that even where it asks for no bytes.
 DeviceMemory allocateWorkspace(Context& context, std::size_t bytes);

@@ -92,7 +92,7 @@ public:
     markDefined(context, product.c);
     ++context.stats().launches;
     if (scalesApart)
-      accumulateIntegers(context, output.operand(), c, call);
+      accumulate(context, output.operand(), c, call);
     else
       output.copyOut();
   }

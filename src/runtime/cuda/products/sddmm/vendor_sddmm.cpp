@@ -85,7 +85,7 @@ bool VendorSddmm::runIfAuto(Context& context, const SddmmOperands& operands,
                             const ProductSpec& spec) {
   // cuSPARSE may round each product of narrow factors.
   return operands.a.type == sumType(operands.a.type) && obstacleTo(operands, spec).empty() &&
-         preferVendor(context, [&] { runKept(context, operands, spec); });
+         preferVendor(context, spec, [&] { runKept(context, operands, spec); });
 }
 
 }  // namespace spargo::cuda

@@ -97,7 +97,7 @@ bool VendorSpmm::tryRun(Context& context, const CsrOperand& a, const DenseOperan
 bool VendorSpmm::runIfAuto(Context& context, const CsrOperand& a, const DenseOperand& b,
                            const DenseOperand& c, const ProductSpec& spec) {
   return !b.columnMajor && !c.columnMajor && obstacleTo(context, a, b, c, spec).empty() &&
-         preferVendor(context, [&] { runKept(context, a, b, c, spec); });
+         preferVendor(context, spec, [&] { runKept(context, a, b, c, spec); });
 }
 
 }  // namespace spargo::cuda

@@ -51,7 +51,7 @@ bool VendorSpmv::runIfAuto(Context& context, const CsrOperand& a, DevicePtr x, D
                            const ProductSpec& spec) {
   // cuSPARSE may round each product of narrow factors.
   return a.type == sumType(a.type) && vendorObstacle(a, a.type, {x, y}, spec).empty() &&
-         preferVendor(context, [&] { runKept(context, a, x, y, spec); });
+         preferVendor(context, spec, [&] { runKept(context, a, x, y, spec); });
 }
 
 }  // namespace spargo::cuda

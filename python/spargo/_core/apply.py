@@ -24,6 +24,7 @@ NUMBER_KINDS = {
         (complex, Element.C64),
     ]
 }
+_new = object.__new__
 _LARGE_INTEGER = kind_of(Element.U64, 0, NUMBER, adapts=True)
 
 
@@ -133,9 +134,14 @@ def apply_to_pair(op: Op, a: Tensor, b: Tensor, shape: Shape) -> Tensor | None:
     """A short way, as small ops take microseconds. None unless such operands have met before."""
     if (trace := active.trace) is not None:
         return trace.record(op, (a, b), shape) if (a._kind, b._kind) in op.results else None
-    device = a._device or b._device
+    if (device := a._device) is not b._device:
+        if device is not None and b._device is not None:
+            return None
+        device = device or b._device
     known = op.functions.get((device, a._kind, b._kind))
-    if known is None or a._loan or b._loan or (b._device or device) is not device:
+    if known is None or a._loan is not None or b._loan is not None:
         return None
-    (handle,) = device.context.call(known[0], [a._handle, b._handle], None)
-    return tensor_of(handle, known[1], shape, device)
+    result = _new(Tensor)
+    (result._handle,) = device.context.call(known[0], [a._handle, b._handle], None)
+    result._kind, result._shape, result._device, result._loan = known[1], shape, device, None
+    return result

@@ -28,6 +28,7 @@ _MATMULS = {
     (2, 1): contraction(["ik", "k"], "i"),
     (2, 2): contraction(["ik", "kj"], "ij"),
 }
+_MATRIX_TIMES_VECTOR = _MATMULS[2, 1]
 _SDDMM = compute(("mul", at(0, "ij"), ("mul", at(1, "ik"), at(2, "kj"))), "ij")
 
 
@@ -51,10 +52,12 @@ def matmul(a: Any, b: Any) -> Tensor:
     if not (isinstance(a, Tensor) and isinstance(b, Tensor)):
         a, b = take_tensors("matmul", ["a", "b"], [a, b])
     left, right = a._shape, b._shape
-    op = _MATMULS.get((len(left), len(right)))
-    if op is None or left[-1] != right[0]:
+    if len(left) == 2 and len(right) == 1 and left[1] == right[0]:
+        op, shape = _MATRIX_TIMES_VECTOR, (left[0],)
+    elif (len(left), len(right)) in _MATMULS and left[-1] == right[0]:
+        op, shape = _MATMULS[len(left), len(right)], left[:-1] + right[1:]
+    else:
         raise _mismatch("matmul", a, b, (1, 2))
-    shape = left[:-1] + right[1:]
     if (result := apply_to_pair(op, a, b, shape)) is not None:
         return result
     return apply(op, take("matmul", ["a", "b"], [a, b]), shape)

@@ -1,5 +1,8 @@
 """Loops, branches and programs in MLIR within jit, beside the same functions without it."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import spargo
@@ -121,3 +124,35 @@ def test_a_program_whose_sizes_only_a_run_can_tell():
     expect(spargo.jit(lambda x: head(x + 1, 2) * 3)(ONES), np.full(1, 6, "f4"))
     with pytest.raises(TypeError, match="cannot be called within a loop"):
         spargo.jit(lambda x: spargo.fori_loop(0, 2, lambda _, y: head(y, 2), x))(ONES)
+
+
+def test_a_loop_holds_nothing_that_its_body_used():
+    held = []
+
+    def function(x):
+        twice = x * 2
+        held.append(weakref.ref(twice))
+        y = spargo.fori_loop(0, 2, lambda _, s: s + twice, x)
+        return spargo.while_loop(lambda s: s.sum() < 20, lambda s: s + twice, y)
+
+    gc.disable()
+    try:
+        spargo.jit(function)(ONES)
+        assert held[0]() is None
+    finally:
+        gc.enable()
+
+
+def test_the_first_step_gets_a_number_unrounded():
+    def function(x, half):
+        return spargo.fori_loop(0, 1, lambda _, s: (s[0] * s[1], half.sum()), (x, 1e-9))[0]
+
+    expect_as_without_jit(function, ONES, ONES.astype("f2"))
+
+
+def test_a_finished_count_decides_a_format(rng):
+    def function(a):
+        return a > spargo.fori_loop(0, 2, lambda _, n: n + 1, 0)
+
+    for _ in range(2):
+        expect_as_without_jit(function, sparse(rng))

@@ -206,3 +206,29 @@ def test_refuses_too_many_ops_quickly():
 
     with pytest.raises(ValueError, match="ops, which is the limit of spargo.jit"):
         spargo.jit(endless)(ONES)
+
+
+def test_keeps_what_was_changed_by_another_name():
+    state, before = {"w": np.ones(2), "n": 0}, np.ones(2)
+
+    @spargo.jit
+    def step(given, x):
+        state["n"] += 1
+        given["w"] = given["w"] + x
+        before[:] = 0
+
+    step(state, before)
+    assert state["n"] == 1
+    expect(state["w"], 2 * ONES)
+
+
+def test_a_failed_run_spoils_no_other_result():
+    kept = []
+    with pytest.raises(ValueError, match="negative power"):
+        spargo.jit(lambda n: kept.append(n + 1) or n**-n)(np.arange(3))
+    expect(kept[0], np.arange(1, 4))
+
+
+def test_a_value_is_read_on_the_arguments_device():
+    traced = spargo.jit(lambda a, v: a * v if v.sum() > 0 else a)
+    assert traced(spargo.ones(2, device="cpu"), ONES).device == "cpu"

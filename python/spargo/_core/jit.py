@@ -113,7 +113,9 @@ class Jit(Generic[P, R]):
             return function(*args, **kwargs)
 
         def convert(value: object) -> object:
-            if is_array(value) and not isinstance(value, Tensor | np.generic):
+            if type(value) is Tensor and not trace.is_guest(value):
+                trace.device_of_arguments = trace.likely_device = value._device
+            elif is_array(value) and not isinstance(value, Tensor | np.generic):
                 # The function that calls this one may overwrite the array before the program runs.
                 value = snapshot(trace, value) if is_inner else borrow(trace, value)
             if lifts and isinstance(value, Tensor):

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _native
@@ -90,6 +90,26 @@ class Op:
 
 
 op_of = functools.lru_cache(maxsize=4096)(Op)
+
+
+def without_unused_ops(source: Source) -> Source:
+    """The compiler would keep those that can fail."""
+    assert not isinstance(source.program, str)
+    kinds, (arguments, entries, results) = source.program
+    needed, kept = set(results), []
+    for entry in reversed(entries):
+        if not needed.isdisjoint(entry[2]):
+            kept.append(entry)
+            needed.update(_values_used_by(entry))
+    return source._replace(program=(kinds, (arguments, tuple(reversed(kept)), results)))
+
+
+def _values_used_by(entry: Entry) -> Iterator[int]:
+    yield from entry[1]
+    for _, entries, results in entry[3]:
+        yield from results
+        for inner in entries:
+            yield from _values_used_by(inner)
 
 
 def _cache_folder() -> str:

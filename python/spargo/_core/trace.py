@@ -15,7 +15,7 @@ from typing import Any
 
 from .convert import owned
 from .device import Device, open_device
-from .source import Block, Entry, Op, Source, call, compiled
+from .source import Block, Entry, Op, Source, call, compiled, without_unused_ops
 from .tensor import Tensor
 from .types import Kind, Shape
 
@@ -41,7 +41,7 @@ class Tracer(Tensor):
         return self._scope.trace.settle().name
 
     def __repr__(self) -> str:
-        if self._scope.trace is active.trace and self._scope.trace.can_read(self):
+        if self._scope.trace.can_read(self):
             return super().__repr__()
         return f"<traced spargo.Tensor: {self._type}>"
 
@@ -49,7 +49,7 @@ class Tracer(Tensor):
 class Scope:
     """The ops of a function, or of a loop's body or a branch within it."""
 
-    __slots__ = ("arguments", "entries", "trace", "tracers")
+    __slots__ = ("__weakref__", "arguments", "entries", "trace", "tracers")
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
@@ -63,20 +63,22 @@ class Trace:
         self.name = name
         self.device: Device | None = None
         self.likely_device = likely_device
+        self.device_of_arguments: Device | None = None
         self.snapshots: dict[int, tuple[Any, Tensor]] = {}
         """By the id of each NumPy array that was used: a copy, and the tensor over that."""
         self.guests: dict[int, weakref.ref[Tensor]] = {}
         """By id, the tensors made from the host's arrays, which go wherever the others are."""
         self.cuts: list[tuple[Source, str]] = []
         """What was run early because Python read a value, and where it did."""
-        self.has_ended = False
+        self._last_scope: weakref.ref[Scope] | None = None
         self._begin()
 
     def _begin(self) -> None:
         self._scopes = [Scope(self)]
         self._count = self._ops = 0
         self._inputs: list[Tensor] = []
-        self._numbers_of_inputs: dict[int, int] = {}
+        self._lifted: dict[int, tuple[int, Tensor]] = {}
+        """By the id of each tensor from outside: its value, and itself to keep that id."""
 
     @property
     def is_nested(self) -> bool:
@@ -91,8 +93,8 @@ class Trace:
         self.device = device
 
     def settle(self) -> Device:
-        """The device, which is the default one unless a tensor has decided it by now."""
-        self.device = self.device or open_device()
+        """The device, which an op decides, or else an argument, or else is the default one."""
+        self.device = self.device or self.device_of_arguments or open_device()
         return self.device
 
     def is_guest(self, tensor: Tensor) -> bool:
@@ -102,15 +104,16 @@ class Trace:
         """The number of its value. Anything from outside becomes a parameter."""
         if type(tensor) is Tracer and tensor._scope in self._scopes:
             return tensor._value
-        if (number := self._numbers_of_inputs.get(id(tensor))) is None:
-            device = tensor._device
-            if device is not None and device is not self.device and not self.is_guest(tensor):
+        if (known := self._lifted.get(id(tensor))) is None:
+            device, is_guest = tensor._device, self.is_guest(tensor)
+            if device is not None and device is not self.device and not is_guest:
                 self.place(device)
-            number = self._numbers_of_inputs[id(tensor)] = self._count
+            known = self._lifted[id(tensor)] = self._count, tensor
             self._count += 1
-            self._inputs.append(tensor)
-            self._scopes[0].arguments.append(number)
-        return number
+            # The function may yet overwrite the host's array, by another name.
+            self._inputs.append(owned(tensor) if is_guest else tensor)
+            self._scopes[0].arguments.append(known[0])
+        return known[0]
 
     def _define(self, kind: Kind, shape: Shape) -> Tracer:
         tracer = object.__new__(Tracer)
@@ -195,42 +198,49 @@ class Trace:
 
     def run(self) -> Source | None:
         """Gives their values to the tracers that are held, and starts a new recording."""
-        results, source = self.held(), None
-        if results:
-            source, device = self.source(results), self.settle()
-            handles = call(compiled(source, device), self._inputs, device)
-            for tensor, handle in zip(results, handles, strict=True):
-                del tensor._scope
-                tensor.__class__ = Tensor  # type: ignore[assignment]
-                tensor._handle, tensor._kind, tensor._device = handle, tensor._kind.held, device
+        results = self.held()
+        source = self.source(results) if results else None
+        if source is not None:
+            self._give_values(source, results)
         self._begin()
         return source
 
+    def _give_values(self, source: Source, results: list[Tracer]) -> None:
+        device = self.settle()
+        handles = call(compiled(source, device), self._inputs, device)
+        for tensor, handle in zip(results, handles, strict=True):
+            del tensor._scope
+            tensor.__class__ = Tensor  # type: ignore[assignment]
+            tensor._handle, tensor._kind, tensor._device = handle, tensor._kind.held, device
+
     def can_read(self, tracer: Tracer) -> bool:
-        is_its_turn = self.has_ended or active.trace is self
-        return is_its_turn and self._scopes == [tracer._scope]
+        """While the function runs."""
+        return active.trace is self and self._scopes == [tracer._scope]
 
     def read(self, tracer: Tracer) -> None:
-        if tracer._scope not in self._scopes:
+        if self._last_scope is not None and self._last_scope() is tracer._scope:
+            with self.resume(tracer._scope):
+                # Another op may be what made the function fail.
+                self._give_values(without_unused_ops(self.source([tracer])), [tracer])
+        elif tracer._scope not in self._scopes:
             raise TypeError("this tensor was made in a loop or a branch that has ended")
-        if self.is_nested:
+        elif active.trace is not self:
+            raise TypeError(f"this tensor gets its values when {self.name} ends, on another thread")
+        elif self.is_nested:
             raise TypeError(
                 "within a loop or a branch of spargo.jit, a tensor has a shape and a dtype but no "
                 "values yet; use spargo.where, cond, while_loop or fori_loop"
             )
-        if not self.can_read(tracer):
-            raise TypeError(f"this tensor gets its values when {self.name} ends, on another thread")
-        if source := self.run():
+        elif source := self.run():
             self.cuts.append((source, "{}:{}:1".format(*_caller())))
 
     def end(self) -> None:
         """What has not run by now runs if it is read, so it may borrow nothing any more."""
-        self.has_ended = True
+        self._inputs = list(map(owned, self._inputs)) if self.held() else []
+        # Its tracers alone now keep the scope, and it keeps this trace.
+        self._last_scope = weakref.ref(self._scopes.pop())
         self.snapshots.clear()
-        if self._scopes[0].tracers and self.held():
-            self._inputs = list(map(owned, self._inputs))
-        else:
-            self._begin()
+        self._lifted.clear()
         for weak in self.guests.values():
             if (guest := weak()) is not None:
                 guest._handle, guest._loan = owned(guest)._handle, None

@@ -70,14 +70,18 @@ class Substitution:
     def _substitute(self, tree: Any) -> Any:
         if not isinstance(tree, dict | list | tuple):
             return self._replace(tree)
-        old = _items(tree)
-        new = [item if isinstance(item, int | float | str) else self.into(item) for item in old]
-        if _are_same(old, new):
+        replaced = {
+            key: new
+            for key, item in _by_key(tree).items()
+            if not isinstance(item, int | float | str) and (new := self.into(item)) is not item
+        }
+        if not replaced:
             return tree
         if isinstance(tree, tuple):
-            return _sequence(type(tree), new)
+            return _sequence(type(tree), [replaced.get(*pair) for pair in enumerate(tree)])
         twin = copy.copy(tree)
-        _assign(twin, tree, new)
+        for key, new in replaced.items():
+            twin[key] = new
         self._twins.append((tree, twin, copy.copy(twin)))
         return twin
 
@@ -85,21 +89,17 @@ class Substitution:
         """Makes the changes to the caller's lists and dicts that the call made to their twins."""
         originals = {id(made): original for original, made in self._made.values()}
         for tree, twin, before in self._twins:
-            if not (_are_same(twin, before) and _are_same(_items(twin), _items(before))):
-                _assign(tree, twin, [originals.get(id(item), item) for item in _items(twin)])
+            if isinstance(tree, list) and len(twin) != len(before):
+                tree[:] = [originals.get(id(item), item) for item in twin]
+                continue
+            # The call may also have changed the caller's own, by another name.
+            old, new = _by_key(before), _by_key(twin)
+            for key in old.keys() - new.keys():
+                tree.pop(key, None)
+            for key, item in new.items():
+                if key not in old or item is not old[key]:
+                    tree[key] = originals.get(id(item), item)
 
 
-def _items(container: Any) -> list[Any]:
-    return list(container.values() if isinstance(container, dict) else container)
-
-
-def _are_same(old: Any, new: Any) -> bool:
-    return len(old) == len(new) and all(a is b for a, b in zip(old, new, strict=True))
-
-
-def _assign(container: Any, keys: Any, items: list[Any]) -> None:
-    if isinstance(container, list):
-        container[:] = items
-    else:
-        container.clear()
-        container.update(zip(keys, items, strict=True))
+def _by_key(container: Any) -> dict[Any, Any]:
+    return container if isinstance(container, dict) else dict(enumerate(container))

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from .._core import trees
 from .._core.apply import NUMBER_KINDS, as_number, number, snapshot
 from .._core.errors import Blame
@@ -14,6 +16,7 @@ from .._core.types import DENSE, Element
 from .storage import convert
 
 State = TypeVar("State")
+_Step = Callable[..., Any]
 
 
 def while_loop(
@@ -30,18 +33,23 @@ def while_loop(
             init = body(init)
         return init
 
-    def run(state: Any, may_peel: bool = False) -> Any:
-        loop = _record_body(trace, "while_loop", state, [], body, may_peel)
-        if loop is None:
-            return cond(condition(state), lambda: run(body(state)), lambda: state)
-        with trace.region(loop.starts) as arguments:
-            holds = condition(trees.rebuild(loop.structure, iter(arguments)))
-            with Blame("while_loop: the result of 'condition'"):
-                test = trace.close([_scalar(trace, holds, Element.I1)])
-        return loop.record(trace, "while", [], test)
-
-    result: State = run(init, may_peel=True)
+    result: State = _while_loop(trace, condition, body, init, may_peel=True)
     return result
+
+
+def _while_loop(trace: Trace, condition: _Step, body: _Step, state: Any, may_peel: bool) -> Any:
+    loop = _record_body(trace, "while_loop", state, [], body, may_peel)
+    if loop is None:
+        return cond(
+            condition(state),
+            lambda: _while_loop(trace, condition, body, body(state), may_peel=False),
+            lambda: state,
+        )
+    with trace.region(loop.starts) as arguments:
+        holds = condition(trees.rebuild(loop.structure, iter(arguments)))
+        with Blame("while_loop: the result of 'condition'"):
+            test = trace.close([_scalar(trace, holds, Element.I1)])
+    return loop.record(trace, "while", [], test)
 
 
 def fori_loop(lower: Any, upper: Any, body: Callable[[Any, State], State], init: State) -> State:
@@ -52,21 +60,27 @@ def fori_loop(lower: Any, upper: Any, body: Callable[[Any, State], State], init:
             init = body(step, init)
         return init
 
-    def bound(name: str, value: object) -> Tensor:
+    result: State = _fori_loop(trace, lower, upper, body, init, may_peel=True)
+    return result
+
+
+def _fori_loop(
+    trace: Trace, lower: Any, upper: Any, body: _Step, state: Any, may_peel: bool
+) -> Any:
+    bounds = []
+    for name, value in [("lower", lower), ("upper", upper)]:
         with Blame(f"fori_loop: argument {name!r}"):
             if not _operand(trace, value)._kind.is_whole:
                 raise TypeError("expected an integer")
-            return _scalar(trace, value, Element.I64, adapts=True)
-
-    def run(first: Any, state: Any, may_peel: bool = False) -> Any:
-        bounds = [bound("lower", first), bound("upper", upper)]
-        loop = _record_body(trace, "fori_loop", state, bounds[:1], body, may_peel)
-        if loop is None:
-            return cond(first < upper, lambda: run(first + 1, body(first, state)), lambda: state)
+            bounds.append(_scalar(trace, value, Element.I64, adapts=True))
+    loop = _record_body(trace, "fori_loop", state, bounds[:1], body, may_peel)
+    if loop is not None:
         return loop.record(trace, "for", bounds)
-
-    result: State = run(lower, init, may_peel=True)
-    return result
+    return cond(
+        lower < upper,
+        lambda: _fori_loop(trace, lower + 1, upper, body, body(lower, state), may_peel=False),
+        lambda: state,
+    )
 
 
 def cond(
@@ -120,10 +134,10 @@ def _record_body(
     name: str,
     init: Any,
     counts: Sequence[Tensor],
-    body: Callable[..., Any],
+    body: _Step,
     may_peel: bool,
 ) -> _Loop | None:
-    """None if the first step changes a format, and so is better recorded apart from the others."""
+    """None if the first step must be recorded apart, as later types would change its state."""
     with Blame(f"{name}: argument 'init'"):
         structure, leaves = _flatten(trace, init)
         if not leaves:
@@ -141,10 +155,21 @@ def _record_body(
                 if not any(_gives_way(*pair) for pair in pairs):
                     block = trace.close([_as_type_of(*pair) for pair in pairs])
                     changes = any(start.format != following.format for start, following in pairs)
+                    changes = changes or any(map(_is_rounded, leaves, starts))
                     return None if changes and may_peel else _Loop(structure, starts, block)
         starts = [
             _as_type_of(_common(*pair), pair[0]) if _gives_way(*pair) else pair[0] for pair in pairs
         ]
+
+
+def _is_rounded(given: Tensor, start: Tensor) -> bool:
+    """Whether one of Python's numbers has lost digits in the type that it took."""
+    if type(given) is not Tensor or given._device is not None or start._kind.is_whole:
+        return False
+    if start._kind.element == Element.BF16:
+        return given._handle not in (0, 1)
+    with np.errstate(over="ignore"):
+        return bool(np.array(given._handle, start.dtype).item() != given._handle)
 
 
 def _is_leaf(value: object) -> bool:

@@ -14,7 +14,15 @@ from .._core.errors import Blame
 from .._core.source import Op
 from .._core.tensor import Tensor, method
 from .._core.types import DENSE, Element, Shape
-from .numbers import COMPARISONS, argument_for, is_literal, keeps_zero, plain_number, rounded
+from .numbers import (
+    COMPARISONS,
+    argument_for,
+    is_literal,
+    keeps_zero,
+    known_value,
+    plain_number,
+    rounded,
+)
 from .shapes import reshaped
 from .storage import convert
 from .terms import Term, at, compute, literal
@@ -57,6 +65,8 @@ def _broadcast(tensor: Tensor, shape: Shape) -> tuple[Tensor, Sequence[int]]:
 
 
 def _apply(name: str, function: str, names: Sequence[str], arguments: Sequence[Any]) -> Tensor:
+    if function not in ("mul", "div") and any(map(_is_sparse, arguments)):
+        arguments = list(map(known_value, arguments))  # It may decide the result's format.
     values = take(name, names, arguments)
     shape = _common_shape(name, names, values)
     # A condition has no say in the result's type.
@@ -141,13 +151,9 @@ def _unary(name: str, operation: str = "") -> Unary:
 
 def _binary(name: str, operation: str) -> Binary:
     def function(a: Any, b: Any) -> Tensor:
-        left = a if isinstance(a, Tensor) else plain_number(operation, a, b)
-        right = b if isinstance(b, Tensor) else plain_number(operation, b, a)
-        if (
-            left is not None
-            and right is not None
-            and not (left._kind.adapts and right._kind.adapts)
-        ):
+        left = a if isinstance(a, Tensor) and not a._kind.adapts else plain_number(operation, a, b)
+        right = b if isinstance(b, Tensor) and not b._kind.adapts else plain_number(operation, b, a)
+        if left is not None and right is not None:
             one, other = left._shape, right._shape
             if one == other or not one or not other:
                 op = over_elements(operation, len(one), len(other))

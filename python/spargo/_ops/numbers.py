@@ -42,6 +42,13 @@ def plain_number(function: str, value: Any, partner: object) -> Tensor | None:
     return tensor_of(float(value), NUMBER_KINDS[float], (), None)
 
 
+def known_value(value: Any) -> Any:
+    """The Python number that a tensor stands for, unless only a running loop will know it."""
+    if not isinstance(value, Tensor) or not value._kind.adapts:
+        return value
+    return value if active.trace is not None and active.trace.is_nested else value.item()
+
+
 def is_literal(function: str, place: int, value: Any, partner: Kind, has_sparse: bool) -> bool:
     if type(value) not in (int, float):
         return False

@@ -325,13 +325,17 @@ TEST_P(PlannedProducts, ColumnMajorOperandsAreNotCopiedWhereThatLoses) {
 }
 
 TEST_P(PlannedProducts, TheVendorIsACandidateForWhatItCanDo) {
-  for (const Case& with :
+  for (const Case& scaledSum :
        {Case{Product::Spmv}, {Product::Spmm, F32, 32}, {Product::Sddmm, F32, 32}}) {
+    Case with = scaledSum;
+    with.alpha = 1;
     context().options().kernels = KernelChoice::Auto;
     const PatternRef pattern = only("cusparse", stencil());
     const std::string_view general = with.product == Product::Spmv ? "tiles" : "pieces";
     expectKernels(pattern, with, {general, "cusparse"});
-    expectKernels(pattern, {.product = with.product, .width = with.width, .scaled = true},
+    expectKernels(pattern, scaledSum, {general});
+    expectKernels(pattern,
+                  {.product = with.product, .width = with.width, .scaled = true, .alpha = 1},
                   {general});
     context().options().kernels = KernelChoice::Native;
     expectKernels(pattern, with, {general});

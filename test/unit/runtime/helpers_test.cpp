@@ -58,7 +58,9 @@ TEST(Helpers, CountTheElementsThatDiffer) {
   ::testing::internal::CaptureStderr();
   EXPECT_EQ(call<std::int64_t>("_mlir_ciface_verifyMemRefF32", &unrankedGot, &unrankedWanted), 2);
   wanted.rows = 1;
-  EXPECT_EQ(call<std::int64_t>("verifyMemRefF32", std::int64_t{2}, &got, &wanted), -1);
+  EXPECT_EQ(call<std::int64_t>("verifyMemRefF32", unrankedGot.rank, unrankedGot.descriptor,
+                               unrankedWanted.descriptor),
+            -1);
   EXPECT_THAT(::testing::internal::GetCapturedStderr(),
               ::testing::StartsWith("3.1 != 3 offset = 2\n"));
 }

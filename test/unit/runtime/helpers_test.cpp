@@ -71,7 +71,7 @@ TEST(Helpers, SortPartOfAStridedMemref) {
     float *allocated, *data;
     std::int64_t offset, size, stride;
   } odd = {nullptr, items.data(), 1, 4, 2};
-  call("_mlir_ciface_stdSortF32", std::uint64_t{3}, &odd);
+  call("_mlir_ciface_stdSortF32", std::uint64_t{3}, static_cast<const void*>(&odd));
   EXPECT_THAT(items, ::testing::ElementsAre(9, 1, 9, 2, 9, 3, 9, 0));
 }
 

@@ -49,7 +49,7 @@ TEST_P(ProductScales, AScaleAppliesToItsOwnFactorInThatFactorsType) {
     context().options().kernels = kernels;
     const auto products = [&](ElementType type, ElementType out, double left, double right,
                               std::optional<Scalar> scaleA, std::optional<Scalar> scaleB) {
-      return allProducts(context(), type, out, left, right, NAN,
+      return allProducts(context(), type, out, left, right, isInteger(out) ? 77 : NAN,
                          {.readsOutput = false, .scaleA = scaleA, .scaleB = scaleB});
     };
     EXPECT_THAT(products(F16, F16, 1e4, 1e4, 1e-4, 1e-4), Each(4));

@@ -31,7 +31,7 @@ typedef struct {
 } SpargoLevel;
 
 typedef struct {
-  int32_t element;  ///< A spargo::ElementType.
+  int32_t element;  ///< A SpargoElement, which is unsigned only for a function's result.
   int32_t isScalar;
   int32_t rank;
   int32_t levelCount;  ///< 0 for a dense tensor.

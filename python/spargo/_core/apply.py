@@ -1,7 +1,8 @@
 """The one way from a function's arguments to an op's result: recorded, or else run at once."""
 
+import functools
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,15 +53,16 @@ def take(function: str, names: Sequence[str | int], values: Sequence[Any]) -> li
         return list(values)
 
     named = [(f"{function}: argument {n!r}", v) for n, v in zip(names, values, strict=True)]
-    if trace is None:
-        device = common_device(named) or open_device()
+    convert: Callable[[Any], Tensor] = (
+        functools.partial(snapshot, trace)
+        if trace
+        else functools.partial(as_tensor, device=common_device(named) or open_device())
+    )
     taken = []
     for name, value in named:
         if type(value) not in NUMBER_KINDS and not isinstance(value, Tensor):
             with Blame(name):
-                value = (
-                    snapshot(trace, value) if trace else as_tensor(value, device or open_device())
-                )
+                value = convert(value)
         taken.append(value)
     return taken
 

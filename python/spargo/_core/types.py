@@ -49,6 +49,10 @@ class Element(enum.IntEnum):
     def is_half(self) -> bool:
         return self in (Element.F16, Element.BF16)
 
+    def fitted(self, number: Any) -> Any:
+        """A Python number as NumPy takes it for this type, which refuses one that does not fit."""
+        return np.array(number, np.float64 if self.is_half else self.dtype).item()
+
 
 _NAMES = [
     *["bool", "int8", "int16", "int32", "int64"],

@@ -103,7 +103,7 @@ def _fit(value: Any, parameter: TensorType, device: Device) -> Any:
 def _checked(value: Any, element: Element) -> Any:
     if element.is_whole and not isinstance(value, int):
         raise TypeError(f"expected an integer, but got {value}")
-    return np.array(value, np.float64 if element.is_half else element.dtype).item()
+    return element.fitted(value)
 
 
 def _as_operand(value: Any, parameter: TensorType) -> Tensor:

@@ -100,10 +100,7 @@ def _full(shape: Shape, value: Any, element: Element | None, device: Device | No
     (value,) = take("full", ["value"], [value])
     with Blame("full: argument 'value'"):
         if not isinstance(value, Tensor):
-            if element is not None:
-                # NumPy refuses a number that does not fit.
-                value = np.array(value, np.float64 if element.is_half else element.dtype).item()
-            value = number(value)
+            value = number(value if element is None else element.fitted(value))
         if value.shape:
             raise ValueError(f"expected one number, but got the shape {value.shape}")
         element = value._kind.element if element is None else element

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "spargo/spargo.h"
+#include "support/api_types.h"
 
 namespace spargo::frontend {
 namespace {
 
 using enum ElementType;
-
-constexpr int kToUnsigned = kSpargoU8 - kSpargoI8;
 
 enum class Family { Bool, Integer, Real, Complex };
 
@@ -60,13 +58,12 @@ std::ostream& operator<<(std::ostream& out, Number number) {
 
 Number numberOf(int element, bool adapts) {
   require(element >= 0 && element <= kSpargoU64, "unknown element type ", element);
-  const bool isUnsigned = element >= kSpargoU8;
-  return {static_cast<ElementType>(isUnsigned ? element - kToUnsigned : element), adapts,
-          isUnsigned};
+  const auto named = static_cast<SpargoElement>(element);
+  return {api::elementOf(named), adapts, api::isUnsigned(named)};
 }
 
 int elementOf(Number number) {
-  return static_cast<int>(number.element) + (number.isUnsigned ? kToUnsigned : 0);
+  return api::publicType(number.element, {}, "", number.isUnsigned).element;
 }
 
 Number promote(Number left, Number right) {

@@ -23,7 +23,8 @@ typedef enum {
   kSpargoDeviceFailed,
   kSpargoInternalError,
   kSpargoInterrupted,
-  kSpargoFileFailed,  ///< The system could not open, read or write a file.
+  kSpargoFileFailed,   ///< The system could not open, read or write a file.
+  kSpargoUnfitMatrix,  ///< A matrix is singular or not definite, or its iteration did not converge.
 } SpargoStatus;
 
 /// The message of this thread's last failure, valid until its next one.

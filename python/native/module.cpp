@@ -12,6 +12,7 @@ PyObject* exceptionFor(SpargoStatus status) {
   case kSpargoInvalidInput: return PyExc_ValueError;
   case kSpargoUnsupported: return PyExc_NotImplementedError;
   case kSpargoOutOfMemory: return PyExc_MemoryError;
+  case kSpargoUnfitMatrix: return nb::module_::import_("numpy.linalg").attr("LinAlgError").ptr();
   default: return PyExc_RuntimeError;
   }
 }

@@ -9,6 +9,7 @@
 #include "runtime/kernels/generated.h"
 #include "runtime/ops/structure/convert.h"
 #include "support/abi_types.h"
+#include "support/matrix_error.h"
 
 namespace spargo::abi {
 namespace {
@@ -49,6 +50,8 @@ void call(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>& cell
     entry(&execution, slots.data());
   } catch (const io::FileError& error) {
     throw io::FileError(error.number, located(error).what());
+  } catch (const MatrixError& error) {
+    throw MatrixError(located(error).what());
   } catch (const Error& error) {
     throw located(error);
   } catch (const std::bad_alloc&) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "io/file_error.h"
+#include "support/matrix_error.h"
 
 namespace spargo::api {
 namespace {
@@ -40,6 +41,8 @@ SpargoStatus statusOfException() noexcept {
   } catch (const io::FileError& error) {
     lastErrno = error.number;
     return report(kSpargoFileFailed, error.what());
+  } catch (const MatrixError& error) {
+    return report(kSpargoUnfitMatrix, error.what());
   } catch (const Error& error) {
     return report(statusOf(error.kind()), error.what());
   } catch (const Interruption&) {

@@ -82,6 +82,10 @@ def FuseHalfSums : SpargoPass<"fuse-half-sums"> {
   let summary = "Makes sums of f16 and bf16 run in f32, with one rounding at the end";
 }
 
+def FuseLoopControl : SpargoPass<"fuse-loop-control"> {
+  let summary = "Gives kernels the counters and the test of a loop that needs the host for no more";
+}
+
 def FuseDeviceScalars : SpargoPass<"fuse-device-scalars"> {
   let summary = "Moves arithmetic on the results of reductions into the kernels that use it";
   let description = [{
@@ -117,6 +121,10 @@ def Generate : SpargoPass<"generate"> {
     Option<"forHost", "for-host", "bool", "true", "Make the kernels of `cpu` and `checked`">,
     Option<"forGpu", "for-gpu", "bool", "true", "Make the kernels of `cuda`">,
   ];
+}
+
+def MarkLoops : SpargoPass<"mark-loops"> {
+  let summary = "Puts a `spargo.repeat` in each loop whose trips all launch the same kernels";
 }
 
 def EmbedPtx : SpargoPass<"embed-ptx"> {

@@ -29,6 +29,23 @@ def Spargo_LaunchOp : Spargo_Op<"launch", [AttrSizedOperandSegments, NoMemoryEff
   let hasVerifier = 1;
 }
 
+def Spargo_RepeatOp : Spargo_Op<"repeat", [AttrSizedOperandSegments]> {
+  let summary = "Lets the device make further trips of the loop in which it stands";
+  let description = [{
+    All that the loop does from here to here again is to launch the same kernels, and all that one
+    trip hands to the next is `state`. The device may repeat that while `going` holds, or else up
+    to `left` times. It leaves what the last trip computed in `going` and `state`, and says how many
+    of the `left` trips it has made. Making none is always right.
+  }];
+  let arguments = (ins Optional<0DTensorOf<[I1]>>:$going, Optional<I64>:$left,
+                       Variadic<AnyRankedTensor>:$state);
+  let results = (outs I64:$trips);
+  let assemblyFormat = [{
+    (`while` $going^ `:` type($going))? (`up_to` $left^)? `with` `(` $state `)` attr-dict
+    `:` `(` type($state) `)`
+  }];
+}
+
 def Spargo_MergePatternsOp : Spargo_RuntimeOp<"merge_patterns"> {
   let summary = "The union or the intersection of two matrices' patterns";
   let description = "The values of the result are undefined: it is there to drive a kernel.";

@@ -72,7 +72,8 @@ SpargoStatus spargoContextStats(const SpargoContext* context, SpargoStats* stats
 
 // Tensors.
 
-/// Its contents never change, unless it borrows them. Any context may use it, from any thread.
+/// Its contents never change, unless it borrows them or is given up to a call. Any context may use
+/// it, from any thread.
 typedef struct SpargoTensor SpargoTensor;
 
 /// A bool takes a byte. C32 is a pair of F32, and C64 of F64. MLIR's integers have no sign, so an
@@ -182,6 +183,13 @@ SpargoStatus spargoFunctionParameter(const SpargoFunction* function, int32_t num
 SpargoStatus spargoFunctionCall(SpargoContext* context, const SpargoFunction* function,
                                 const SpargoTensor* const* arguments, int32_t argumentCount,
                                 SpargoTensor** results, int32_t resultCount);
+/// The same, but gives up each argument whose flag in `givenUp` is not 0: the call may overwrite
+/// its values with a result, unless another tensor shares them. Such an argument is still the
+/// caller's to destroy. After a failure it has what the call had written by then.
+SpargoStatus spargoFunctionCallInPlace(SpargoContext* context, const SpargoFunction* function,
+                                       const SpargoTensor* const* arguments, const uint8_t* givenUp,
+                                       int32_t argumentCount, SpargoTensor** results,
+                                       int32_t resultCount);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -180,14 +180,15 @@ class Function : public Owner<SpargoFunction, spargoFunctionDestroy> {
 public:
   using Owner::Owner;
 
-  std::vector<Tensor> call(Context& context,
-                           const std::vector<const SpargoTensor*>& arguments) const {
+  /// `givenUp` is as for spargoFunctionCallInPlace.
+  std::vector<Tensor> call(Context& context, const std::vector<const SpargoTensor*>& arguments,
+                           const std::uint8_t* givenUp = nullptr) const {
     std::vector<SpargoTensor*> handles(spargoFunctionResultCount(get()));
     std::vector<Tensor> results;
     results.reserve(handles.size());
-    check(spargoFunctionCall(context.get(), get(), arguments.data(),
-                             static_cast<std::int32_t>(arguments.size()), handles.data(),
-                             static_cast<std::int32_t>(handles.size())));
+    check(spargoFunctionCallInPlace(context.get(), get(), arguments.data(), givenUp,
+                                    static_cast<std::int32_t>(arguments.size()), handles.data(),
+                                    static_cast<std::int32_t>(handles.size())));
     for (SpargoTensor* handle : handles)
       results.emplace_back(handle);
     return results;

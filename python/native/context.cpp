@@ -59,8 +59,13 @@ std::uintptr_t expose(SharedContext& shared, const Tensor& tensor, bool onDevice
 }
 
 /// `given` has the streams of the libraries whose arrays are among the arguments.
-std::vector<Tensor> call(SharedContext& shared, const Function& function, const nb::list& arguments,
-                         std::optional<std::vector<std::uintptr_t>> given) {
+std::vector<Tensor> callInPlace(SharedContext& shared, const Function& function,
+                                const nb::list& arguments,
+                                std::optional<std::vector<std::uintptr_t>> given,
+                                const std::vector<std::size_t>& givenUp) {
+  std::vector<std::uint8_t> flags(givenUp.empty() ? 0 : arguments.size());
+  for (const std::size_t place : givenUp)
+    flags.at(place) = 1;
   std::vector<const SpargoTensor*> handles;
   std::vector<std::pair<std::size_t, Number>> numbers;
   handles.reserve(arguments.size());
@@ -79,9 +84,14 @@ std::vector<Tensor> call(SharedContext& shared, const Function& function, const 
     lent.reserve(numbers.size());
     for (auto& [place, number] : numbers)
       handles[place] = lent.emplace_back(number.lend(context)).get();
-    return function.call(context, handles);
+    return function.call(context, handles, flags.empty() ? nullptr : flags.data());
   };
   return shared.run(stream, work, streams);
+}
+
+std::vector<Tensor> call(SharedContext& shared, const Function& function, const nb::list& arguments,
+                         std::optional<std::vector<std::uintptr_t>> streams) {
+  return callInPlace(shared, function, arguments, std::move(streams), {});
 }
 
 void keepForGraph(SharedContext& shared, nb::handle object, Stream stream) {
@@ -188,6 +198,7 @@ void bindContext(nb::module_& module) {
            })
       .def("compile", compileSource)
       .def("call", call)
+      .def("call_in_place", callInPlace)
       .def("multiply_into", multiplyInto);
 }
 

@@ -46,8 +46,10 @@ struct Imported {
   }
 };
 
+/// No strides stand for row-major order.
 nb::ndarray<nb::array_api> exportArray(std::uintptr_t address, int element,
                                        const std::vector<std::size_t>& shape,
+                                       const std::vector<std::int64_t>& strides,
                                        std::tuple<int, int> device, nb::handle owner) {
   if (element < 0 || element >= std::ssize(kDtypes))
     throw nb::value_error("unknown element type");
@@ -55,7 +57,7 @@ nb::ndarray<nb::array_api> exportArray(std::uintptr_t address, int element,
           shape.size(),
           shape.data(),
           owner,
-          nullptr,
+          strides.empty() ? nullptr : strides.data(),
           kDtypes[element],
           std::get<0>(device),
           std::get<1>(device)};

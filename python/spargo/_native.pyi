@@ -44,6 +44,14 @@ class Context:
     def call(
         self, function: Function, arguments: list[Handle], streams: Sequence[int] | None, /
     ) -> list[Handle]: ...
+    def call_in_place(
+        self,
+        function: Function,
+        arguments: list[Handle],
+        streams: Sequence[int] | None,
+        given_up: Sequence[int],
+        /,
+    ) -> list[Handle]: ...
     def multiply_into(
         self,
         function: Function,
@@ -65,7 +73,13 @@ class Imported:
 
 def current_gpu() -> int: ...
 def export_array(
-    address: int, element: int, shape: Sequence[int], device: tuple[int, int], owner: object, /
+    address: int,
+    element: int,
+    shape: Sequence[int],
+    strides: Sequence[int],
+    device: tuple[int, int],
+    owner: object,
+    /,
 ) -> Any: ...
 def emit(source: object, stage: str, /) -> str: ...
 def explain(source: object, /) -> list[tuple[str, str, str, str]]: ...

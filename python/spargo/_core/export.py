@@ -96,5 +96,5 @@ def to_dlpack(
             handle = 0 if stream is None or stream == LEGACY_STREAM else stream
             device.follow(consumers_stream(device, handle))
             device.context.hand_over(handle)
-    array = _native.export_array(address, tensor._type.element, tensor.shape, wanted, owner)
+    array = _native.export_array(address, tensor._type.element, tensor.shape, (), wanted, owner)
     return array.__dlpack__(max_version=max_version)

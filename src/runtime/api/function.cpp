@@ -55,17 +55,31 @@ void separate(Context& context, Tensor& result, std::span<const BufferRef> borro
               result.values()};
 }
 
+/// The same buffer under a count of its own. A function takes that for the last reference and
+/// writes in place, yet a failure leaves the buffer with its first holder.
+BufferRef asLastReference(const BufferRef& buffer) {
+  return {std::make_shared<BufferRef>(buffer), buffer.get()};
+}
+
 Results call(Context& context, const abi::Function& function,
-             std::span<const SpargoTensor* const> arguments) {
+             std::span<const SpargoTensor* const> arguments, const uint8_t* givenUp = nullptr) {
   std::vector<Tensor> views;
   views.reserve(arguments.size());
   // A second reference keeps the function from writing these in place.
   std::vector<BufferRef> readOnly;
+  std::vector<BufferRef> spare;
   for (const SpargoTensor* argument : arguments) {
     require(argument != nullptr, "argument ", views.size() + 1, " of ", function.name(),
             " is null");
-    views.push_back(argument->view(context));
     const auto& loan = argument->loan();
+    if (const Tensor& own = argument->outline(); givenUp && givenUp[views.size()] && !loan &&
+                                                 own.values().use_count() == 1 &&
+                                                 std::ranges::count(arguments, argument) == 1) {
+      views.push_back(
+          own.withValues(own.type(), asLastReference(spare.emplace_back(own.values()))));
+      continue;
+    }
+    views.push_back(argument->view(context));
     if (loan && (!loan->writable || std::ranges::count(arguments, argument) > 1))
       readOnly.push_back(views.back().values());
   }
@@ -74,6 +88,9 @@ Results call(Context& context, const abi::Function& function,
   Results results;
   for (Tensor& result : function(context, std::move(views))) {
     separate(context, result, readOnly);
+    // Back under the first count, or each update would add a link to a chain of references.
+    if (const auto first = std::ranges::find(spare, result.values()); first != spare.end())
+      result = result.withValues(result.type(), *first);
     results.push_back(std::make_unique<SpargoTensor>(
         std::move(result), abi::isUnsigned(function.results()[results.size()].type)));
   }
@@ -111,6 +128,14 @@ SpargoStatus spargoFunctionParameter(const SpargoFunction* function, int32_t num
 SpargoStatus spargoFunctionCall(SpargoContext* context, const SpargoFunction* function,
                                 const SpargoTensor* const* arguments, int32_t argumentCount,
                                 SpargoTensor** results, int32_t resultCount) {
+  return spargoFunctionCallInPlace(context, function, arguments, nullptr, argumentCount, results,
+                                   resultCount);
+}
+
+SpargoStatus spargoFunctionCallInPlace(SpargoContext* context, const SpargoFunction* function,
+                                       const SpargoTensor* const* arguments, const uint8_t* givenUp,
+                                       int32_t argumentCount, SpargoTensor** results,
+                                       int32_t resultCount) {
   return guarded([&] {
     const abi::Function& called = given(function, "function")->function;
     called.checkArgumentCount(argumentCount);
@@ -120,7 +145,8 @@ SpargoStatus spargoFunctionCall(SpargoContext* context, const SpargoFunction* fu
       given(arguments, "arguments");
     if (resultCount > 0)
       given(results, "results");
-    for (auto& result : call(enter(context), called, {arguments, arguments + argumentCount}))
+    for (auto& result :
+         call(enter(context), called, {arguments, arguments + argumentCount}, givenUp))
       *results++ = result.release();
   });
 }

@@ -1,0 +1,1 @@
+"""SciPy's sparse arrays, on the device. The manual is docs/sparse.md."""

@@ -25,6 +25,7 @@ typedef enum {
   kSpargoInterrupted,
   kSpargoFileFailed,   ///< The system could not open, read or write a file.
   kSpargoUnfitMatrix,  ///< A matrix is singular or not definite, or its iteration did not converge.
+  kSpargoOutOfRange,   ///< An index lies outside its dimension.
 } SpargoStatus;
 
 /// The message of this thread's last failure, valid until its next one.

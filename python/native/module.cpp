@@ -10,6 +10,7 @@ namespace {
 PyObject* exceptionFor(SpargoStatus status) {
   switch (status) {
   case kSpargoInvalidInput: return PyExc_ValueError;
+  case kSpargoOutOfRange: return PyExc_IndexError;
   case kSpargoUnsupported: return PyExc_NotImplementedError;
   case kSpargoOutOfMemory: return PyExc_MemoryError;
   case kSpargoUnfitMatrix: return nb::module_::import_("numpy.linalg").attr("LinAlgError").ptr();

@@ -9,6 +9,7 @@ namespace spargo {
 
 enum class ErrorKind {
   InvalidInput,  ///< A bad file, program or argument.
+  OutOfRange,    ///< An index outside its dimension.
   Unsupported,   ///< Valid input that Spargo has no way to run.
   Unavailable,   ///< A device or library that is not on this machine.
   OutOfMemory,

@@ -11,7 +11,7 @@ from .convert import as_tensor, common_device, owned
 from .device import Device, open_device
 from .errors import Blame, DoesNotFit
 from .foreign import gpu_of
-from .source import Op, call, op_of
+from .source import Op, call, compiled, op_of, results_of
 from .tensor import Tensor, tensor_of
 from .trace import Trace, active
 from .types import NUMBER, Element, Shape, kind_of
@@ -130,6 +130,19 @@ def apply(op: Op, operands: Sequence[Tensor], shape: Shape, device: Device | Non
     key[0] = device = device or open_device()
     function, kind = op.functions.get(tuple(key)) or op.function_for(tuple(key))
     return tensor_of(call(function, operands, device)[0], kind, shape, device)
+
+
+def apply_for_many(op: Op, operands: Sequence[Tensor], shapes: Sequence[Shape]) -> list[Tensor]:
+    """As `apply`, for an op with a result of each of these shapes."""
+    source, kinds = results_of(op, tuple([operand._kind for operand in operands]), len(shapes))
+    if (trace := active.trace) is not None:
+        return trace.record_with(op, operands, list(zip(kinds, shapes, strict=True)))
+    device = next((x._device for x in operands if x._device), None) or open_device()
+    handles = call(compiled(source, device), operands, device)
+    return [
+        tensor_of(handle, kind.held, shape, device)
+        for handle, kind, shape in zip(handles, kinds, shapes, strict=True)
+    ]
 
 
 def apply_to_pair(op: Op, a: Tensor, b: Tensor, shape: Shape) -> Tensor | None:

@@ -83,13 +83,21 @@ class Op:
             known = self.functions[key] = compiled(self.alone(kinds), device), result
         return known
 
-    def alone(self, kinds: tuple[Kind, ...]) -> Source:
-        operands, results = tuple(range(len(kinds))), (len(kinds),)
+    def alone(self, kinds: tuple[Kind, ...], count: int = 1) -> Source:
+        """The program of this op alone, if it has `count` results."""
+        operands, results = tuple(range(len(kinds))), tuple(range(len(kinds), len(kinds) + count))
         entry = (self, operands, results, (), "<spargo>", 1)
         return Source("<spargo>", (kinds, (operands, (entry,), results)))
 
 
 op_of = functools.lru_cache(maxsize=4096)(Op)
+
+
+@functools.lru_cache(maxsize=4096)
+def results_of(op: Op, kinds: tuple[Kind, ...], count: int) -> tuple[Source, list[Kind]]:
+    """For an op of several results: its program, and their kinds."""
+    source = op.alone(kinds, count)
+    return source, [kind_of(*fields) for fields in _native.result_kinds(source.program)]
 
 
 def without_unused_ops(source: Source) -> Source:

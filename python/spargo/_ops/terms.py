@@ -27,10 +27,16 @@ def compute(
     return op_of("compute", term, tuple(indices), combiner, into_last)
 
 
-def runtime_op(name: str, operands: Iterable[str], **attributes: tuple[Hashable, ...]) -> Op:
-    """An op of the dialect, with the names of its operands. An attribute has a type and a value.
+def runtime_op(
+    name: str,
+    operands: Iterable[str],
+    format: str | None = None,
+    **attributes: tuple[Hashable, ...],
+) -> Op:
+    """An op of the dialect, with the names of its operands and perhaps its first result's format.
 
-    The types are "i32" and "i64", also of tuples; "f32" and "f64"; and "unit", which has no value.
+    An attribute has a type and a value. The types are "i32" and "i64", also of tuples; "f32" and
+    "f64"; and "unit", which has no value.
     """
     typed = tuple([(key, *value) for key, value in attributes.items()])
-    return op_of("runtime", name, tuple(operands), typed)
+    return op_of("runtime", name, tuple(operands), typed, format or "")

@@ -46,6 +46,13 @@ def Spargo_Weighting : I32EnumAttr<"WeightingKind", "the weight of a score s", [
   I32EnumAttrCase<"Exponential", 1, "exponential">,   // exp(s)
   I32EnumAttrCase<"Softmax", 2, "softmax">]>;         // exp(s - the row's largest score)
 
+def Spargo_Fold : I32EnumAttr<"FoldKind", "how two values become one", [
+  I32EnumAttrCase<"Add", 0, "add">,
+  I32EnumAttrCase<"Mul", 1, "mul">,
+  I32EnumAttrCase<"Min", 2, "min">,
+  I32EnumAttrCase<"Max", 3, "max">,
+  I32EnumAttrCase<"Last", 4, "last">]>;
+
 def Spargo_Algorithm : I32EnumAttr<"AlgorithmKind", "a SpGEMM algorithm of cuSPARSE", [
   I32EnumAttrCase<"Alg1", 1, "alg1">,
   I32EnumAttrCase<"Alg2", 2, "alg2">,

@@ -54,24 +54,6 @@ def Spargo_UpdateOp
   let extraClassDeclaration = "bool consumes(::mlir::OpOperand&) { return true; }";
 }
 
-def Spargo_EntriesOp : Spargo_RuntimeOp<"entries"> {
-  let summary = "A tensor's stored entries, in storage order";
-  let description = "One vector of coordinates a dimension, then the vector of values.";
-  let arguments = (ins AnyRankedTensor:$source);
-  let results = (outs Variadic<Spargo_DenseVector>:$vectors);
-  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($vectors)";
-  let resultTypes = [{
-    const ::mlir::RankedTensorType source = getSource().getType();
-    const auto vectorOf = [](::mlir::Type element) {
-      return ::mlir::RankedTensorType::get({::mlir::ShapedType::kDynamic}, element);
-    };
-    ::llvm::SmallVector<::mlir::Type> types(source.getRank(),
-                                            vectorOf(::mlir::IndexType::get(getContext())));
-    types.push_back(vectorOf(source.getElementType()));
-    return types;
-  }];
-}
-
 def Spargo_KeepAliveOp : Spargo_Op<"keep_alive"> {
   let summary = "A use of a tensor that does nothing";
   let description = "It stands after the last use of a memref that views the tensor's storage.";

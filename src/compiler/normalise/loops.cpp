@@ -17,7 +17,7 @@ SmallVector<Value> listEntries(sparse_tensor::ForeachOp op, PatternRewriter& rew
                             RankedTensorType::get(ShapedType::kDynamic, rewriter.getIndexType()));
   vectors.push_back(RankedTensorType::get(ShapedType::kDynamic, type.getElementType()));
   const auto entriesOf = [&](Value tensor) -> SmallVector<Value> {
-    return EntriesOp::create(rewriter, location, vectors, tensor).getVectors();
+    return EntriesOp::create(rewriter, location, vectors, tensor, /*on_host=*/true).getVectors();
   };
   // Only a tensor without an encoding can be given an order.
   const AffineMap map = op.getOrder().value_or(rewriter.getMultiDimIdentityMap(type.getRank()));

@@ -2,6 +2,7 @@
 
 #include "compiler/dialect/runtime_op.h"
 #include "frontend/recording/builder.h"
+#include "support/format_names.h"
 
 using namespace mlir;
 
@@ -31,6 +32,15 @@ NamedAttribute attributeOf(Builder& builder, const Settings& fields) {
   return builder.getNamedAttr(name, builder.getFloatAttr(real, fields.at(2).real()));
 }
 
+bool holdsIndices(OpResult result) {
+  return llvm::TypeSwitch<Operation*, bool>(result.getOwner())
+      .Case([&](compiler::EntriesOp op) { return result != op.getVectors().back(); })
+      .Case([](compiler::StoredArrayOp op) { return op.getLevel().has_value(); })
+      .Case([&](compiler::SortOp op) { return result == op.getOrder(); })
+      .Case([](compiler::SearchOp) { return true; })
+      .Default(false);
+}
+
 }  // namespace
 
 Builts buildRuntimeOp(RecordingBuilder& builder, const RecordedOp& op, ArrayRef<Built> operands) {
@@ -51,10 +61,16 @@ Builts buildRuntimeOp(RecordingBuilder& builder, const RecordedOp& op, ArrayRef<
   require(made != nullptr, why);
 
   Builts results;
-  for (const Value result : made->getResults()) {
+  for (Value result : made->getResults()) {
     Operand type = operandFor(result.getType());
+    if (const std::string& format = op.attributes.at(3).text();
+        !format.empty() && results.empty()) {
+      type.format = parseFormat(format, type.shape.size());
+      result.setType(typeOf(builder.getContext(), type));
+    }
     // The runtime moves and adds integers without regard to their sign.
-    if (!operands.empty() && operands.front().operand.number.element == type.number.element)
+    if (!operands.empty() && operands.front().operand.number.element == type.number.element &&
+        !holdsIndices(cast<OpResult>(result)))
       type.number = operands.front().operand.number.fixed();
     results.push_back({result, type});
   }

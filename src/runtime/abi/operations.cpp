@@ -30,7 +30,7 @@ auto makeTable() {
       Operation::of<runMergePatterns>("merge_patterns",
                                       "left right intersect transpose_left transpose_right result"),
       Operation::of<runFilter>("filter", "source keep result"),
-      Operation::of<runEntries>("entries", "source"),
+      Operation::of<runEntries>("entries", "source on_host"),
   };
 }
 

@@ -53,7 +53,7 @@ Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, Res
   return filter(context, source, keep, formatOf(result.type));
 }
 
-std::vector<Tensor> runEntries(Context& /*context*/, const Tensor& source) {
+std::vector<Tensor> runEntries(Context& /*context*/, const Tensor& source, bool /*onHost*/) {
   EntryList entries = toEntries(source);
   const Shape count = {static_cast<std::int64_t>(entries.values->bytes() / sizeOf(entries.type))};
   std::vector<Tensor> vectors;

@@ -34,7 +34,7 @@ using Results = std::vector<std::unique_ptr<SpargoTensor>>;
 /// Copies those of a result's arrays that are the caller's, who may change or free them.
 void separate(Context& context, Tensor& result, std::span<const BufferRef> borrowed) {
   const auto isBorrowed = [&](const BufferRef& array) {
-    return std::ranges::count(borrowed, array) > 0;
+    return array && std::ranges::count(borrowed, array->whole() ? array->whole() : array) > 0;
   };
   if (isBorrowed(result.values()))
     result.ownValues(context, Access::Update);

@@ -15,6 +15,7 @@ thread_local int lastErrno = 0;
 SpargoStatus statusOf(ErrorKind kind) {
   switch (kind) {
   case ErrorKind::InvalidInput: return kSpargoInvalidInput;
+  case ErrorKind::OutOfRange: return kSpargoOutOfRange;
   case ErrorKind::Unsupported: return kSpargoUnsupported;
   case ErrorKind::Unavailable: return kSpargoUnavailable;
   case ErrorKind::OutOfMemory: return kSpargoOutOfMemory;

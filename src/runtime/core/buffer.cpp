@@ -81,14 +81,43 @@ BufferRef Buffer::overDevice(Context& context, DevicePtr data, std::size_t bytes
   return buffer;
 }
 
-std::uint64_t Buffer::version() const { return isReplayed_ ? nextVersion() : version_; }
+BufferRef Buffer::partOf(const BufferRef& whole, std::size_t offset, std::size_t bytes) {
+  BufferRef buffer = create(bytes);
+  buffer->whole_ = whole->whole_ ? whole->whole_ : whole;
+  buffer->offset_ = whole->offset_ + offset;
+  return buffer;
+}
+
+DevicePtr Buffer::deviceOfPart(Context& context, Access access) {
+  const DevicePtr shared = whole_->device(context, Access::Read).offsetBy(offset_);
+  if (access == Access::Read)
+    return shared;
+  const BufferRef whole = std::exchange(whole_, nullptr);
+  offset_ = 0;
+  const DevicePtr own = device(context, Access::Overwrite);
+  if (access == Access::Update)
+    context.queue().copy(own, shared, bytes_);
+  return own;
+}
+
+std::uint64_t Buffer::version() const { return isReplayed() ? nextVersion() : version_; }
 
 bool Buffer::isCurrentOnHost() const {
+  if (whole_)
+    return whole_->isCurrentOnHost();
   const std::scoped_lock lock(mutex_);
   return hostCurrent_ && !isReplayed_;
 }
 
 void* Buffer::host(Access access) {
+  if (whole_) {
+    void* shared = static_cast<std::byte*>(whole_->host(Access::Read)) + offset_;
+    if (access == Access::Read)
+      return shared;
+    const BufferRef whole = std::exchange(whole_, nullptr);
+    offset_ = 0;
+    return std::memcpy(host(Access::Overwrite), shared, bytes_);
+  }
   const std::scoped_lock lock(mutex_);
   makeHostCurrent(access);
   if (access != Access::Read) {
@@ -102,6 +131,8 @@ void* Buffer::host(Access access) {
 DevicePtr Buffer::device(Context& context, Access access) {
   if (bytes_ == 0)
     return {};
+  if (whole_)
+    return deviceOfPart(context, access);
   if (context.device().sharesHostMemory()) {
     if (const std::scoped_lock lock(mutex_); !host_ && !deviceCurrent_)
       adoptAsHost(context.allocate(bytes_));
@@ -145,6 +176,11 @@ void Buffer::noteUse(Context& context) {
 }
 
 BufferRef Buffer::clone(Context& context) {
+  if (whole_) {
+    BufferRef copy = partOf(whole_, offset_, bytes_);
+    copy->device(context, Access::Update);
+    return copy;
+  }
   const std::unique_lock lock(mutex_);
   std::optional<OutsideCapture> outside;
   if (!isReplayed_)

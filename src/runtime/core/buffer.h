@@ -37,6 +37,8 @@ public:
   /// The same over device memory whose contents are ready in the context's stream order.
   static BufferRef overDevice(Context& context, DevicePtr data, std::size_t bytes,
                               std::shared_ptr<void> owner);
+  /// Reads through to a range of `whole`, which it shares, until it is first written.
+  static BufferRef partOf(const BufferRef& whole, std::size_t offset, std::size_t bytes);
 
   template <typename T>
   static BufferRef fromVector(std::vector<T> items) {
@@ -49,11 +51,13 @@ public:
   ~Buffer();
 
   std::size_t bytes() const { return bytes_; }
+  /// Null unless this is a part of another buffer.
+  const BufferRef& whole() const { return whole_; }
   /// Changes with every write and is never shared with another buffer.
   std::uint64_t version() const;
   /// Whether a captured graph writes it, or may find other contents there with each replay. It then
   /// has a new version whenever it is asked, and its host copy is never current.
-  bool isReplayed() const { return isReplayed_; }
+  bool isReplayed() const { return whole_ ? whole_->isReplayed() : isReplayed_.load(); }
   bool isCurrentOnHost() const;
 
   /// Waits for the device if it has to.
@@ -80,6 +84,7 @@ public:
 private:
   explicit Buffer(std::size_t bytes);
 
+  DevicePtr deviceOfPart(Context& context, Access access);
   void makeHostCurrent(Access access);
   void placeOn(Context& context, Access access);
   void upload(Context& context, Access access);
@@ -91,6 +96,9 @@ private:
   const std::size_t bytes_;
   std::uint64_t version_;
   mutable std::mutex mutex_;
+
+  BufferRef whole_;
+  std::size_t offset_ = 0;
 
   void* host_ = nullptr;
   std::shared_ptr<void> hostOwner_;

@@ -62,7 +62,7 @@ Tensor Tensor::withValues(ElementType type, BufferRef values) const {
 }
 
 Buffer& Tensor::ownValues(Context& context, Access access) {
-  if (values_.use_count() > 1)
+  if (values_.use_count() > 1 || values_->whole())
     values_ =
         access == Access::Overwrite ? Buffer::create(values_->bytes()) : values_->clone(context);
   return *values_;

@@ -21,7 +21,7 @@ RankedTensorType openTensor(int64_t rank, Type element) {
 
 /// The format stays if the rank does.
 RankedTensorType openLike(Value model, int64_t rank) {
-  const RankedTensorType open = openTensor(std::max<int64_t>(rank, 0), elementOf(model));
+  RankedTensorType open = openTensor(std::max<int64_t>(rank, 0), elementOf(model));
   return rank == rankOf(model) ? open.cloneWithEncoding(tensorTypeOf(model).getEncoding()) : open;
 }
 
@@ -174,7 +174,7 @@ LogicalResult WithValuesOp::verify() {
 }
 
 Types SortOp::findResultTypes() {
-  const RankedTensorType source = tensorTypeOf(getOperand());
+  RankedTensorType source = tensorTypeOf(getOperand());
   return {source, source.clone(IntegerType::get(getContext(), 64))};
 }
 

@@ -70,7 +70,7 @@ for part in "$@"; do
   case $part in
   build)
     install_packages cmake ninja-build ccache clang-22 lld-22 g++ python3 \
-      libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools libomp-22-dev \
+      libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools libomp-22-dev libopenblas0-pthread \
       libarchive-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev nettle-dev \
       libfast-float-dev libcli11-dev nlohmann-json3-dev \
       libgtest-dev libgmock-dev

@@ -7,6 +7,7 @@
 #include "runtime/abi/operation.h"
 #include "runtime/abi/product_operations.h"
 #include "runtime/abi/structure_operations.h"
+#include "runtime/ops/dense/factorisations.h"
 
 namespace spargo::abi {
 namespace {
@@ -22,6 +23,8 @@ auto makeTable() {
       Operation::of<runMaskedSpgemm>("masked_spgemm", product),
       Operation::of<runSpmm24>("spmm24", product + " pruning"),
       Operation::of<runGemm>("gemm", product),
+      Operation::of<decompose>("decompose", "matrices method values_only complete"),
+      Operation::of<denseSolve>("dense_solve", "a b lower upper unit_diagonal"),
       Operation::of<runAttention>("attention",
                                   "mask a b values out scale_a alpha scale weighting divides "
                                   "scale_by_mask transpose_a transpose_b transpose_values"),

@@ -4,6 +4,7 @@
 #include "runtime/cpu/address.h"
 #include "runtime/cpu/cpu_queue.h"
 #include "runtime/cpu/dense/kernels.h"
+#include "runtime/cpu/dense/lapack.h"
 #include "runtime/cpu/generated/scheduler.h"
 #include "runtime/cpu/products/attention.h"
 #include "runtime/cpu/products/cpu_products.h"
@@ -32,6 +33,7 @@ CpuDevice::CpuDevice() {
   offer(structureKernels());
   offer(spgemmKernels());
   offer(denseKernels());
+  offer(factorisationKernels());
   offer(attentionKernels());
   offer(scheduler());
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/core/faults.h"
 #include "runtime/cuda/cuda_queue.h"
+#include "runtime/cuda/dense/cusolver.h"
 #include "runtime/cuda/dense/kernels.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/cuda/generated/scheduler.h"
@@ -43,6 +44,7 @@ CudaDevice::CudaDevice(int index) : index_(index) {
   offer(structureKernels());
   offer(spgemmKernels());
   offer(denseKernels());
+  offer(factorisationKernels());
   offer(attentionKernels());
   offer(*generatedKernels_);
   offer(scheduler());

@@ -6,6 +6,7 @@
 
 #include "runtime/core/faults.h"
 #include "runtime/cuda/cuda_device.h"
+#include "runtime/cuda/dense/cublas_handle.h"
 #include "runtime/cuda/initcheck.h"
 #include "runtime/cuda/products/vendor_call.h"
 #include "runtime/cuda/vendor.h"
@@ -16,15 +17,9 @@
 namespace spargo::cuda {
 namespace {
 
-void checkCublas(cublasStatus_t status, std::string_view call) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    fail(status == CUBLAS_STATUS_ALLOC_FAILED ? ErrorKind::OutOfMemory : ErrorKind::Device, call,
-         " failed: ", SPARGO_IMPORT(cublasLibrary(), cublasGetStatusString)(status));
-}
-
 /// Lives as long as its device, which is never destroyed.
-struct CublasHandle {
-  CublasHandle() {
+struct SharedCublas {
+  SharedCublas() {
     SPARGO_CUBLAS(cublasCreate, &handle);
     // The default mode has no TF32, but would add the parts of a split sum in the output's type.
     SPARGO_CUBLAS(cublasSetMathMode, handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
@@ -44,6 +39,19 @@ const SharedLibrary& cublasLibrary() {
   return library;
 }
 
+void checkCublas(cublasStatus_t status, std::string_view call) {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail(status == CUBLAS_STATUS_ALLOC_FAILED ? ErrorKind::OutOfMemory : ErrorKind::Device, call,
+         " failed: ", SPARGO_IMPORT(cublasLibrary(), cublasGetStatusString)(status));
+}
+
+CublasHandle::CublasHandle(Context& context) {
+  auto& shared = deviceOf(context).library<SharedCublas>();
+  lock_ = std::unique_lock(shared.mutex);
+  handle_ = shared.handle;
+  SPARGO_CUBLAS(cublasSetStream, handle_, streamOf(context));
+}
+
 std::string cublasObstacle(ElementType input) {
   if (input == ElementType::I8)
     return "cuBLAS takes i8 in special layouts alone";
@@ -57,10 +65,8 @@ void cublasGemm(Context& context, const DenseOperand& a, const DenseOperand& b,
   const VendorScalars scalars(a.type, call);
   const cudaDataType input = vendorType(a.type).value();
   const bool isDouble = a.type == ElementType::F64 || a.type == ElementType::C64;
-  auto& shared = deviceOf(context).library<CublasHandle>();
-  const std::scoped_lock lock(shared.mutex);
-  SPARGO_CUBLAS(cublasSetStream, shared.handle, streamOf(context));
-  SPARGO_CUBLAS(cublasGemmEx_64, shared.handle, operationOn(a), operationOn(b), c.rows, c.columns,
+  const CublasHandle blas(context);
+  SPARGO_CUBLAS(cublasGemmEx_64, blas.get(), operationOn(a), operationOn(b), c.rows, c.columns,
                 a.columns, scalars.alpha, address<void>(a.values), input, leadingSize(a),
                 address<void>(b.values), input, leadingSize(b), scalars.beta,
                 address<void>(c.values), vendorType(c.type).value(), c.rows,

@@ -47,6 +47,20 @@ Number operandType(const Operation& operation, ArrayRef<Element> operands) {
   return common.element == I1 && operation.typing == Counted ? Number{I8} : common;
 }
 
+Number resultType(const Operation& operation, Number operands) {
+  switch (operation.typing) {
+  case Typing::Truth: return {I1, operands.adapts};
+  case Typing::RealPart: return {realOf(operands.element), operands.adapts, operands.isUnsigned};
+  case Typing::Pair: return promote(operands.fixed(), {C32});
+  case Typing::Bits:
+    for (const auto& [real, whole] : {std::pair{F16, I16}, {F32, I32}, {F64, I64}})
+      if (operands.element == real || operands.element == whole)
+        return {operands.element == real ? whole : real};
+    fail(ErrorKind::InvalidInput, "no type has the bits of ", operands);
+  default: return operands;
+  }
+}
+
 /// Whether these are integers whose common type may lack the value of one of them.
 bool needsWideComparison(ArrayRef<Element> operands, Number common) {
   return llvm::all_of(operands, [](const Element& one) { return isInteger(one.number.element); }) &&
@@ -146,11 +160,7 @@ Element Arithmetic::apply(const Word& name, ArrayRef<Element> operands) {
       llvm::is_contained({"add", "sub", "mul", "pow"}, name.text))
     refuseOverflow(name, operands);
 
-  Number number = type;
-  if (operation.typing == Typing::Truth)
-    number = {I1, type.adapts};
-  else if (operation.typing == Typing::RealPart)
-    number.element = realOf(type.element);
+  const Number number = resultType(operation, type);
   if (op == "=")
     return {values.front(), number};
   return {scalars_.create(op, values, scalars_.type(number.element)), number};

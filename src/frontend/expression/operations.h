@@ -15,6 +15,8 @@ enum class Typing {
   Counted,  ///< The same, but booleans are taken as i8.
   Inexact,
   RealPart,
+  Pair,  ///< The complex type of these parts.
+  Bits,  ///< The integer type as wide as this real one, or the reverse.
   Truth,
   Choice,
   Cast,

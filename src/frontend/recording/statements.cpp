@@ -64,6 +64,21 @@ Statement statementOf(const RecordedOp& op, std::span<Operand> operands) {
           .value = nodeOf(attributes.at(0))};
 }
 
+/// The vector 0, 1, 2, ... of the length that a number gives. Fusion spares its memory.
+Built rangeOf(RecordingBuilder& builder, const Built& length) {
+  const Operand range{.number = {ElementType::I64}, .shape = {-1}};
+  const Value size = arith::IndexCastOp::create(builder, builder.getIndexType(), length.value);
+  const Value empty = tensor::EmptyOp::create(builder, typeOf(builder.getContext(), range), size);
+  auto generic = linalg::GenericOp::create(
+      builder, empty.getType(), ValueRange(), empty, builder.getDimIdentityMap(),
+      utils::IteratorType::parallel, [](OpBuilder& body, Location location, ValueRange) {
+        const Value place = arith::IndexCastOp::create(body, location, body.getI64Type(),
+                                                       linalg::IndexOp::create(body, location, 0));
+        linalg::YieldOp::create(body, location, place);
+      });
+  return {generic.getResult(0), range};
+}
+
 }  // namespace
 
 Builts buildStatement(RecordingBuilder& builder, const RecordedOp& op, ArrayRef<Built> operands) {
@@ -72,6 +87,14 @@ Builts buildStatement(RecordingBuilder& builder, const RecordedOp& op, ArrayRef<
   SmallVector<Built> named;
   for (const auto [operand, type] : llvm::zip(operands, types))
     named.push_back({operand.value, type});
+  // In a tree, a number that is given an index stands for that index, and is its size.
+  for (const Node* access : accessesOf(statement.value))
+    for (Built& one : named)
+      if (op.name == "compute" && one.operand.isNumber && one.operand.name == access->word.text &&
+          access->indices.size() == 1) {
+        one = rangeOf(builder, one);
+        one.operand.name = access->word.text;
+      }
   return {translate(builder, statement, named)};
 }
 

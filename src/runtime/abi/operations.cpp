@@ -4,10 +4,12 @@
 #include <array>
 #include <atomic>
 
+#include "runtime/abi/indexing_operations.h"
 #include "runtime/abi/operation.h"
 #include "runtime/abi/product_operations.h"
 #include "runtime/abi/structure_operations.h"
 #include "runtime/ops/dense/factorisations.h"
+#include "runtime/ops/structure/order.h"
 
 namespace spargo::abi {
 namespace {
@@ -33,7 +35,21 @@ auto makeTable() {
       Operation::of<runMergePatterns>("merge_patterns",
                                       "left right intersect transpose_left transpose_right result"),
       Operation::of<runFilter>("filter", "source keep result"),
-      Operation::of<runEntries>("entries", "source on_host"),
+      Operation::of<runEntries>("entries", "source on_host vectors"),
+      Operation::of<runSlice>("slice", "source offsets sizes strides borrows result"),
+      Operation::of<runInsertSlice>("insert_slice", "source destination offsets strides result"),
+      Operation::of<runConcatenate>("concatenate", "parts dimension result"),
+      Operation::of<runReshape>("reshape", "source sizes result"),
+      Operation::of<runGather>("gather", "source indices dimension wraps result"),
+      Operation::of<runScatter>(
+          "scatter", "source destination indices dimension wraps fold is_unsigned result"),
+      Operation::of<runFromEntries>("from_entries",
+                                    "values coordinates sizes fold is_unsigned result"),
+      Operation::of<runStoredArray>("stored_array", "source level positions"),
+      Operation::of<runWithValues>("with_values", "values like"),
+      Operation::of<sort>("sort", "source descending is_unsigned"),
+      Operation::of<search>("search", "sorted needles right is_unsigned"),
+      Operation::of<runScan>("scan", "source dimension fold is_unsigned"),
   };
 }
 

@@ -1,7 +1,6 @@
 #include "runtime/abi/structure_operations.h"
 
 #include "runtime/ops/dense/fill.h"
-#include "runtime/ops/structure/assemble.h"
 #include "runtime/ops/structure/convert.h"
 #include "runtime/ops/structure/csr_view.h"
 #include "runtime/ops/structure/filter.h"
@@ -51,17 +50,6 @@ Tensor runMergePatterns(Context& context, const Tensor& left, const Tensor& righ
 Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, ResultType result) {
   checkShape(source, result.type);
   return filter(context, source, keep, formatOf(result.type));
-}
-
-std::vector<Tensor> runEntries(Context& /*context*/, const Tensor& source, bool /*onHost*/) {
-  EntryList entries = toEntries(source);
-  const Shape count = {static_cast<std::int64_t>(entries.values->bytes() / sizeOf(entries.type))};
-  std::vector<Tensor> vectors;
-  vectors.reserve(entries.coordinates.size() + 1);
-  for (auto& coordinates : entries.coordinates)
-    vectors.emplace_back(ElementType::I64, count, Buffer::fromVector(std::move(coordinates)));
-  vectors.emplace_back(entries.type, count, entries.values);
-  return vectors;
 }
 
 }  // namespace spargo::abi

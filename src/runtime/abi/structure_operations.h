@@ -16,9 +16,6 @@ Tensor runMergePatterns(Context& context, const Tensor& left, const Tensor& righ
 
 Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, ResultType result);
 
-/// The stored entries' coordinates, one vector a dimension, and then their values.
-std::vector<Tensor> runEntries(Context& context, const Tensor& source, bool /*onHost*/);
-
 /// Fails unless the tensor has the type's rank and static sizes.
 void checkShape(const Tensor& tensor, const SpargoType& type);
 

@@ -6,6 +6,7 @@
 
 #include "runtime/core/host_memory.h"
 #include "runtime/cpu/address.h"
+#include "support/parallel.h"
 
 namespace spargo::cpu {
 namespace {
@@ -83,7 +84,11 @@ void CpuQueue::download(void* to, DevicePtr from, std::size_t bytes, TransferMod
 }
 
 void CpuQueue::copy(DevicePtr to, DevicePtr from, std::size_t bytes) {
-  moveBytes(address<void>(to), address<void>(from), bytes);
+  constexpr std::int64_t kGrain = 1 << 20;
+  const bool overlaps = to.bits < from.bits + bytes && from.bits < to.bits + bytes;
+  parallelFor(bytes, overlaps ? bytes : kGrain, [=](std::int64_t begin, std::int64_t end) {
+    moveBytes(address<char>(to) + begin, address<char>(from) + begin, end - begin);
+  });
 }
 
 void CpuQueue::setBytes(DevicePtr to, std::uint8_t value, std::size_t bytes) {

@@ -1,5 +1,4 @@
-// The bodies of the steps and predicates of kernels/structure.h, for a device's own code to loop
-// over. `Memory::at<T>(DevicePtr)` is that device's way to a pointer.
+// The bodies of the steps and predicates of kernels/steps.h, for a device's own code to loop over.
 #pragma once
 
 #include <cmath>
@@ -7,92 +6,25 @@
 #include <type_traits>
 #include <variant>
 
-#include "runtime/kernels/structure.h"
-#include "support/numeric.h"
+#include "runtime/kernels/indexing_steps.h"
 
 namespace spargo {
 
-/// Calls `visitor(Word{})` with a type of that many bytes, for code that only moves elements.
-#ifdef __CUDACC__
-#pragma nv_exec_check_disable
-#endif
-template <typename Visitor>
-SPARGO_HOST_DEVICE void visitWord(std::int32_t bytes, Visitor visitor) {
-  switch (bytes) {
-  case 1: return visitor(std::uint8_t{});
-  case 2: return visitor(std::uint16_t{});
-  case 4: return visitor(std::uint32_t{});
-  case 8: return visitor(std::uint64_t{});
-  default: return visitor(Complex<double>{});
-  }
-}
-
 /// `Value` is the element type of `out` for the steps that compute values.
 template <typename Memory, typename Value = void>
-struct StepBodies {
+struct StepBodies : IndexingBodies<Memory, Value> {
   using Index = std::int64_t;
+  using Base = IndexingBodies<Memory, Value>;
+  using Base::divide, Base::holds, Base::load, Base::moveElement, Base::run, Base::store;
 
   template <typename T>
   static SPARGO_HOST_DEVICE T* at(DevicePtr data) {
     return Memory::template at<T>(data);
   }
 
-  static SPARGO_HOST_DEVICE Index load(IndexArray array, Index i) {
-    if (array.data.bits == 0)
-      return i;
-    if (array.bytes == 4)
-      return at<std::int32_t>(array.data)[i];
-    if (array.bytes == 8)
-      return at<std::int64_t>(array.data)[i];
-    return array.bytes == 2 ? at<std::uint16_t>(array.data)[i] : at<std::uint8_t>(array.data)[i];
-  }
-
-  static SPARGO_HOST_DEVICE void store(IndexArray array, Index i, Index value) {
-    if (array.bytes == 4)
-      at<std::int32_t>(array.data)[i] = static_cast<std::int32_t>(value);
-    else if (array.bytes == 8)
-      at<std::int64_t>(array.data)[i] = value;
-    else if (array.bytes == 2)
-      at<std::uint16_t>(array.data)[i] = static_cast<std::uint16_t>(value);
-    else
-      at<std::uint8_t>(array.data)[i] = static_cast<std::uint8_t>(value);
-  }
-
   template <typename T>
   static SPARGO_HOST_DEVICE T loadAs(ValueArray array, Index i) {
-    switch (array.type) {
-    case ElementType::I1: return numericCast<T>(at<bool>(array.data)[i]);
-    case ElementType::I8: return numericCast<T>(at<std::int8_t>(array.data)[i]);
-    case ElementType::I16: return numericCast<T>(at<std::int16_t>(array.data)[i]);
-    case ElementType::I32: return numericCast<T>(at<std::int32_t>(array.data)[i]);
-    case ElementType::I64: return numericCast<T>(at<std::int64_t>(array.data)[i]);
-    case ElementType::F16: return numericCast<T>(at<Half>(array.data)[i]);
-    case ElementType::BF16: return numericCast<T>(at<BFloat16>(array.data)[i]);
-    case ElementType::F32: return numericCast<T>(at<float>(array.data)[i]);
-    case ElementType::F64: return numericCast<T>(at<double>(array.data)[i]);
-    case ElementType::C32: return numericCast<T>(at<Complex<float>>(array.data)[i]);
-    default: return numericCast<T>(at<Complex<double>>(array.data)[i]);
-    }
-  }
-
-  static SPARGO_HOST_DEVICE void moveElement(DevicePtr out, Index to, DevicePtr in, Index from,
-                                             std::int32_t bytes) {
-    visitWord(bytes, [=](auto word) {
-      using Word = decltype(word);
-      at<Word>(out)[to] = at<Word>(in)[from];
-    });
-  }
-
-  /// How many of the ascending items are below `value`, given that it is from `low` to `high`.
-  static SPARGO_HOST_DEVICE Index countBelow(IndexArray items, Index low, Index high, Index value) {
-    while (low < high) {
-      const Index middle = low + ((high - low) >> 1);
-      if (load(items, middle) < value)
-        low = middle + 1;
-      else
-        high = middle;
-    }
-    return low;
+    return Base::template loadAs<T>(array, i);
   }
 
   static SPARGO_HOST_DEVICE void run(const step::Gather& s, Index i) {
@@ -100,8 +32,11 @@ struct StepBodies {
   }
 
   static SPARGO_HOST_DEVICE void run(const step::Digit& s, Index i) {
-    const Index quotient = load(s.in, i) / s.divisor;
-    store(s.out, i, s.modulus == 0 ? quotient : quotient % s.modulus);
+    const Index number = load(s.in, i);
+    // Sorts pack their keys by powers of two.
+    const Index quotient = s.shift >= 0 ? number >> s.shift : divide(number, s.divisor).quotient;
+    const bool isMask = (s.modulus & (s.modulus - 1)) == 0;
+    store(s.out, i, isMask ? quotient & (s.modulus - 1) : divide(quotient, s.modulus).remainder);
   }
 
   static SPARGO_HOST_DEVICE void run(const step::Affine& s, Index i) {
@@ -125,17 +60,22 @@ struct StepBodies {
   }
 
   static SPARGO_HOST_DEVICE void run(const step::Move& s, Index i) {
-    moveElement(s.out, load(s.to, i), s.in, load(s.from, i), s.elementBytes);
+    const Index to = load(s.to, i), from = load(s.from, i);
+    visitWord(s.elementBytes, [&](auto zero) {
+      using Word = decltype(zero);
+      at<Word>(s.out)[to] = from < 0 ? zero : at<Word>(s.in)[from];
+    });
   }
 
   static SPARGO_HOST_DEVICE void run(const step::Permute& s, Index i) {
-    Index from = 0;
-    Index rest = i;
+    Index to = 0, from = 0;
     for (int digit = s.digits - 1; digit >= 0; --digit) {
-      from += rest % s.sizes[digit] * s.strides[digit];
-      rest /= s.sizes[digit];
+      const auto [rest, own] = divide(i, s.sizes[digit]);
+      to += own * s.outStrides[digit];
+      from += own * s.strides[digit];
+      i = rest;
     }
-    moveElement(s.out, i, s.in, from, s.elementBytes);
+    moveElement(s.out, to, s.in, from, s.elementBytes);
   }
 
   static SPARGO_HOST_DEVICE void run(const step::Cast& s, Index i) {
@@ -147,15 +87,6 @@ struct StepBodies {
     using Wide = SumOf<Value>;
     at<Value>(s.out.data)[i] = numericCast<Value>(numericCast<Wide>(s.factor.as<Value>()) *
                                                   numericCast<Wide>(at<Value>(s.in)[i]));
-  }
-
-  static SPARGO_HOST_DEVICE void run(const step::SumRuns& s, Index i) {
-    const Index end = i + 1 < s.runs ? load(s.starts, i + 1) : s.total;
-    Index k = load(s.starts, i);
-    auto sum = numericCast<SumOf<Value>>(at<Value>(s.in)[load(s.order, k)]);
-    while (++k < end)
-      sum += numericCast<SumOf<Value>>(at<Value>(s.in)[load(s.order, k)]);
-    at<Value>(s.out.data)[i] = numericCast<Value>(sum);
   }
 
   /// A group of four along a row. Past the row's end its magnitudes are 0.

@@ -1,6 +1,7 @@
 #include "runtime/cpu/structure/kernels.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <numeric>
 #include <utility>
@@ -8,6 +9,8 @@
 
 #include "runtime/core/context.h"
 #include "runtime/cpu/address.h"
+#include "runtime/cpu/structure/pieces.h"
+#include "runtime/cpu/structure/sort.h"
 #include "runtime/kernels/structure_steps.h"
 #include "support/parallel.h"
 
@@ -23,56 +26,6 @@ struct Memory {
   }
 };
 using Bodies = StepBodies<Memory>;
-
-constexpr Index kGrain = 1 << 14;
-
-/// Splits [0, count) into the same pieces on every pass, for kernels that count before they write.
-class Pieces {
-public:
-  explicit Pieces(Index count)
-      : count_(count), pieces_(std::min<Index>(ceilDiv(count, kGrain), threadCount())) {}
-
-  Index size() const { return pieces_; }
-  void forEach(FunctionRef<void(Index piece, Index begin, Index end)> body) const {
-    const Index length = ceilDiv(count_, pieces_);
-    parallelTasks(pieces_, [&](Index piece, int) {
-      body(piece, std::min(count_, piece * length), std::min(count_, (piece + 1) * length));
-    });
-  }
-
-private:
-  Index count_, pieces_;
-};
-
-/// One stable counting sort by `bits` bits of the keys.
-template <typename T>
-void sortByDigit(StructureKernels::SortArrays out, StructureKernels::SortArrays in, Index count,
-                 int shift, int bits) {
-  const T *keys = address<T>(in.keys), *payload = address<T>(in.payload);
-  T *keysOut = address<T>(out.keys), *payloadOut = address<T>(out.payload);
-  const Index buckets = Index{1} << bits;
-  const auto digit = [=](Index i) { return (keys[i] >> shift) & (buckets - 1); };
-  const Pieces pieces(count);
-  std::vector<Index> cursors(pieces.size() * buckets);
-  pieces.forEach([&](Index piece, Index begin, Index end) {
-    Index* counts = &cursors[piece * buckets];
-    for (Index i = begin; i < end; ++i)
-      ++counts[digit(i)];
-  });
-  Index total = 0;
-  for (Index bucket = 0; bucket < buckets; ++bucket) {
-    for (Index piece = 0; piece < pieces.size(); ++piece)
-      total += std::exchange(cursors[piece * buckets + bucket], total);
-  }
-  pieces.forEach([&](Index piece, Index begin, Index end) {
-    Index* next = &cursors[piece * buckets];
-    for (Index i = begin; i < end; ++i) {
-      const Index to = next[digit(i)]++;
-      keysOut[to] = keys[i];
-      payloadOut[to] = payload[i];
-    }
-  });
-}
 
 template <typename Word>
 void copyTiles(StridedMatrix to, StridedMatrix from, Index rows, Index columns) {
@@ -91,6 +44,55 @@ void copyTiles(StridedMatrix to, StridedMatrix from, Index rows, Index columns) 
                   }
                 }
               });
+}
+
+/// Writes the chosen indices from `next` on, if there is an array, and returns where they end.
+template <typename Test>
+Index selectRange(const Test& shared, Index begin, Index end, IndexArray out, Index next) {
+  const Test test = shared;
+  if (!out.data) {
+    for (Index i = begin; i < end; ++i)
+      next += Bodies::holds(test, i);
+    return next;
+  }
+  // Through a small batch, so that no branch hangs on the test.
+  std::array<Index, 256> batch;
+  while (begin < end) {
+    std::size_t found = 0;
+    for (const Index stop = std::min(end, begin + std::ssize(batch)); begin < stop; ++begin) {
+      batch[found] = begin;
+      found += Bodies::holds(test, begin);
+    }
+    for (std::size_t k = 0; k < found; ++k)
+      Bodies::store(out, next++, batch[k]);
+  }
+  return next;
+}
+
+template <typename Word>
+void copyRunRange(const RunCopy& shared, Index begin, Index end) {
+  const RunCopy copy = shared;
+  Word* out = address<Word>(copy.valuesOut);
+  const Word* in = address<Word>(copy.values);
+  for (Index run = Bodies::countBelow(copy.offsets, 0, copy.runs, begin + 1) - 1; begin < end;
+       ++run) {
+    const Index skipped = begin - Bodies::load(copy.offsets, run);
+    const Index length = std::min(end, Bodies::load(copy.offsets, run + 1)) - begin;
+    const Index to = Bodies::load(copy.targets, run) + skipped;
+    const Index from = Bodies::load(copy.firsts, run) + skipped;
+    // Gathered rows lie anywhere.
+    if (constexpr Index kAhead = 8; run + kAhead < copy.runs) {
+      const Index later = Bodies::load(copy.firsts, run + kAhead);
+      __builtin_prefetch(in + later);
+      __builtin_prefetch(address<char>(copy.coordinates.data) + later * copy.coordinates.bytes);
+    }
+    for (Index k = 0; k < length; ++k) {
+      out[to + k] = in[from + k];
+      Bodies::store(copy.coordinatesOut, to + k,
+                    Bodies::load(copy.coordinates, from + k) + copy.shift);
+    }
+    begin += length;
+  }
 }
 
 class CpuStructureKernels : public StructureKernels {
@@ -134,19 +136,9 @@ public:
     // Counts each piece's indices, or given an array writes them from the piece's start.
     const auto pass = [&](IndexArray out) {
       pieces.forEach([&](Index piece, Index begin, Index end) {
-        Index next = starts[piece];
-        std::visit(
-            [&](const auto& test) {
-              for (Index i = begin; i < end; ++i) {
-                if (!Bodies::holds(test, i))
-                  continue;
-                if (out.data)
-                  Bodies::store(out, next, i);
-                ++next;
-              }
-            },
+        starts[piece] = std::visit(
+            [&](const auto& test) { return selectRange(test, begin, end, out, starts[piece]); },
             predicate);
-        starts[piece] = next;
       });
     };
     pass({});
@@ -163,31 +155,54 @@ public:
 
   void expand(Context& context, IndexArray owners, Index count, IndexArray starts,
               Index segments) override {
-    countBelowEach(context, owners, count, starts, segments, 1);
+    countBelowEach(context, owners, count, {}, starts, segments, 1);
   }
 
-  void compress(Context& context, IndexArray starts, Index segments, IndexArray owners,
-                Index count) override {
-    countBelowEach(context, starts, segments, owners, count, 0);
+  void compress(Context& context, IndexArray starts, Index segments, IndexArray bounds,
+                IndexArray owners, Index count) override {
+    countBelowEach(context, starts, segments, bounds, owners, count, 0);
+  }
+
+  Survey survey(Context& context, IndexArray items, Index count) override {
+    ++context.stats().launches;
+    const Pieces pieces(count);
+    std::vector<Survey> found(pieces.size());
+    pieces.forEach([&](Index piece, Index begin, Index end) {
+      Survey own;
+      for (Index i = begin; i < end; ++i)
+        own = Bodies::joined(own, Bodies::surveyOf(items, i));
+      found[piece] = own;
+    });
+    return std::reduce(found.begin(), found.end(), Survey{}, Bodies::joined);
+  }
+
+  void copyRuns(Context& context, Index count, const RunCopy& copy) override {
+    ++context.stats().launches;
+    parallelFor(count, kGrain, [&](Index begin, Index end) {
+      visitWord(copy.elementBytes,
+                [&](auto word) { copyRunRange<decltype(word)>(copy, begin, end); });
+    });
+  }
+
+  /// On one thread, in NumPy's order. That is still faster than sorting on many.
+  bool scatterRepeats(Context& context, Index count, const step::Scatter& step) override {
+    // The checked device is to take the way of a GPU, and half-width sums must be rounded once.
+    if (!context.device().sharesHostMemory() || step.out.type == ElementType::F16 ||
+        step.out.type == ElementType::BF16)
+      return false;
+    ++context.stats().launches;
+    visitType(step.out.type, [&]<typename T>() {
+      const step::Scatter own = step;
+      for (Index i = 0; i < count; ++i)
+        StepBodies<Memory, T>::run(own, i);
+    });
+    return true;
   }
 
   void sort(Context& context, SortArrays out, SortArrays in, Index count, int bits,
             bool wide) override {
     ++context.stats().launches;
-    // More buckets than this scatter over more lines than the cache holds.
-    constexpr int kMostDigitBits = 12;
-    const int passes = ceilDiv(bits, kMostDigitBits);
-    const int digitBits = ceilDiv(bits, passes);
-    const std::size_t spareBytes = passes > 1 ? count * (wide ? 8 : 4) : 0;
-    const DeviceMemory spareKeys = context.allocate(spareBytes);
-    const DeviceMemory sparePayload = context.allocate(spareBytes);
-    for (int pass = 0; pass < passes; ++pass) {
-      const SortArrays to =
-          (passes - pass) % 2 == 1 ? out : SortArrays{spareKeys.get(), sparePayload.get()};
-      (wide ? sortByDigit<std::int64_t> : sortByDigit<std::int32_t>)(to, in, count,
-                                                                     pass * digitBits, digitBits);
-      in = to;
-    }
+    sortPairs(out, in, count, bits, wide);
   }
 
   void copyMatrix(Context& context, StridedMatrix to, StridedMatrix from, Index rows, Index columns,
@@ -197,14 +212,15 @@ public:
   }
 
 private:
-  /// out[i] = (how many of the ascending items are below i + shift) - shift, by a merge.
-  static void countBelowEach(Context& context, IndexArray out, Index count, IndexArray items,
-                             Index itemCount, Index shift) {
+  /// out[i] = (how many of the ascending items are below bounds[i] + shift) - shift, by a merge.
+  static void countBelowEach(Context& context, IndexArray out, Index count, IndexArray bounds,
+                             IndexArray items, Index itemCount, Index shift) {
     ++context.stats().launches;
     parallelFor(count, kGrain, [=](Index begin, Index end) {
-      Index below = Bodies::countBelow(items, 0, itemCount, begin + shift);
+      Index below = Bodies::countBelow(items, 0, itemCount, Bodies::load(bounds, begin) + shift);
       for (Index i = begin; i < end; ++i) {
-        while (below < itemCount && Bodies::load(items, below) < i + shift)
+        const Index bound = Bodies::load(bounds, i) + shift;
+        while (below < itemCount && Bodies::load(items, below) < bound)
           ++below;
         Bodies::store(out, i, below - shift);
       }

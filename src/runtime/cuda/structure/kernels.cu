@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cub/block/block_reduce.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
@@ -74,25 +75,67 @@ __global__ void selectPieces(const __grid_constant__ Test test, Index count, Ind
     starts[piece] = next;
 }
 
-/// out[i] = (how many of the ascending items are below i + shift) - shift. A warp takes a piece
-/// of the indices, and bounds the search for all of them first.
-__global__ void countBelowEach(IndexArray out, Index count, IndexArray items, Index itemCount,
-                               Index shift) {
+/// Calls visit(i, how many of the ascending items are below bounds[i] + shift). A warp takes a
+/// piece of the indices, and narrows the search for all of them first.
+template <typename Visit>
+__device__ void forEachRank(Index count, IndexArray bounds, IndexArray items, Index itemCount,
+                            Index shift, Visit visit) {
   const Index begin = threadIndex() / kWarpSize * kPiece;
   const Index end = min(count, begin + kPiece);
   const unsigned lane = threadIdx.x % kWarpSize;
   if (begin >= count)
     return;
-  // Lane l finds the bound at the start of round l, and the last round ends at the piece's end.
-  const Index own = Bodies::countBelow(items, 0, itemCount, begin + lane * kWarpSize + shift);
-  const Index last = Bodies::countBelow(items, own, itemCount, end + shift);
+  const auto rank = [&](Index low, Index high, Index i) {
+    return Bodies::countBelow(items, low, high, Bodies::load(bounds, min(i, end - 1)) + shift);
+  };
+  // Lane l finds the rank at the start of round l, and the last round ends at the piece's end.
+  const Index own = rank(0, itemCount, begin + lane * kWarpSize);
+  const Index last = rank(own, itemCount, end);
   for (int round = 0; begin + round * kWarpSize < end; ++round) {
     const Index low = __shfl_sync(kWholeWarp, own, round);
     const Index next = __shfl_sync(kWholeWarp, own, round + 1);
     const Index high = round + 1 < kWarpSize ? next : last;
     if (const Index i = begin + round * kWarpSize + lane; i < end)
-      Bodies::store(out, i, Bodies::countBelow(items, low, high, i + shift) - shift);
+      visit(i, rank(low, high, i));
   }
+}
+
+__global__ void countBelowEach(IndexArray out, Index count, IndexArray bounds, IndexArray items,
+                               Index itemCount, Index shift) {
+  forEachRank(count, bounds, items, itemCount, shift,
+              [&](Index i, Index below) { Bodies::store(out, i, below - shift); });
+}
+
+template <typename Word>
+__global__ void copyRunEntries(const __grid_constant__ RunCopy copy, Index count) {
+  forEachRank(count, {}, copy.offsets, copy.runs, 1, [&](Index i, Index started) {
+    const Index run = started - 1, within = i - Bodies::load(copy.offsets, run);
+    const Index to = Bodies::load(copy.targets, run) + within;
+    const Index from = Bodies::load(copy.firsts, run) + within;
+    const Index coordinate = Bodies::load(copy.coordinates, from);
+    Memory::at<Word>(copy.valuesOut)[to] = Memory::at<Word>(copy.values)[from];
+    Bodies::store(copy.coordinatesOut, to, coordinate + copy.shift);
+  });
+}
+
+template <typename T>
+__global__ void addAtomically(const __grid_constant__ step::Scatter step, Index count) {
+  for (Index i = threadIndex(); i < count; i += gridThreads())
+    atomicAdd(Memory::at<T>(step.out.data) + Bodies::indexedPlace(step, i),
+              Memory::at<T>(step.in)[i]);
+}
+
+/// Each block writes what it found in `items`, or without those, in the surveys `parts`.
+__global__ void surveyItems(Survey* out, IndexArray items, const Survey* parts, Index count) {
+  using Reduce = cub::BlockReduce<Survey, kThreads>;
+  __shared__ Reduce::TempStorage shared;
+  Survey own;
+  for (Index i = threadIndex(); i < count; i += gridThreads())
+    own = Bodies::joined(own, parts ? parts[i] : Bodies::surveyOf(items, i));
+  own = Reduce(shared).Reduce(
+      own, [](const Survey& a, const Survey& b) { return Bodies::joined(a, b); });
+  if (threadIdx.x == 0)
+    out[blockIdx.x] = own;
 }
 
 /// A tile goes through shared memory, so that each side is walked along its contiguous dimension.
@@ -195,12 +238,44 @@ public:
 
   void expand(Context& context, IndexArray owners, Index count, IndexArray starts,
               Index segments) override {
-    launch(context, countBelowEach, gridOfPieces(count), owners, count, starts, segments, 1);
+    launch(context, countBelowEach, gridOfPieces(count), owners, count, {}, starts, segments, 1);
   }
 
-  void compress(Context& context, IndexArray starts, Index segments, IndexArray owners,
-                Index count) override {
-    launch(context, countBelowEach, gridOfPieces(segments), starts, segments, owners, count, 0);
+  void compress(Context& context, IndexArray starts, Index segments, IndexArray bounds,
+                IndexArray owners, Index count) override {
+    launch(context, countBelowEach, gridOfPieces(segments), starts, segments, bounds, owners, count,
+           0);
+  }
+
+  Survey survey(Context& context, IndexArray items, Index count) override {
+    constexpr Index kItemsPerThread = 16, kMostBlocks = 2048;
+    const Index blocks = std::min(ceilDiv(count, kThreads * kItemsPerThread), kMostBlocks);
+    const DeviceMemory memory = context.allocate((blocks + 1) * sizeof(Survey));
+    Survey* const whole = address<Survey>(memory);
+    launch(context, surveyItems, {blocks, kThreads}, whole + (blocks > 1), items, nullptr, count);
+    if (blocks > 1)
+      launch(context, surveyItems, {1, kThreads}, whole, {}, whole + 1, blocks);
+    return context.readBack<Survey>(memory.get());
+  }
+
+  void copyRuns(Context& context, Index count, const RunCopy& copy) override {
+    visitWord(copy.elementBytes, [&](auto word) {
+      launch(context, copyRunEntries<decltype(word)>, gridOfPieces(count), copy, count);
+    });
+  }
+
+  /// Not for f32, whose atomic addition turns the smallest numbers into zero.
+  bool scatterRepeats(Context& context, Index count, const step::Scatter& step) override {
+    const ElementType type = step.out.type;
+    const auto kernel = type == ElementType::I32   ? addAtomically<unsigned>
+                        : type == ElementType::I64 ? addAtomically<unsigned long long>
+                        : type == ElementType::F64 && !context.options().deterministic
+                            ? addAtomically<double>
+                            : nullptr;
+    if (kernel == nullptr || step.folding.fold != Fold::Add)
+      return false;
+    launch(context, kernel, stridingGrid(context, count), step, count);
+    return true;
   }
 
   void sort(Context& context, SortArrays out, SortArrays in, Index count, int bits,

@@ -4,23 +4,13 @@
 #include "runtime/ops/structure/forms.h"
 #include "runtime/ops/structure/host_sort.h"
 #include "runtime/ops/structure/level_build.h"
-#include "runtime/ops/structure/level_walk.h"
+#include "runtime/ops/structure/listing.h"
 
 namespace spargo {
 
 using namespace structure;
 
 namespace {
-
-Entries elementsOf(const IndexOps& ops, const Tensor& dense) {
-  Entries entries{std::vector<Indices>(dense.rank()), Indices::iota(dense.valueCount())};
-  if (dense.valueCount() > 0) {
-    std::int64_t stride = 1;
-    for (std::size_t d = dense.rank(); d-- > 0; stride *= dense.size(d))
-      entries.coordinates[d] = ops.digit(entries.sources, stride, dense.size(d));
-  }
-  return entries;
-}
 
 Indices borrow(const std::vector<std::int64_t>& given) {
   return Indices::over(Buffer::overHost(const_cast<std::int64_t*>(given.data()),
@@ -66,13 +56,8 @@ Tensor fromEntries(EntryList list, const Format& format) {
 EntryList toEntries(const Tensor& tensor) {
   Context context(openDevice("cpu"));
   const IndexOps ops(context);
-  const Entries entries =
-      tensor.isSparse() ? entriesOf(ops, *tensor.pattern()) : elementsOf(ops, tensor);
-  const Indices all = Indices::iota(entries.sources.count);
-  const ValueMap withoutGaps({{}, entries.sources, all}, tensor.valueCount(), all, all.count);
-
-  EntryList list{
-      tensor.shape(), {}, tensor.type(), withoutGaps.apply(ops, tensor.type(), tensor.values())};
+  const Listing entries = listEntries(ops, tensor);
+  EntryList list{tensor.shape(), {}, tensor.type(), entries.values};
   for (const Indices& coordinates : entries.coordinates) {
     const Indices wide = ops.stored(coordinates, sizeof(std::int64_t));
     const auto items = wide.buffer->read<std::int64_t>();

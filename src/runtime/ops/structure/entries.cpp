@@ -1,5 +1,8 @@
 #include "runtime/ops/structure/entries.h"
 
+#include <algorithm>
+#include <bit>
+
 namespace spargo::structure {
 namespace {
 
@@ -14,6 +17,42 @@ std::size_t keysToSort(const IndexOps& ops, std::span<const Indices> keys, std::
   return leading;
 }
 
+int bitsBelow(std::int64_t size) {
+  return std::bit_width<std::uint64_t>(std::max<std::int64_t>(size, 1) - 1);
+}
+
+/// Sorts the keys by their first `leading`, as many at a time as one word holds. Returns the order.
+Indices sortKeys(const IndexOps& ops, std::vector<Indices>& keys, const Shape& sizes,
+                 std::size_t leading) {
+  constexpr int kWordBits = 62;
+  IndexOps::Sorted sorted{{}, Indices::iota(keys[0].count)};
+  std::size_t first = leading, end = leading;
+  int bits = 0;
+  while (first > 0) {
+    end = first--;
+    Indices word = keys[first];
+    for (bits = bitsBelow(sizes[first]);
+         first > 0 && bits + bitsBelow(sizes[first - 1]) <= kWordBits;) {
+      const std::int64_t weight = std::int64_t{1} << bits;
+      bits += bitsBelow(sizes[--first]);
+      word = ops.add({keys[first], weight}, {word}, (std::int64_t{1} << bits) - 1);
+    }
+    sorted = ops.sortByBits(ops.gather(word, sorted.payload), bits, sorted.payload);
+  }
+  for (std::size_t key = 0; key < keys.size(); ++key) {
+    if (key >= end) {
+      keys[key] = ops.gather(keys[key], sorted.payload);
+    } else if (end == 1) {
+      keys[key] = sorted.keys;
+    } else {
+      bits -= bitsBelow(sizes[key]);
+      keys[key] =
+          ops.digit(sorted.keys, std::int64_t{1} << bits, std::int64_t{1} << bitsBelow(sizes[key]));
+    }
+  }
+  return sorted.payload;
+}
+
 }  // namespace
 
 DistinctEntries sortAndMerge(const IndexOps& ops, std::vector<Indices> keys, const Shape& sizes,
@@ -22,15 +61,8 @@ DistinctEntries sortAndMerge(const IndexOps& ops, std::vector<Indices> keys, con
   Indices order = Indices::iota(count);
   if (!ops.findFirst(count, ops.compare(keys, Compare::Less | Compare::Equal)))
     return {std::move(keys), sources, order};
-  if (const std::size_t leading = keysToSort(ops, keys, count); leading > 0) {
-    for (std::size_t key = leading - 1; key > 0; --key)
-      order = ops.sort(ops.gather(keys[key], order), sizes[key], order).payload;
-    IndexOps::Sorted sorted = ops.sort(ops.gather(keys[0], order), sizes[0], order);
-    keys[0] = std::move(sorted.keys);
-    order = std::move(sorted.payload);
-    for (std::size_t key = 1; key < keys.size(); ++key)
-      keys[key] = ops.gather(keys[key], order);
-  }
+  if (const std::size_t leading = keysToSort(ops, keys, count); leading > 0)
+    order = sortKeys(ops, keys, sizes, leading);
 
   Indices runs = Indices::iota(count);
   if (ops.findFirst(count, ops.compare(keys, Compare::Equal))) {
@@ -38,7 +70,11 @@ DistinctEntries sortAndMerge(const IndexOps& ops, std::vector<Indices> keys, con
     for (Indices& key : keys)
       key = ops.gather(key, runs);
   }
-  return {std::move(keys), ops.gather(sources, order), std::move(runs)};
+  constexpr std::int64_t kLongestPlainRun = 256;
+  const bool hasLongRuns =
+      count - runs.count >= kLongestPlainRun &&
+      ops.findFirst(runs.count, step::LongRun{ops.read(runs), runs.count, count, kLongestPlainRun});
+  return {std::move(keys), ops.gather(sources, order), std::move(runs), hasLongRuns};
 }
 
 std::vector<Indices> levelKeys(const IndexOps& ops, std::span<const Indices> coordinates,

@@ -22,6 +22,8 @@ struct DistinctEntries {
   Indices sources;
   /// Where each entry starts in `sources`: 0, 1, 2, ... if none had been repeated.
   Indices runs;
+  /// Whether some entry was repeated too often for one thread to fold.
+  bool hasLongRuns = false;
 };
 
 /// Sorts by the keys, most significant first, and merges entries whose keys are equal. Each key is

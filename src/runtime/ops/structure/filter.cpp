@@ -1,8 +1,7 @@
 #include "runtime/ops/structure/filter.h"
 
 #include "runtime/ops/structure/convert.h"
-#include "runtime/ops/structure/forms.h"
-#include "runtime/ops/structure/level_walk.h"
+#include "runtime/ops/structure/selection.h"
 
 namespace spargo {
 
@@ -13,17 +12,14 @@ Tensor filter(Context& context, const Tensor& tensor, const Tensor& keep, const 
           "a filter of ", describe(tensor), " needs flags of i1 over that very pattern, but got ",
           describe(keep));
   const IndexOps ops(context);
-  Entries entries = entriesOf(ops, *tensor.pattern());
-  const Indices flags = ops.gather(Indices::over(keep.values(), 1), entries.sources);
+  Selection selection(ops, tensor);
+  const Indices flags = ops.gather(Indices::over(keep.values(), 1), selection.sources());
   const Indices kept = ops.select(flags.count, step::Outside{ops.read(flags), 0});
   // Sharing the pattern keeps its plans.
   if (kept.count == flags.count)
     return convert(context, tensor, format);
-  for (Indices& coordinates : entries.coordinates)
-    coordinates = ops.gather(coordinates, kept);
-  entries.sources = ops.gather(entries.sources, kept);
-  return arrange(ops, entries, mayRepeat(tensor.format()), tensor.type(), tensor.values(),
-                 tensor.shape(), format);
+  selection.keep(kept);
+  return selection.build(format);
 }
 
 }  // namespace spargo

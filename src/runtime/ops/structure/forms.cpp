@@ -4,6 +4,7 @@
 
 #include "runtime/ops/structure/level_build.h"
 #include "runtime/ops/structure/level_walk.h"
+#include "runtime/ops/structure/windows.h"
 
 namespace spargo::structure {
 namespace {
@@ -46,13 +47,14 @@ DistinctEntries findNonzeros(const IndexOps& ops, ElementType type, const Buffer
 }
 
 Tensor buildTensor(const IndexOps& ops, const DistinctEntries& entries, ElementType type,
-                   const BufferRef& values, const Shape& shape, const Format& format) {
+                   const BufferRef& values, const Shape& shape, const Format& format,
+                   Folding folding = {}) {
   const Form form = build(ops, entries, countOf(type, values), shape, format);
-  return {type, form.pattern, form.values.apply(ops, type, values)};
+  return {type, form.pattern, form.values.apply(ops, type, values, folding)};
 }
 
 Tensor scatter(const IndexOps& ops, const Entries& entries, bool mayRepeat, ElementType type,
-               const BufferRef& values, const Shape& shape) {
+               const BufferRef& values, const Shape& shape, Folding folding) {
   const std::int64_t elements = elementCount(shape);
   const std::int64_t count = entries.sources.count;
   DistinctEntries distinct{
@@ -60,51 +62,7 @@ Tensor scatter(const IndexOps& ops, const Entries& entries, bool mayRepeat, Elem
   if (mayRepeat)
     distinct = sortAndMerge(ops, distinct.keys, {elements}, entries.sources);
   const ValueMap map(distinct, countOf(type, values), distinct.keys[0], elements);
-  return {type, shape, map.apply(ops, type, values)};
-}
-
-/// A dense array with these sizes, whose element is the one at the sum of index times stride.
-BufferRef permuteElements(const IndexOps& ops, const Tensor& dense, const Shape& sizes,
-                          const Shape& strides) {
-  if (dense.valueCount() == 0)
-    return dense.values();
-  requireFewLevels(sizes.size());
-  step::Permute permute{.elementBytes = static_cast<std::int32_t>(sizeOf(dense.type()))};
-  for (std::size_t l = 0; l < sizes.size(); ++l) {
-    if (sizes[l] == 1)
-      continue;
-    // Neighbours that are neighbours in the source too make one digit.
-    const bool joins =
-        permute.digits > 0 && permute.strides[permute.digits - 1] == strides[l] * sizes[l];
-    const int digit = joins ? permute.digits - 1 : permute.digits++;
-    permute.sizes[digit] = sizes[l] * (joins ? permute.sizes[digit] : 1);
-    permute.strides[digit] = strides[l];
-  }
-  if (permute.digits <= 1)
-    return dense.values();
-
-  Context& context = ops.context();
-  BufferRef result = Buffer::create(dense.values()->bytes());
-  permute.in = dense.values()->device(context, Access::Read);
-  permute.out = result->device(context, Access::Overwrite);
-  if (permute.digits == 2) {
-    context.device().kernels<StructureKernels>().copyMatrix(
-        context, {permute.out, permute.sizes[1], 1},
-        {permute.in, permute.strides[0], permute.strides[1]}, permute.sizes[0], permute.sizes[1],
-        permute.elementBytes);
-  } else {
-    ops.forEach(dense.valueCount(), permute);
-  }
-  return result;
-}
-
-Shape rowMajorStrides(const Shape& sizes) {
-  Shape strides(sizes.size(), 1);
-  if (elementCount(sizes) > 0) {
-    for (std::size_t d = sizes.size(); d-- > 1;)
-      strides[d - 1] = strides[d] * sizes[d];
-  }
-  return strides;
+  return {type, shape, map.apply(ops, type, values, folding)};
 }
 
 }  // namespace
@@ -131,17 +89,22 @@ Form makeForm(const IndexOps& ops, const Pattern& pattern, Permutation permutati
   return build(ops, distinct, pattern.entries(), shape, format);
 }
 
+Form formOf(const IndexOps& ops, const Entries& entries, std::int64_t sourceCount,
+            const Shape& shape, const Format& format) {
+  return build(ops, inLevelOrder(ops, entries, shape, format), sourceCount, shape, format);
+}
+
 Tensor arrange(const IndexOps& ops, const Entries& entries, bool mayRepeat, ElementType type,
-               const BufferRef& values, const Shape& shape, const Format& format) {
+               const BufferRef& values, const Shape& shape, const Format& format, Folding folding) {
   if (format.isDense())
-    return scatter(ops, entries, mayRepeat, type, values, shape);
+    return scatter(ops, entries, mayRepeat, type, values, shape, folding);
   const DistinctEntries distinct = inLevelOrder(ops, entries, shape, format);
   if (!format.isStructured())
-    return buildTensor(ops, distinct, type, values, shape, format);
+    return buildTensor(ops, distinct, type, values, shape, format, folding);
 
   const std::int64_t count = distinct.runs.count;
   const BufferRef sums = ValueMap(distinct, countOf(type, values), Indices::iota(count), count)
-                             .apply(ops, type, values);
+                             .apply(ops, type, values, folding);
   DistinctEntries nonzeros = findNonzeros(ops, type, sums);
   for (const Indices& key : distinct.keys)
     nonzeros.keys.push_back(ops.gather(key, nonzeros.sources));
@@ -153,7 +116,7 @@ Tensor fromDense(const IndexOps& ops, const Tensor& dense, Permutation permutati
   const Shape shape = permuted(dense.shape(), permutation);
   const Shape strides = permuted(rowMajorStrides(dense.shape()), permutation);
   if (format.isDense())
-    return {dense.type(), shape, permuteElements(ops, dense, shape, strides)};
+    return {dense.type(), shape, readWindow(ops, dense, {0, strides}, shape)};
 
   // With the elements in level order, the nonzeros come out sorted.
   const Shape sizes = format.levelSizes(shape);
@@ -162,7 +125,7 @@ Tensor fromDense(const IndexOps& ops, const Tensor& dense, Permutation permutati
     levelStrides.push_back(strides[level.dimension] *
                            (level.part == LevelPart::Block ? level.blockSize : 1));
   }
-  const BufferRef values = permuteElements(ops, dense, sizes, levelStrides);
+  const BufferRef values = readWindow(ops, dense, {0, levelStrides}, sizes);
   DistinctEntries nonzeros = findNonzeros(ops, dense.type(), values);
   const Shape weights = rowMajorStrides(sizes);
   for (std::size_t l = 0; l < sizes.size(); ++l)

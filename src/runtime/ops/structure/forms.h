@@ -35,10 +35,16 @@ bool sharesLevels(const Pattern& pattern, Permutation permutation, const Format&
 Form makeForm(const IndexOps& ops, const Pattern& pattern, Permutation permutation,
               const Format& format);
 
+/// The pattern of entries in any order, whose sources lie among `sourceCount` values. The format is
+/// sparse.
+Form formOf(const IndexOps& ops, const Entries& entries, std::int64_t sourceCount,
+            const Shape& shape, const Format& format);
+
 /// A tensor, sparse or dense, from entries in any order, of which there are no two at one place
 /// unless `mayRepeat`. A structured format takes the nonzeros alone.
 Tensor arrange(const IndexOps& ops, const Entries& entries, bool mayRepeat, ElementType type,
-               const BufferRef& values, const Shape& shape, const Format& format);
+               const BufferRef& values, const Shape& shape, const Format& format,
+               Folding folding = {});
 
 /// A dense tensor permuted and in `format`: if that is sparse, its nonzeros.
 Tensor fromDense(const IndexOps& ops, const Tensor& dense, Permutation permutation,

@@ -91,9 +91,12 @@ Indices IndexOps::digit(const Indices& indices, std::int64_t divisor, std::int64
   const bool isBelowModulus = modulus == 0 || (indices.isIota() && indices.count <= modulus);
   if (indices.count == 0 || (divisor == 1 && isBelowModulus))
     return indices;
+  const std::int32_t bytes = indices.isIota() ? widthFor(indices.count) : indices.bytes;
   Indices result =
-      Indices::create(indices.count, indices.isIota() ? widthFor(indices.count) : indices.bytes);
-  forEach(result.count, step::Digit{write(result), read(indices), divisor, modulus});
+      Indices::create(indices.count, modulus == 0 ? bytes : std::min(bytes, widthFor(modulus - 1)));
+  const auto bits = static_cast<std::uint64_t>(divisor);
+  forEach(result.count, step::Digit{write(result), read(indices), divisor, modulus,
+                                    std::has_single_bit(bits) ? std::countr_zero(bits) : -1});
   return result;
 }
 
@@ -129,21 +132,49 @@ Indices IndexOps::expand(const Indices& starts, std::int64_t count) const {
 Indices IndexOps::compress(const Indices& owners, std::int64_t segments) const {
   // An impossible size is refused before 1 is added to it.
   arrayBytes(segments, sizeof(std::int64_t));
-  Indices result = Indices::create(segments + 1, widthFor(owners.count));
-  kernels().compress(context_, write(result), result.count, read(owners), owners.count);
+  return countBelow(owners, Indices::iota(segments + 1));
+}
+
+Indices IndexOps::countBelow(const Indices& items, const Indices& bounds) const {
+  Indices result = Indices::create(bounds.count, widthFor(items.count));
+  if (result.count > 0)
+    kernels().compress(context_, write(result), result.count, read(bounds), read(items),
+                       items.count);
+  return result;
+}
+
+Indices IndexOps::match(const Indices& items, std::int64_t limit, const Indices& needles) const {
+  const std::int32_t bytes = widthFor(items.count);
+  // A table is faster than searching, where it is no larger than the needles.
+  if (limit > 0 && limit <= needles.count) {
+    const Indices table = Indices::create(limit, bytes);
+    const Indices places = stored(Indices::iota(items.count), bytes);
+    const DevicePtr slots = write(table).data;
+    context_.queue().setBytes(slots, 0xff, table.buffer->bytes());
+    forEach(items.count, step::Move{slots, read(places).data, bytes, read(items), {}});
+    return gather(table, needles);
+  }
+  Indices result = Indices::create(needles.count, bytes);
+  forEach(result.count,
+          step::Locate{write(result), {}, {}, items.count, 1, {read(items)}, {read(needles)}});
   return result;
 }
 
 IndexOps::Sorted IndexOps::sort(const Indices& keys, std::int64_t keyLimit,
                                 const Indices& payload) const {
-  if (keys.count == 0 || keyLimit <= 1)
+  return sortByBits(keys, std::bit_width<std::uint64_t>(std::max<std::int64_t>(keyLimit, 1) - 1),
+                    payload);
+}
+
+IndexOps::Sorted IndexOps::sortByBits(const Indices& keys, int bits, const Indices& payload) const {
+  if (keys.count == 0 || bits == 0)
     return {keys, payload};
-  const std::int32_t bytes = widthFor(std::max(keyLimit - 1, keys.count));
+  const bool fitsHalf = bits < 32 || (bits == 32 && keys.bytes == 4);
+  const std::int32_t bytes = fitsHalf ? widthFor(keys.count) : 8;
   const Sorted in{stored(keys, bytes), stored(payload, bytes)};
   Sorted out{Indices::create(keys.count, bytes), Indices::create(keys.count, bytes)};
   kernels().sort(context_, {write(out.keys).data, write(out.payload).data},
-                 {read(in.keys).data, read(in.payload).data}, keys.count,
-                 std::bit_width(static_cast<std::uint64_t>(keyLimit - 1)), bytes == 8);
+                 {read(in.keys).data, read(in.payload).data}, keys.count, bits, bytes == 8);
   return out;
 }
 
@@ -167,6 +198,10 @@ Indices IndexOps::select(std::int64_t count, const Predicate& predicate) const {
     });
   }
   return result.count == count ? Indices::iota(count) : result;
+}
+
+Indices IndexOps::selectFound(const Indices& indices) const {
+  return select(indices.count, step::Inside{read(indices), INT64_MAX});
 }
 
 Predicate IndexOps::compare(std::span<const Indices> keys, int relations) const {

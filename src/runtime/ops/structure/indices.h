@@ -66,23 +66,32 @@ public:
   Indices expand(const Indices& starts, std::int64_t count) const;
   /// Where each of `segments` segments starts among ascending owners, and where the last ends.
   Indices compress(const Indices& owners, std::int64_t segments) const;
+  /// For each of the ascending bounds, how many of the ascending items lie below it.
+  Indices countBelow(const Indices& items, const Indices& bounds) const;
+  /// For each needle its place among the items, or -1. Those ascend strictly. All are below
+  /// `limit`.
+  Indices match(const Indices& items, std::int64_t limit, const Indices& needles) const;
 
   struct Sorted {
     Indices keys, payload;
   };
   /// A stable sort by keys below `keyLimit`. The payload is below its own count.
   Sorted sort(const Indices& keys, std::int64_t keyLimit, const Indices& payload) const;
+  /// The same by the keys' low bits, as an unsigned number.
+  Sorted sortByBits(const Indices& keys, int bits, const Indices& payload) const;
 
   std::optional<std::int64_t> findFirst(std::int64_t count, const Predicate& predicate) const;
   /// The first index whose item lies outside [0, last].
   std::optional<std::int64_t> findOutside(const Indices& indices, std::int64_t last) const;
   Indices select(std::int64_t count, const Predicate& predicate) const;
+  /// The places of the items that are not negative.
+  Indices selectFound(const Indices& indices) const;
   /// See step::Compare. The keys must outlive the predicate.
   Predicate compare(std::span<const Indices> keys, int relations) const;
 
-private:
   StructureKernels& kernels() const { return context_.device().kernels<StructureKernels>(); }
 
+private:
   Context& context_;
 };
 

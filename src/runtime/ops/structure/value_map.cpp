@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "runtime/ops/structure/folds.h"
+
 namespace spargo::structure {
 namespace {
 
@@ -44,7 +46,8 @@ ValueMap::ValueMap(const DistinctEntries& entries, std::int64_t sourceCount, Ind
       runs_(entries.runs),
       slots_(std::move(slots)),
       sourceCount_(sourceCount),
-      targetCount_(targetCount) {
+      targetCount_(targetCount),
+      hasLongRuns_(entries.hasLongRuns) {
   static std::atomic<std::int64_t> lastId;
   if (!isIdentity())
     id_ = ++lastId;
@@ -55,17 +58,17 @@ bool ValueMap::isIdentity() const {
          targetCount_ == slots_.count;
 }
 
-BufferRef ValueMap::apply(const IndexOps& ops, ElementType type, const BufferRef& values) const {
+void ValueMap::narrow(const IndexOps& ops) {
+  if (!sources_.isIota())
+    sources_ = ops.stored(sources_, ops.widthFor(sourceCount_));
+}
+
+BufferRef ValueMap::apply(const IndexOps& ops, ElementType type, const BufferRef& values,
+                          Folding folding) const {
   if (!merges())
     return moveValues(ops, type, values, sources_, slots_, targetCount_);
-  Context& context = ops.context();
-  const BufferRef sums = Buffer::create(arrayBytes(runs_.count, sizeOf(type)));
-  ops.forEach(runs_.count, step::SumRuns{{sums->device(context, Access::Overwrite), type},
-                                         values->device(context, Access::Read),
-                                         ops.read(sources_),
-                                         ops.read(runs_),
-                                         runs_.count,
-                                         sources_.count});
+  const BufferRef sums = foldRuns(ops, type, values, {1, sourceCount_, 1},
+                                  {{}, sources_, runs_, hasLongRuns_}, folding);
   return moveValues(ops, type, sums, Indices::iota(runs_.count), slots_, targetCount_);
 }
 
@@ -91,6 +94,11 @@ BufferRef ValueMap::applyKept(const IndexOps& ops, const Tensor& tensor, Element
 
 BufferRef ValueMap::revert(const IndexOps& ops, ElementType type, const BufferRef& values) const {
   return moveValues(ops, type, values, slots_, firstSources(ops), sourceCount_);
+}
+
+BufferRef takeValues(const IndexOps& ops, ElementType type, const BufferRef& values,
+                     const Indices& places) {
+  return moveValues(ops, type, values, places, Indices::iota(places.count), places.count);
 }
 
 BufferRef castBuffer(const IndexOps& ops, const BufferRef& values, ElementType from, ElementType to,

@@ -21,7 +21,11 @@ public:
   /// Each entry's first place among the source's values.
   Indices firstSources(const IndexOps& ops) const { return ops.gather(sources_, runs_); }
 
-  BufferRef apply(const IndexOps& ops, ElementType type, const BufferRef& values) const;
+  /// Before it is kept for long: a sort may have left its places wider than they need be.
+  void narrow(const IndexOps& ops);
+
+  BufferRef apply(const IndexOps& ops, ElementType type, const BufferRef& values,
+                  Folding folding = {}) const;
   /// The tensor's values, converted and then mapped. They are kept among its pattern's plans until
   /// its values change.
   BufferRef applyKept(const IndexOps& ops, const Tensor& tensor, ElementType type,
@@ -32,8 +36,13 @@ public:
 private:
   Indices sources_, runs_, slots_;
   std::int64_t sourceCount_, targetCount_;
+  bool hasLongRuns_ = false;
   std::int64_t id_ = 0;  ///< Tells maps apart among the plans; all identities share 0.
 };
+
+/// result[i] = values[places[i]], or zero where that place is negative.
+BufferRef takeValues(const IndexOps& ops, ElementType type, const BufferRef& values,
+                     const Indices& places);
 
 /// `values` itself if there is nothing to do.
 BufferRef castBuffer(const IndexOps& ops, const BufferRef& values, ElementType from, ElementType to,

@@ -122,25 +122,6 @@ void buildExpansionChecks(OpBuilder& builder, tensor::ExpandShapeOp op) {
   }
 }
 
-void buildPaddingChecks(OpBuilder& builder, tensor::PadOp op) {
-  const Location location = op.getLoc();
-  Value least = arith::ConstantIndexOp::create(builder, location, 0);
-  const Value zero = least;
-  for (const int64_t dimension : llvm::seq(op.getType().getRank())) {
-    Value size = tensor::DimOp::create(builder, location, op.getSource(), dimension);
-    for (const auto& side : {op.getMixedLowPad(), op.getMixedHighPad()}) {
-      const Value padding = getValueOrCreateConstantIndexOp(builder, location, side[dimension]);
-      least = arith::MinSIOp::create(builder, location, least, padding);
-      size = createSum(builder, location, size, padding);
-    }
-    buildResultCheck(builder, op, dimension, size);
-  }
-  cf::AssertOp::create(
-      builder, location,
-      arith::CmpIOp::create(builder, location, arith::CmpIPredicate::eq, least, zero),
-      "a padding is negative; use tensor.extract_slice to cut a tensor");
-}
-
 /// The enabled lanes of a gather or a scatter count elements on from the place of its offsets.
 template <typename Op>
 void buildLaneChecks(OpBuilder& outer, Op op) {
@@ -240,6 +221,25 @@ SmallVector<Value> sizesFromShapeOperand(OpBuilder& builder, tensor::ReshapeOp o
     const Value size = tensor::ExtractOp::create(builder, op.getLoc(), op.getShape(), place);
     return getValueOrCreateCastToIndexLike(builder, op.getLoc(), place.getType(), size);
   });
+}
+
+void buildPaddingChecks(OpBuilder& builder, tensor::PadOp op) {
+  const Location location = op.getLoc();
+  Value least = arith::ConstantIndexOp::create(builder, location, 0);
+  const Value zero = least;
+  for (const int64_t dimension : llvm::seq(op.getType().getRank())) {
+    Value size = tensor::DimOp::create(builder, location, op.getSource(), dimension);
+    for (const auto& side : {op.getMixedLowPad(), op.getMixedHighPad()}) {
+      const Value padding = getValueOrCreateConstantIndexOp(builder, location, side[dimension]);
+      least = arith::MinSIOp::create(builder, location, least, padding);
+      size = createSum(builder, location, size, padding);
+    }
+    buildResultCheck(builder, op, dimension, size);
+  }
+  cf::AssertOp::create(
+      builder, location,
+      arith::CmpIOp::create(builder, location, arith::CmpIPredicate::eq, least, zero),
+      "a padding is negative; use tensor.extract_slice to cut a tensor");
 }
 
 void buildTransferChecks(VectorTransferOpInterface op) {

@@ -10,6 +10,8 @@ namespace spargo::compiler {
 llvm::SmallVector<mlir::Value> sizesFromShapeOperand(mlir::OpBuilder& builder,
                                                      mlir::tensor::ReshapeOp op);
 
+void buildPaddingChecks(mlir::OpBuilder& builder, mlir::tensor::PadOp op);
+
 /// Builds, before a read or a write of a vector, the checks for what the op itself takes on trust.
 void buildTransferChecks(mlir::VectorTransferOpInterface op);
 

@@ -1,8 +1,8 @@
 #include "compiler/builders.h"
 #include "compiler/normalise/loops.h"
-#include "compiler/normalise/move_entries.h"
+#include "compiler/normalise/structure.h"
 #include "compiler/passes.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 
 using namespace mlir;
@@ -76,29 +76,29 @@ LogicalResult convertToSpargo(sparse_tensor::ConvertOp op, PatternRewriter& rewr
   return success();
 }
 
-/// An op that reads a dense part of its sparse first operand reads that operand's dense form.
-template <typename Op>
-LogicalResult readDenseForm(Op op, PatternRewriter& rewriter) {
-  const Value source = op->getOperand(0);
-  if (!isSparse(source.getType()) || isSparse(op->getResult(0).getType()))
+/// A vector is read from the dense form of just the part of a sparse tensor that it covers.
+LogicalResult readWindowOfSparse(vector::TransferReadOp op, PatternRewriter& rewriter) {
+  if (!isSparse(op.getBase().getType()))
     return failure();
-  // Once for all trips of a loop, and outside any body that will become a kernel.
-  for (Operation* outer = op; outer->getParentRegion() != Value(source).getParentRegion();) {
-    outer = outer->getParentOp();
-    if (!isa<scf::IfOp, scf::IndexSwitchOp>(outer))
-      rewriter.setInsertionPoint(outer);
+  if (auto mask = dyn_cast<vector::MaskOp>(op->getParentOp()))
+    rewriter.setInsertionPoint(mask);
+  Mover mover(op, rewriter);
+  ArithBuilder arithmetic(mover, op.getLoc());
+  Mover::Values sizes = mover.sizesOf(op.getBase());
+  const Value zero = mover.index(0);
+  for (auto [dimension, size, first] : llvm::enumerate(sizes, op.getIndices())) {
+    const auto along = op.getPermutationMap().getResultPosition(mover.getAffineDimExpr(dimension));
+    const Value left = arith::MaxSIOp::create(mover, arithmetic.sub(size, first), zero);
+    size = arith::MinSIOp::create(mover, left,
+                                  mover.index(along ? op.getVectorType().getDimSize(*along) : 1));
   }
-  const Value dense = ConvertOp::create(
-      rewriter, op.getLoc(), cast<RankedTensorType>(source.getType()).dropEncoding(), source);
-  rewriter.modifyOpInPlace(op, [&] { op->setOperand(0, dense); });
-  return success();
-}
-
-LogicalResult concatenateToDense(sparse_tensor::ConcatenateOp op, PatternRewriter& rewriter) {
-  if (isSparse(op.getType()))
-    return failure();
-  rewriter.replaceOpWithNewOp<tensor::ConcatOp>(op, op.getType(), op.getDimension(),
-                                                op.getInputs());
+  const auto dense = Mover::openType(op.getBase().getType(), sizes.size()).dropEncoding();
+  const Value window = mover.slice(op.getBase(), op.getIndices(), sizes,
+                                   Mover::Values(sizes.size(), mover.index(1)), dense);
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getBaseMutable().assign(window);
+    op.getIndicesMutable().assign(Mover::Values(sizes.size(), zero));
+  });
   return success();
 }
 
@@ -119,14 +119,6 @@ LogicalResult bitcastToElementwise(tensor::BitcastOp op, PatternRewriter& rewrit
     return failure();
   rewriter.replaceOpWithNewOp<arith::BitcastOp>(op, op.getType(), op.getSource());
   return success();
-}
-
-LogicalResult decomposePack(linalg::PackOp op, PatternRewriter& rewriter) {
-  return linalg::lowerPack(rewriter, op);
-}
-
-LogicalResult decomposeUnpack(linalg::UnPackOp op, PatternRewriter& rewriter) {
-  return linalg::lowerUnPack(rewriter, op);
 }
 
 LogicalResult decomposeSoftmax(linalg::SoftmaxOp op, PatternRewriter& rewriter) {
@@ -183,11 +175,10 @@ struct Desugar : impl::DesugarBase<Desugar> {
     patterns.add(castAcrossFormats).add(selectToIf).add(bitcastToElementwise);
     addLoopPatterns(patterns);
     vector::populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
-    patterns.add(decomposePack).add(decomposeUnpack).add(decomposeSoftmax).add(concatenateToDense);
-    addEntryMovingPatterns(patterns);
-    patterns.add(readDenseForm<tensor::ExtractOp>).add(readDenseForm<tensor::ExtractSliceOp>);
-    patterns.add(readDenseForm<vector::TransferReadOp>).add(readDenseForm<tensor::ExpandShapeOp>);
-    patterns.add(readDenseForm<tensor::CollapseShapeOp>);
+    patterns.add(decomposeSoftmax).add(readWindowOfSparse);
+    addSlicePatterns(patterns);
+    addIndexingPatterns(patterns);
+    addPackingPatterns(patterns);
     const auto config = GreedyRewriteConfig().enableFolding(false).setRegionSimplificationLevel(
         GreedySimplifyRegionLevel::Disabled);
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns), config)))

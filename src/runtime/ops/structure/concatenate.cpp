@@ -48,10 +48,11 @@ Tensor concatenate(Context& context, std::span<const Tensor> parts, std::size_t 
     return concatenateElements(ops, parts, dimension, shape);
   if (isGrouped(format)) {
     std::vector<Tensor> grouped;
+    grouped.reserve(parts.size());
     for (const Tensor& part : parts)
       grouped.push_back(part.format().levels == format.levels
                             ? part
-                            : convert(context, part, {format.levels, 8, 8}));
+                            : convert(context, withoutPadding(ops, part), {format.levels, 8, 8}));
     return concatenateGroups(ops, grouped, dimension, shape, format);
   }
   std::vector<Listing> listings;

@@ -3,6 +3,7 @@
 #include "runtime/ops/structure/convert.h"
 #include "runtime/ops/structure/forms.h"
 #include "runtime/ops/structure/level_walk.h"
+#include "runtime/ops/structure/selection.h"
 
 namespace spargo::structure {
 namespace {
@@ -25,10 +26,22 @@ Listing listEntries(const IndexOps& ops, const Tensor& tensor) {
           takeValues(ops, tensor.type(), tensor.values(), entries.sources), entries.sources.count};
 }
 
+Tensor withoutPadding(const IndexOps& ops, const Tensor& tensor) {
+  const Format coo = Format::coo(tensor.rank(), 8);
+  if (!tensor.isSparse())
+    return convert(ops.context(), tensor, coo);
+  if (tensor.format().levels.back().kind != LevelKind::Dense && !tensor.format().isStructured())
+    return tensor;
+  Selection selection(ops, tensor);
+  const BufferRef values = takeValues(ops, tensor.type(), tensor.values(), selection.sources());
+  selection.keep(
+      ops.select(selection.sources().count,
+                 step::Nonzero{{values->device(ops.context(), Access::Read), tensor.type()}}));
+  return selection.build(coo);
+}
+
 Listing listSparsely(const IndexOps& ops, const Tensor& tensor) {
-  if (tensor.isSparse())
-    return listEntries(ops, tensor);
-  return listEntries(ops, convert(ops.context(), tensor, Format::coo(tensor.rank(), 8)));
+  return listEntries(ops, withoutPadding(ops, tensor));
 }
 
 Tensor joinListings(const IndexOps& ops, std::span<const Listing> listings, ElementType type,

@@ -18,7 +18,10 @@ struct Listing {
 /// The stored entries in storage order; for a dense tensor, all elements.
 Listing listEntries(const IndexOps& ops, const Tensor& tensor);
 
-/// The same, but of a dense tensor only the nonzeros.
+/// The tensor without the zeros that its format has to store: all of them, if it is dense.
+Tensor withoutPadding(const IndexOps& ops, const Tensor& tensor);
+
+/// The entries of that tensor.
 Listing listSparsely(const IndexOps& ops, const Tensor& tensor);
 
 /// A tensor of the entries of all the listings. Those at one place are folded, in this order.

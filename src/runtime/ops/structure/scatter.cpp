@@ -62,6 +62,7 @@ Tensor replaceParts(const IndexOps& ops, const Tensor& parts, const Tensor& tens
                    Indices::iota(indices[0].count));
   Selection kept(ops, tensor);
   std::vector<Indices> coordinates;
+  coordinates.reserve(indices.size());
   for (std::size_t d = 0; d < indices.size(); ++d)
     coordinates.push_back(kept.along(dimension + d));
   const Indices hits = lookUp(ops, distinct.keys, coordinates);
@@ -82,20 +83,20 @@ Tensor replaceParts(const IndexOps& ops, const Tensor& parts, const Tensor& tens
 }
 
 /// The pattern grows if it lacks a place, and is otherwise kept with its plans.
-Tensor scatterEntries(const IndexOps& ops, const Listing& added, const Tensor& tensor,
-                      Folding folding) {
+Tensor scatterEntries(const IndexOps& ops, const Listing& added, Tensor table, Folding folding) {
   Context& context = ops.context();
-  Tensor table = searchable(context, tensor);
+  const Format format = table.format();
+  table = searchable(context, table);
   Indices places = lookUp(ops, *table.pattern(), added.coordinates);
   if (ops.findOutside(places, INT64_MAX)) {
-    const Listing zeros{added.coordinates, zeroBuffer(context, tensor.type(), added.count),
+    const Listing zeros{added.coordinates, zeroBuffer(context, table.type(), added.count),
                         added.count};
     table = joinListings(ops, std::array{zeros, listEntries(ops, table)}, table.type(),
                          table.shape(), table.format(), {Fold::Last});
     places = lookUp(ops, *table.pattern(), added.coordinates);
   }
   scatterValues(ops, added.values, table, {1, table.valueCount(), 1}, places, false, folding);
-  return convert(context, table, tensor.format());
+  return convert(context, table, format);
 }
 
 }  // namespace
@@ -113,8 +114,8 @@ Tensor scatter(Context& context, const Tensor& parts, Tensor tensor, const Index
   if (tensor.isSparse() && parts.isSparse() && folding.fold == Fold::Last)
     return replaceParts(ops, parts, tensor, first, checked.indices);
   if (tensor.isSparse())
-    return scatterEntries(ops, placed(ops, listEntries(ops, parts), first, checked.indices), tensor,
-                          folding);
+    return scatterEntries(ops, placed(ops, listEntries(ops, parts), first, checked.indices),
+                          std::move(tensor), folding);
 
   const auto sizes = tensor.shape().begin() + first;
   const Indices places = linearIndex(ops, checked.indices, {sizes, sizes + count}, checked.count());

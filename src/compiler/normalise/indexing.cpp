@@ -79,6 +79,14 @@ LogicalResult scatter(tensor::ScatterOp op, PatternRewriter& rewriter) {
   return mover.finish(mover.transpose(written, invertPermutationVector(indexed.order)));
 }
 
+bool isSearchable(const sparse_tensor::SparseTensorType& type) {
+  return type.isPermutation() &&
+         llvm::all_of(type.getLvlTypes(), [](sparse_tensor::LevelType level) {
+           return isDenseLT(level) ||
+                  (isCompressedLT(level) && isUniqueLT(level) && isOrderedLT(level));
+         });
+}
+
 /// Builds a binary search through a sparse tensor's arrays.
 class Search {
 public:
@@ -91,15 +99,10 @@ public:
       if (!isa<scf::IfOp, scf::IndexSwitchOp>(outer))
         builder_.setInsertionPoint(outer);
     }
-    sparse_tensor::SparseTensorType type(op.getTensor().getType());
-    const auto isPlain = [&](sparse_tensor::Level level) {
-      return type.isDenseLvl(level) ||
-             (type.isCompressedLvl(level) && type.isUniqueLvl(level) && type.isOrderedLvl(level));
-    };
-    if (!type.isPermutation() || !llvm::all_of(llvm::seq(type.getLvlRank()), isPlain)) {
-      type = sparse_tensor::SparseTensorType(Mover::openType(tensor.getType(), type.getDimRank()));
-      tensor = ConvertOp::create(builder_, type.getRankedTensorType(), tensor);
-    }
+    if (!isSearchable(sparse_tensor::getSparseTensorType(tensor)))
+      tensor = ConvertOp::create(builder_,
+                                 Mover::openType(tensor.getType(), op.getIndices().size()), tensor);
+    const sparse_tensor::SparseTensorType type = sparse_tensor::getSparseTensorType(tensor);
     for (const sparse_tensor::Level number : llvm::seq(type.getLvlRank())) {
       const unsigned dimension = type.getExpandedDimToLvl().getDimPosition(number);
       Level& level = levels_.emplace_back(op.getIndices()[dimension],

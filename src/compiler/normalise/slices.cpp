@@ -43,14 +43,14 @@ LogicalResult insertSlice(tensor::InsertSliceOp op, PatternRewriter& rewriter) {
 
 /// A dense tensor of the op's shape, whose elements the op's region gives from their indices.
 Value generate(Mover& mover, Operation* op, ArrayRef<OpFoldResult> sizes) {
-  const RankedTensorType type = mover.resultType().dropEncoding();
+  RankedTensorType type = mover.resultType().dropEncoding();
   Values open;
   for (const auto [dimension, size] : llvm::enumerate(mover.valuesOf(sizes)))
     if (type.isDynamicDim(dimension))
       open.push_back(size);
   const Value empty = tensor::EmptyOp::create(mover, type, open);
   Block& body = op->getRegion(0).front();
-  const Value element = body.getTerminator()->getOperand(0);
+  Value element = body.getTerminator()->getOperand(0);
   if (element.getParentBlock() != &body && body.getOperations().size() == 1)
     return linalg::FillOp::create(mover, element, empty).getResult(0);
 

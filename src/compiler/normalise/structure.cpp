@@ -33,8 +33,8 @@ Mover::Values Mover::sizesOf(Value tensor) {
 }
 
 RankedTensorType Mover::openType(Type like, std::size_t rank) {
-  const auto dense = RankedTensorType::get(SmallVector<int64_t>(rank, ShapedType::kDynamic),
-                                           cast<ShapedType>(like).getElementType());
+  auto dense = RankedTensorType::get(SmallVector<int64_t>(rank, ShapedType::kDynamic),
+                                     cast<ShapedType>(like).getElementType());
   return isSparse(like) && rank > 0
              ? compressedType(dense, llvm::to_vector(llvm::seq<unsigned>(rank)), false)
              : dense;

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
-
 import spargo
 
 ENCODINGS = {
@@ -17,10 +16,10 @@ each_format = pytest.mark.parametrize("format", ENCODINGS)
 
 
 def compiled(format, text):
-    """In the text, !a is a matrix in that format."""
+    """In the text, #e is that format, and !a a matrix in it."""
     map = ENCODINGS[format]
     encoding = f", #sparse_tensor.encoding<{{map = {map}}}>" if map else ""
-    program = spargo.compile(f"!a = tensor<?x?xf64{encoding}>\n{text}")
+    program = spargo.compile(f"!a = tensor<?x?xf64, #e>\n{text}".replace(", #e", encoding))
     assert all(row.place == "device" for row in program.explain())
     return program
 
@@ -76,18 +75,21 @@ def test_gathering_and_scattering(format):
     program = compiled(
         format,
         """func.func @main(%a: !a, %columns: tensor<2x1xi16>, %points: tensor<1x2x2xindex>)
-            -> (tensor<2x?x1xf64>, tensor<1x2xf64>, !a) {
-          %parts = tensor.gather %a[%columns] gather_dims([1]) : (!a, tensor<2x1xi16>) -> tensor<2x?x1xf64>
-          %found = tensor.gather %a[%points] gather_dims([0, 1]) : (!a, tensor<1x2x2xindex>) -> tensor<1x2xf64>
-          %new = arith.constant dense<[[-1.0, -2.0]]> : tensor<1x2xf64>
+            -> (tensor<2x?xf64, #e>, tensor<1x2xf64, #e>, !a) {
+          %parts = tensor.gather %a[%columns] gather_dims([1])
+              : (!a, tensor<2x1xi16>) -> tensor<2x?xf64, #e>
+          %found = tensor.gather %a[%points] gather_dims([0, 1])
+              : (!a, tensor<1x2x2xindex>) -> tensor<1x2xf64, #e>
+          %given = arith.constant dense<[[-1.0, -2.0]]> : tensor<1x2xf64>
+          %new = sparse_tensor.convert %given : tensor<1x2xf64> to tensor<1x2xf64, #e>
           %r = tensor.scatter %new into %a[%points] scatter_dims([0, 1]) unique
-              : (tensor<1x2xf64>, !a, tensor<1x2x2xindex>) -> !a
-          return %parts, %found, %r : tensor<2x?x1xf64>, tensor<1x2xf64>, !a
+              : (tensor<1x2xf64, #e>, !a, tensor<1x2x2xindex>) -> !a
+          return %parts, %found, %r : tensor<2x?xf64, #e>, tensor<1x2xf64, #e>, !a
         }""",
     )
     columns, points = np.array([[4], [1]], np.int16), np.array([[[3, 2], [1, 0]]])
     parts, found, written = program(MATRIX, columns, points)
-    np.testing.assert_array_equal(parts.numpy()[..., 0], MATRIX[:, [4, 1]].T)
+    np.testing.assert_array_equal(parts.numpy(), MATRIX[:, [4, 1]].T)
     assert found.numpy().tolist() == [[20, 0]]
     want = MATRIX.copy()
     want[[3, 1], [2, 0]] = -1, -2
@@ -119,7 +121,8 @@ def test_packing_and_unpacking_with_tiles_that_are_arguments():
 def test_elements_of_a_huge_matrix(format):
     program = compiled(
         format,
-        """func.func @main(%a: !a, %i: index, %j: index, %room: tensor<4xf64>) -> (f64, tensor<4xf64>) {
+        """func.func @main(%a: !a, %i: index, %j: index, %room: tensor<4xf64>)
+            -> (f64, tensor<4xf64>) {
           %one = tensor.extract %a[%i, %j] : !a
           %four = linalg.map outs(%room : tensor<4xf64>) (%unused: f64) {
             %k = linalg.index 0 : index

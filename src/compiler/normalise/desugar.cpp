@@ -177,6 +177,7 @@ struct Desugar : impl::DesugarBase<Desugar> {
     vector::populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
     patterns.add(decomposeSoftmax).add(readWindowOfSparse);
     addSlicePatterns(patterns);
+    addGeneratingPatterns(patterns);
     addIndexingPatterns(patterns);
     addPackingPatterns(patterns);
     const auto config = GreedyRewriteConfig().enableFolding(false).setRegionSimplificationLevel(

@@ -117,10 +117,19 @@ public:
                               tensor, IntegerAttr(), false);
   }
 
-  Value build() {
-    for (const Level& level : levels_)
-      CheckIndexOp::create(builder_, level.wanted, level.size);
-    return descend(levels_, arith::ConstantIndexOp::create(builder_, 0));
+  /// A kernel's body cannot end the run, so there an index out of range gives zero.
+  Value build(bool isInKernel) {
+    Value inRange = arith::ConstantOp::create(builder_, builder_.getBoolAttr(true));
+    for (const Level& level : levels_) {
+      if (isInKernel)
+        inRange = arith::AndIOp::create(
+            builder_, inRange,
+            arith::CmpIOp::create(builder_, arith::CmpIPredicate::ult, level.wanted, level.size));
+      else
+        CheckIndexOp::create(builder_, level.wanted, level.size);
+    }
+    return orZero(inRange,
+                  [&] { return descend(levels_, arith::ConstantIndexOp::create(builder_, 0)); });
   }
 
 private:
@@ -197,9 +206,11 @@ private:
 };
 
 LogicalResult extractEntry(tensor::ExtractOp op, PatternRewriter& rewriter) {
-  if (!isSparse(op.getTensor().getType()))
+  // The regions of those two are about to become bodies of kernels.
+  if (!isSparse(op.getTensor().getType()) || op->getParentOfType<tensor::GenerateOp>() ||
+      op->getParentOfType<tensor::PadOp>())
     return failure();
-  rewriter.replaceOp(op, Search(op, rewriter).build());
+  rewriter.replaceOp(op, Search(op, rewriter).build(op->getParentOfType<linalg::LinalgOp>()));
   return success();
 }
 

@@ -1,4 +1,4 @@
-// Slices, padding, concatenation and reshaping.
+// Slices, concatenation and reshaping.
 
 #include "compiler/builders.h"
 #include "compiler/checks/counting.h"
@@ -39,63 +39,6 @@ LogicalResult insertSlice(tensor::InsertSliceOp op, PatternRewriter& rewriter) {
   return mover.finish(InsertSliceOp::create(mover, op.getType(), part, op.getDest(),
                                             mover.valuesOf(op.getMixedOffsets()),
                                             mover.valuesOf(op.getMixedStrides())));
-}
-
-/// A dense tensor of the op's shape, whose elements the op's region gives from their indices.
-Value generate(Mover& mover, Operation* op, ArrayRef<OpFoldResult> sizes) {
-  RankedTensorType type = mover.resultType().dropEncoding();
-  Values open;
-  for (const auto [dimension, size] : llvm::enumerate(mover.valuesOf(sizes)))
-    if (type.isDynamicDim(dimension))
-      open.push_back(size);
-  const Value empty = tensor::EmptyOp::create(mover, type, open);
-  Block& body = op->getRegion(0).front();
-  Value element = body.getTerminator()->getOperand(0);
-  if (element.getParentBlock() != &body && body.getOperations().size() == 1)
-    return linalg::FillOp::create(mover, element, empty).getResult(0);
-
-  const auto build = [&](OpBuilder& inside, Location location, ValueRange) {
-    IRMapping mapping;
-    for (const BlockArgument index : body.getArguments())
-      mapping.map(index, linalg::IndexOp::create(inside, location, index.getArgNumber()));
-    for (Operation& inner : body.without_terminator())
-      inside.clone(inner, mapping);
-    linalg::YieldOp::create(inside, location, mapping.lookupOrDefault(element));
-  };
-  return linalg::GenericOp::create(
-             mover, TypeRange(type), ValueRange(), empty,
-             mover.getMultiDimIdentityMap(type.getRank()),
-             SmallVector<utils::IteratorType>(type.getRank(), utils::IteratorType::parallel), build)
-      .getResult(0);
-}
-
-LogicalResult generateOp(tensor::GenerateOp op, PatternRewriter& rewriter) {
-  if (!Mover::serves(op))
-    return failure();
-  Mover mover(op, rewriter);
-  return mover.finish(generate(
-      mover, op, getMixedValues(op.getType().getShape(), op.getDynamicExtents(), rewriter)));
-}
-
-LogicalResult pad(tensor::PadOp op, PatternRewriter& rewriter) {
-  if (!Mover::serves(op))
-    return failure();
-  Mover mover(op, rewriter);
-  buildPaddingChecks(mover, op);
-  const Values low = mover.valuesOf(op.getMixedLowPad()),
-               high = mover.valuesOf(op.getMixedHighPad());
-  Values sizes = mover.sizesOf(op.getSource());
-  for (auto [size, before, after] : llvm::zip(sizes, low, high))
-    size = createSum(mover, op.getLoc(), size, createSum(mover, op.getLoc(), before, after));
-
-  const Value padding = op.getConstantPaddingValue();
-  const RankedTensorType open =
-      op.getType().clone(SmallVector<int64_t>(sizes.size(), ShapedType::kDynamic));
-  const Value frame = isSparse(open) && padding && isConstantZero(padding)
-                          ? tensor::EmptyOp::create(mover, open, sizes).getResult()
-                          : generate(mover, op, getAsOpFoldResult(sizes));
-  return mover.finish(InsertSliceOp::create(mover, frame.getType(), op.getSource(), frame, low,
-                                            Values(low.size(), mover.index(1))));
 }
 
 LogicalResult concatenate(Operation* op, uint64_t joined, PatternRewriter& rewriter) {
@@ -148,7 +91,7 @@ LogicalResult reshape(tensor::ReshapeOp op, PatternRewriter& rewriter) {
 }  // namespace
 
 void addSlicePatterns(RewritePatternSet& patterns) {
-  patterns.add(extractSlice).add(insertSlice).add(generateOp).add(pad);
+  patterns.add(extractSlice).add(insertSlice);
   patterns.add(expand).add(collapse).add(reshape);
   patterns.add(+[](tensor::ConcatOp op, PatternRewriter& rewriter) {
     return concatenate(op, op.getDim(), rewriter);

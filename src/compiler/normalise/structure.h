@@ -7,6 +7,7 @@
 namespace spargo::compiler {
 
 void addSlicePatterns(mlir::RewritePatternSet& patterns);
+void addGeneratingPatterns(mlir::RewritePatternSet& patterns);
 void addIndexingPatterns(mlir::RewritePatternSet& patterns);
 void addPackingPatterns(mlir::RewritePatternSet& patterns);
 

@@ -1,6 +1,7 @@
 #include "runtime/cpu/cpu_queue.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 
@@ -18,6 +19,12 @@ constexpr std::size_t kHostMemoryPerPooledByte = 16;
 struct FinishedEvent : Event {
   void synchronize() override {}
 };
+
+/// Arrays of nearly one size, as a pattern's before and after a merge, can then share a block.
+std::size_t sizeClassOf(std::size_t bytes) {
+  const std::size_t step = std::bit_floor(bytes) / 32;
+  return bytes > hostMemoryBytes() ? bytes : (bytes + step - 1) / step * step;
+}
 
 void moveBytes(void* to, const void* from, std::size_t bytes) {
   if (bytes > 0)
@@ -39,6 +46,7 @@ void CpuQueue::detach() noexcept {
 
 DevicePtr CpuQueue::allocate(std::size_t bytes) {
   if (bytes >= kSmallestPooledBlock) {
+    bytes = sizeClassOf(bytes);
     const std::scoped_lock lock(poolMutex_);
     const auto fit = std::find_if(pool_.rbegin(), pool_.rend(),
                                   [&](const auto& block) { return block.second == bytes; });
@@ -57,6 +65,7 @@ void CpuQueue::free(DevicePtr memory, std::size_t bytes) noexcept {
     std::free(address<void>(memory));
     return;
   }
+  bytes = sizeClassOf(bytes);
   const std::scoped_lock lock(poolMutex_);
   try {
     pool_.emplace_back(address<void>(memory), bytes);

@@ -101,7 +101,7 @@ func.func @destination(%x: !v) -> f32 {
 }
 
 // RUN: %{refuses} generation ones:2 3 1 | grep 'index 2 is out of range for a dimension of size 2'
-// RUN: %{refuses} generation ones:2 4294967296 4294967296 | grep 'more than 2^52 elements'
+// RUN: %{refuses} generation ones:2 4294967296 4294967296 | grep 'over 2^62 iterations'
 // RUN: %{refuses} generation ones:2 -1 -1 | grep 'an array has a negative size'
 func.func @generation(%x: !v, %m: index, %n: index) -> tensor<?x?xf32> {
   %r = tensor.generate %m, %n {

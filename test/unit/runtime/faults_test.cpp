@@ -5,6 +5,9 @@
 #include "runtime/ops/products/products.h"
 #include "runtime/ops/structure/assemble.h"
 #include "runtime/ops/structure/convert.h"
+#include "runtime/ops/structure/indexing.h"
+#include "runtime/ops/structure/order.h"
+#include "runtime/ops/structure/slices.h"
 #include "testing/device_test.h"
 #include "testing/fault_sweep.h"
 #include "testing/format_samples.h"
@@ -117,6 +120,37 @@ TEST_P(Faults, InAssemblingUnsortedArrays) {
   sweepFaults(context().device(), {}, arrays, [](Context& on, const Tensors& in) {
     return Tensors{assemble(on, F32, {2, 3}, Format::csr(), {{}, {in[0].values(), in[1].values()}},
                             in[2].values())};
+  });
+}
+
+TEST_P(Faults, InSlicingAndJoining) {
+  for (const Format& format : {Format::dense(), Format::csr(), Format::dcsr()})
+    sweepFaults(context().device(), {}, {sparse({8, 9}, format)},
+                [&](Context& on, const Tensors& in) {
+                  const Tensor part = slice(on, in[0], {{1, 7}, {4, 3}, {2, -2}}, format);
+                  const Tensors both{in[0], insertSlice(on, part, in[0], {0, 0}, {1, 1})};
+                  return Tensors{reshape(on, concatenate(on, both, 1, format), {16, 9}, format)};
+                });
+}
+
+TEST_P(Faults, InGatheringAndScattering) {
+  const Tensor indices = denseTensor({4}, std::vector<std::int32_t>{5, -1, 0, 5});
+  for (const Format& format : {Format::dense(), Format::csr()})
+    sweepFaults(context().device(), {}, {sparse({8, 9}, format), indices},
+                [&](Context& on, const Tensors& in) {
+                  const Indexing columns{{&in[1], 1}, 1, true};
+                  return Tensors{
+                      scatter(on, gather(on, in[0], columns, format), in[0], columns, {Fold::Max})};
+                });
+}
+
+TEST_P(Faults, InSortingAndInBuildingTwice) {
+  sweepFaults(context().device(), {}, {dense({20})}, [](Context& on, const Tensors& in) {
+    const Tensors where{sort(on, in[0], false, false).second, sort(on, in[0], true, false).second};
+    const auto build = [&] {
+      return buildFromEntries(on, in[0], where, {20, 20}, Format::csr(), {});
+    };
+    return Tensors{build(), build()};
   });
 }
 

@@ -46,6 +46,28 @@ void copyTiles(StridedMatrix to, StridedMatrix from, Index rows, Index columns) 
               });
 }
 
+// The bodies are too long for a core to run ahead to their next random read by itself.
+
+void prefetch(DevicePtr array, Index place, Index bytes) {
+  __builtin_prefetch(address<char>(array.offsetBy(place * bytes)));
+}
+void prefetch(const step::Gather& s, Index i) {
+  prefetch(s.in.data, Bodies::load(s.places, i), s.in.bytes);
+}
+void prefetch(const step::Move& s, Index i) {
+  prefetch(s.in, Bodies::load(s.from, i), s.elementBytes);
+}
+void prefetch(const step::Take& s, Index i) {
+  if (s.inner == 1 && i < s.count)
+    prefetch(s.in, Bodies::load(s.indices, i), s.elementBytes);
+}
+void prefetch(const step::FoldRuns& s, Index i) {
+  if (s.inner == 1 && i < s.runs && s.starts.data)
+    prefetch(s.in, Bodies::load(s.order, Bodies::load(s.starts, i)), sizeOf(s.out.type));
+}
+template <typename AnyStep>
+void prefetch(const AnyStep&, Index) {}
+
 /// Writes the chosen indices from `next` on, if there is an array, and returns where they end.
 template <typename Test>
 Index selectRange(const Test& shared, Index begin, Index end, IndexArray out, Index next) {
@@ -103,8 +125,11 @@ public:
       parallelFor(count, kGrain, [&](Index begin, Index end) {
         // A local copy cannot alias what the step writes, so its fields stay in registers.
         const auto own = shared;
-        for (Index i = begin; i < end; ++i)
+        for (Index i = begin; i < end; ++i) {
+          if (constexpr Index kAhead = 48; i + kAhead < end)
+            prefetch(own, i + kAhead);
           bodies.run(own, i);
+        }
       });
     });
   }

@@ -4,6 +4,7 @@ from . import _openmp  # noqa: F401
 
 # isort: split
 from . import _native
+from ._core import handover as _handover  # noqa: F401
 from ._core.device import Stats, configure, release_memory, stats, synchronize
 from ._core.jit import Jit, jit
 from ._core.pickles import restore_tensor
@@ -11,6 +12,7 @@ from ._core.source import Explanation, Placement
 from ._core.tensor import Tensor
 from ._core.types import bfloat16
 from ._ops import operators as _operators  # noqa: F401
+from ._ops import updates as _updates  # noqa: F401
 from ._ops.control import cond, fori_loop, while_loop
 from ._ops.elementwise import absolute as abs
 from ._ops.elementwise import (

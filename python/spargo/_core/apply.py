@@ -43,7 +43,7 @@ def take(function: str, names: Sequence[str | int], values: Sequence[Any]) -> li
     """The arguments as tensors on one device, but for Python's numbers, which stay as they are."""
     trace, device = active.trace, None
     for value in values:
-        if type(value) is Tensor and trace is None:
+        if isinstance(value, Tensor) and trace is None:
             if value._device is not device and device is not None:
                 break
             device = value._device
@@ -89,11 +89,14 @@ def as_number(scalar: Tensor, element: Element, adapts: bool = False) -> Tensor:
     return apply(op_of("number", element, adapts), [scalar], ())
 
 
-def snapshot(trace: Trace, value: Any) -> Tensor:
-    """An array as it is now, since the function may overwrite it before the program runs."""
+def snapshot(trace: Trace, value: Any, *, is_private: bool = False) -> Tensor:
+    """An array as it is now, since the function may overwrite it before the program runs.
+
+    Only a private one may be given to the user, who may write to it.
+    """
     if isinstance(value, list | tuple) and any(isinstance(item, Tensor) for item in value):
         raise TypeError("this list holds separate tensors; pass one array instead")
-    if type(value) is not np.ndarray:
+    if is_private or type(value) is not np.ndarray:
         tensor = borrow(trace, value)
         tensor._handle, tensor._loan = owned(tensor)._handle, None
         return tensor
@@ -154,8 +157,10 @@ def apply_to_pair(op: Op, a: Tensor, b: Tensor, shape: Shape) -> Tensor | None:
             return None
         device = device or b._device
     known = op.functions.get((device, a._kind, b._kind))
-    if known is None or a._loan is not None or b._loan is not None:
+    if known is None:
         return None
+    if a._loan is not None or b._loan is not None:
+        return apply(op, (a, b), shape)
     result = _new(Tensor)
     (result._handle,) = device.context.call(known[0], [a._handle, b._handle], None)
     result._kind, result._shape, result._device, result._loan = known[1], shape, device, None

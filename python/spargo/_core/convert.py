@@ -12,7 +12,7 @@ from .export import host_arrays
 from .foreign import gpu_of, host_span, memory_of
 from .sparse_arrays import SparseArrays, take_apart
 from .tensor import Tensor
-from .types import BORROW, COPY, DENSE, Element, TensorType
+from .types import BORROW, COPY, Element, TensorType
 
 MOST_32_BIT = 2**31 - 1
 
@@ -26,7 +26,7 @@ def common_device(values: Iterable[tuple[str, object]]) -> Device | None:
     """The device of those of the named values that have one."""
     first, first_name = None, ""
     for name, value in values:
-        if type(value) is Tensor:
+        if isinstance(value, Tensor):
             device: Device | None = value._device
         else:
             with Blame(name):
@@ -82,7 +82,8 @@ def owned(tensor: Tensor) -> Tensor:
     if tensor._loan is None:
         return tensor
     return adopt(
-        tensor._device.context.convert(tensor._handle, DENSE, tensor._stream()), tensor._device
+        tensor._device.context.convert(tensor._handle, tensor.format, tensor._stream()),
+        tensor._device,
     )
 
 

@@ -1,14 +1,14 @@
 """From tensors to the arrays of other libraries."""
 
+import sys
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from .. import _native
-from .foreign import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, consumers_stream, host_span
+from .foreign import host_span
 from .tensor import Tensor, method
-from .types import COPY, DENSE, Element
+from .types import DENSE, Element
 
 
 def host_arrays(tensor: Tensor) -> list[npt.NDArray[Any]]:
@@ -59,42 +59,14 @@ def to_scipy(tensor: Tensor) -> Any:
 
 
 @method
-def dlpack_device(tensor: Tensor) -> tuple[int, int]:
-    gpu = tensor._device.gpu
-    return (DLPACK_CPU, 0) if gpu is None else (DLPACK_CUDA, gpu)
+def is_asked_by_scipys_matmul() -> bool:
+    """Whether `matrix @ tensor` is what wants the tensor as NumPy's array.
 
-
-@method
-def to_dlpack(
-    tensor: Tensor,
-    stream: int | None,
-    max_version: tuple[int, int] | None,
-    dl_device: tuple[int, int] | None,
-    copy: bool | None,
-) -> Any:
-    if tensor._type.is_sparse:
-        raise BufferError("DLPack holds dense arrays; use to_scipy() or asformat('dense')")
-    device, place = tensor._device, dlpack_device(tensor)
-    wanted = place if dl_device is None else (int(dl_device[0]), int(dl_device[1]))
-    if wanted not in (place, (DLPACK_CPU, 0)):
-        raise BufferError(f"a tensor on {device.name} cannot go to the DLPack device {wanted}")
-
-    owner: object
-    if wanted != place or device.name == "checked":
-        if copy is False:
-            raise BufferError(f"a tensor on {device.name} reaches the host only as a copy")
-        (owner,) = (values,) = host_arrays(tensor)
-        address = host_span(values)[0]
-    else:
-        on_device = device.gpu is not None
-        owner, address = tensor, device.context.expose(tensor._handle, on_device, tensor._stream())
-        if copy:
-            span = (address, tensor.size, on_device)
-            owner = device.context.create(tensor._type, [span], COPY, None)
-            address = device.context.expose(owner, on_device, None)
-        if on_device and stream != -1:
-            handle = 0 if stream is None or stream == LEGACY_STREAM else stream
-            device.follow(consumers_stream(device, handle))
-            device.context.hand_over(handle)
-    array = _native.export_array(address, tensor._type.element, tensor.shape, (), wanted, owner)
-    return array.__dlpack__(max_version=max_version)
+    SciPy has no protocol by which an operand could ask for its own turn. It gives way only to what
+    NumPy cannot convert, so the tensor has to know when to pass for that.
+    """
+    asker = sys._getframe(2)
+    if not asker.f_globals.get("__name__", "").startswith("scipy.sparse."):
+        return False
+    names = [frame.f_code.co_name for frame in (asker, asker.f_back) if frame is not None]
+    return names[0] == "__matmul__" or names == ["_matmul_dispatch", "__matmul__"]

@@ -21,14 +21,29 @@ _ON_THE_HOST = (np.ndarray, int, float, complex)
 class Loan:
     """Keeps another library's memory alive."""
 
-    __slots__ = ("_owner",)
+    __slots__ = ("_owner", "is_copy", "span")
 
-    def __init__(self, owner: object) -> None:
+    def __init__(self, owner: object, span: Span | None = None) -> None:
         self._owner = owner
+        self.span = span
+        """Where a write to the tensor goes. None if the memory must not be written."""
+        self.is_copy = False
+        """The memory is a row-major copy of the user's array."""
 
     def stream(self) -> Stream | None:
         """The stream on which to read it now, if that matters."""
         return None
+
+    def require_writable(self) -> None:
+        if self.span is None:
+            raise ValueError(
+                "this tensor shares memory that must not be written, such as JAX's or that of a "
+                "tensor which requires a gradient; write to its copy()"
+            )
+
+
+GIVEN_UP = Loan(None)
+"""Marks an operand that lends its own memory to an op's result."""
 
 
 class _GpuLoan(Loan):
@@ -40,7 +55,8 @@ class _GpuLoan(Loan):
     __slots__ = ("_current", "_device", "_home", "_has_strayed")
 
     def __init__(self, owner: object, device: Device, current: Callable[[], int] | None) -> None:
-        self._owner, self._device, self._current = owner, device, current
+        super().__init__(owner)
+        self._device, self._current = device, current
         self._has_strayed = False
         self._home = current() if current else None
 
@@ -84,13 +100,23 @@ def _cupy_stream(gpu: int | None) -> Callable[[], int]:
     return lambda: cuda.get_current_stream(gpu).ptr
 
 
-def consumers_stream(device: Device, handle: int) -> Stream:
-    """The stream that DLPack names, with the library whose current stream that is, if any."""
-    libraries = [device.followed]
+def _libraries_streams(device: Device) -> list[Callable[[], int]]:
+    libraries = []
     if "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized():
         libraries.append(torch_stream(device.gpu))
     if "cupy" in sys.modules:
         libraries.append(_cupy_stream(device.gpu))
+    return libraries
+
+
+def current_streams(device: Device) -> list[int]:
+    """Those of PyTorch and CuPy, if they are in use, or else the default one."""
+    return [ask() for ask in _libraries_streams(device)] or [0]
+
+
+def consumers_stream(device: Device, handle: int) -> Stream:
+    """The stream that DLPack names, with the library whose current stream that is, if any."""
+    libraries = [device.followed, *_libraries_streams(device)]
     return Stream(handle, next((ask for ask in libraries if ask and ask() == handle), None))
 
 
@@ -154,19 +180,22 @@ def _from_torch(tensor: Any, gpu: Device | None) -> Memory:
     torch = sys.modules["torch"]
     if gpu is None and not tensor.is_cpu:
         raise ValueError(f"a tensor on the device {tensor.device} is not supported")
-    tensor = tensor.detach().resolve_conj().resolve_neg().contiguous()
-    imported = _native.Imported(torch.utils.dlpack.to_dlpack(tensor))
-    if gpu is None:
-        return _from_dlpack(tensor, imported, Loan(imported), on_device=False)
-    loan = _GpuLoan(imported, gpu, torch_stream(gpu.gpu))
-    return _from_dlpack(tensor, imported, loan, on_device=True)
+    plain = tensor.detach().resolve_conj().resolve_neg().contiguous()
+    imported = _native.Imported(torch.utils.dlpack.to_dlpack(plain))
+    loan = Loan(imported) if gpu is None else _GpuLoan(imported, gpu, torch_stream(gpu.gpu))
+    memory = _from_dlpack(plain, imported, loan, on_device=gpu is not None)
+    loan.span = None if tensor.requires_grad else memory.span
+    loan.is_copy = memory.span[0] != tensor.data_ptr()
+    return memory
 
 
 def _from_cupy(array: Any, gpu: Device) -> Memory:
-    array = array.astype(array.dtype, order="C", copy=False)
-    imported = _native.Imported(array.__dlpack__(stream=_NO_SYNCHRONISATION))
+    plain = array.astype(array.dtype, order="C", copy=False)
+    imported = _native.Imported(plain.__dlpack__(stream=_NO_SYNCHRONISATION))
     loan = _GpuLoan(imported, gpu, _cupy_stream(gpu.gpu))
-    return _from_dlpack(array, imported, loan, on_device=True)
+    memory = _from_dlpack(plain, imported, loan, on_device=True)
+    loan.span, loan.is_copy = memory.span, plain is not array
+    return memory
 
 
 def _from_dlpack(value: Any, imported: _native.Imported, loan: Loan, on_device: bool) -> Memory:

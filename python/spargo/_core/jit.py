@@ -19,6 +19,7 @@ from .foreign import is_array
 from .source import Explanation, Placement, Source
 from .tensor import Tensor
 from .trace import Trace, active
+from .views import View
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -113,13 +114,17 @@ class Jit(Generic[P, R]):
             return function(*args, **kwargs)
 
         def convert(value: object) -> object:
-            if type(value) is Tensor and not trace.is_guest(value):
-                trace.device_of_arguments = trace.likely_device = value._device
+            root = value._root if type(value) is View else value
+            if type(root) is Tensor and not trace.is_guest(root):
+                trace.device_of_arguments = trace.likely_device = root._device
             elif is_array(value) and not isinstance(value, Tensor | np.generic):
                 # The function that calls this one may overwrite the array before the program runs.
-                value = snapshot(trace, value) if is_inner else borrow(trace, value)
-            if lifts and isinstance(value, Tensor):
-                trace.lift(value)  # The parameters then come in the arguments' order.
+                root = snapshot(trace, value, is_private=True) if is_inner else borrow(trace, value)
+                origin = value if isinstance(value, np.ndarray) else root._loan
+                trace.updates.origins[id(root)] = root, None if is_inner else origin
+                value = root
+            if lifts and isinstance(root, Tensor):
+                trace.lift(root)  # The parameters then come in the arguments' order.
             return value
 
         def take(name: str | int, value: object) -> object:

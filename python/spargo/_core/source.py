@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from .. import _native
 from .device import Device
+from .foreign import GIVEN_UP
 from .tensor import Tensor
 from .types import Kind, kind_of
 
@@ -138,8 +139,15 @@ def call(
 ) -> list[_native.Handle]:
     """Runs after the work that other libraries have queued for the arrays that it borrows."""
     streams, handles = [], []
+    given_up: tuple[int, ...] = ()
     for argument in arguments:
         handles.append(argument._handle)
-        if argument._loan is not None and (stream := argument._stream()) is not None:
+        if argument._loan is None:
+            continue
+        if argument._loan is GIVEN_UP:
+            given_up += (len(handles) - 1,)
+        elif (stream := argument._stream()) is not None:
             streams.append(stream)
+    if given_up:
+        return device.context.call_in_place(function, handles, streams or None, given_up)
     return device.context.call(function, handles, streams or None)

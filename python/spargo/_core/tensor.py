@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
-from types import EllipsisType
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -16,8 +15,13 @@ from .device import Device
 from .foreign import Loan
 from .types import DENSE, NUMBER, Kind, Shape, TensorType, kind_of
 
+if TYPE_CHECKING:
+    from weakref import WeakValueDictionary
+
+    from .trace import Scope
+    from .views import Step
+
 Axis = int | tuple[int, ...] | None
-_Index = slice | EllipsisType | None
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Binary = Callable[["Tensor", object], "Tensor"]
 
@@ -55,6 +59,10 @@ def _binary(name: str) -> tuple[_Binary, _Binary]:
     return forward, reflected
 
 
+def _in_place(name: str) -> _Binary:
+    return lambda self, other: _functions["operate_in_place"](name, self, other)
+
+
 def _reduction(name: str) -> Callable[..., Tensor]:
     def reduce(self: Tensor, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Any:
         _require_unset(unset)
@@ -75,20 +83,23 @@ def _require_unset(options: Mapping[str, object]) -> None:
 class Tensor:
     """A dense or sparse tensor that stays on its device, with its plans. See `spargo.asarray`.
 
-    Operators follow NumPy and SciPy's sparse arrays, so `*` is elementwise. None writes in place.
+    Operators follow NumPy and SciPy's sparse arrays, so `*` is elementwise.
     """
 
-    # The last two are a Tracer's, which becomes a Tensor once its program has run.
+    # A tensor changes its class when it is traced or has run, so it has its subclasses' slots.
     __slots__ = (
-        "__weakref__",
-        "_device",
-        "_handle",
-        "_kind",
-        "_loan",
-        "_shape",
-        "_scope",
-        "_value",
+        *("__weakref__", "_device", "_handle", "_kind", "_loan", "_shape", "_views"),
+        *("_entries", "_scope", "_value"),
+        *("_root", "_steps"),
     )
+    _views: WeakValueDictionary[int, Tensor]
+    """By id. It is unset until there is one."""
+    _entries: int | None
+    """A Tracer's `nnz`, if that is known before it runs."""
+    _scope: Scope
+    _value: int
+    _root: Tensor
+    _steps: tuple[Step, ...]
     __array_priority__ = 1000.0
 
     def __init__(
@@ -103,6 +114,10 @@ class Tensor:
     def _stream(self) -> int | None:
         """The stream on which to read it, if that matters."""
         return None if self._loan is None else self._device.follow(self._loan.stream())
+
+    def _derived(self, borrows: bool = True) -> Tensor:
+        """What a View now stands for."""
+        return self
 
     @property
     def _type(self) -> TensorType:
@@ -157,8 +172,14 @@ class Tensor:
     __eq__, __ne__ = _binary("equal")[0], _binary("not_equal")[0]  # type: ignore[assignment]
     __neg__, __abs__, __invert__ = map(_operator, ("negative", "abs", "invert"))
 
+    __iadd__, __isub__, __imul__ = map(_in_place, ("add", "sub", "mul"))
+    __itruediv__, __ifloordiv__, __imod__ = map(_in_place, ("truediv", "floordiv", "mod"))
+    __ipow__, __imatmul__ = map(_in_place, ("pow", "matmul"))
+    __iand__, __ior__, __ixor__ = map(_in_place, ("and", "or", "xor"))
+    __ilshift__, __irshift__ = map(_in_place, ("lshift", "rshift"))
+
     def __pos__(self) -> Tensor:
-        return self
+        return self._derive("duplicate") if self._shape else self
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return _functions["call_ufunc"](ufunc, method, inputs, options)
@@ -180,16 +201,30 @@ class Tensor:
         sizes = (*shape, *more) if isinstance(shape, Sequence) else (shape, *more)
         return self._derive("reshape", sizes)
 
-    def __getitem__(self, key: _Index | tuple[_Index, ...]) -> Tensor:
-        """Only adds dimensions, as in `x[:, None]`."""
-        return self._derive("add_dimensions", key)
+    def __getitem__(self, key: Any) -> Tensor:
+        return self._derive("get_item", key)
+
+    def __setitem__(self, key: Any, value: object) -> None:
+        _functions["set_item"](self, key, value)
+
+    def __len__(self) -> int:
+        if self._kind.is_sparse:
+            raise TypeError("the length of a sparse tensor is ambiguous; use shape[0] or nnz")
+        if not self._shape:
+            raise TypeError("a tensor of no dimensions has no length")
+        return self._shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        if not self._shape:
+            raise TypeError("a tensor of no dimensions is not iterable")
+        return map(self.__getitem__, range(self._shape[0]))
+
+    def __contains__(self, value: object) -> bool:
+        return bool(_functions["any"](self == value))
 
     def _derive(self, name: str, *arguments: object) -> Tensor:
         result: Tensor = _functions[name](self, *arguments)
         return result
-
-    def __iter__(self) -> NoReturn:
-        raise TypeError("a tensor is not iterable; use numpy() or to_scipy()")
 
     def numpy(self) -> npt.NDArray[Any]:
         """A dense copy on the host. bfloat16 becomes float32."""
@@ -227,6 +262,8 @@ class Tensor:
     def __array__(
         self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
     ) -> npt.NDArray[Any]:
+        if _functions["is_asked_by_scipys_matmul"]():
+            return np.empty((), object)
         if self._kind.is_sparse:
             raise TypeError("a sparse tensor is not made dense unasked; use numpy() or to_scipy()")
         if copy is False:
@@ -246,6 +283,14 @@ class Tensor:
 
     def __dlpack_device__(self) -> Any:
         return _functions["dlpack_device"](self)
+
+    @property
+    def __cuda_array_interface__(self) -> Any:
+        return _functions["cuda_array_interface"](self)
+
+    @property
+    def __cupy_get_ndarray__(self) -> Any:
+        return _functions["cupy_getter"](self)
 
     def __reduce__(self) -> Any:
         return _functions["reduce_for_pickle"](self)

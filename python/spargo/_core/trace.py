@@ -18,6 +18,7 @@ from .device import Device, open_device
 from .source import Block, Entry, Op, Source, call, compiled, without_unused_ops
 from .tensor import Tensor
 from .types import Kind, Shape
+from .updates import Region, Updates, Writes, carry
 
 MOST_OPS = 20_000
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -27,8 +28,6 @@ class Tracer(Tensor):
     """A recorded result. Whoever still holds it when the program runs has a Tensor."""
 
     __slots__ = ()
-    _scope: Scope
-    _value: int
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("_handle", "_device"):
@@ -40,6 +39,11 @@ class Tracer(Tensor):
     def device(self) -> str:
         return self._scope.trace.settle().name
 
+    @property
+    def nnz(self) -> int:
+        known = getattr(self, "_entries", None) if self._kind.is_sparse else self.size
+        return super().nnz if known is None else known
+
     def __repr__(self) -> str:
         if self._scope.trace.can_read(self):
             return super().__repr__()
@@ -49,13 +53,16 @@ class Tracer(Tensor):
 class Scope:
     """The ops of a function, or of a loop's body or a branch within it."""
 
-    __slots__ = ("__weakref__", "arguments", "entries", "trace", "tracers")
+    __slots__ = ("__weakref__", "arguments", "entries", "trace", "tracers", "views", "writes")
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.arguments: list[int] = []
         self.entries: list[Entry] = []
         self.tracers: list[weakref.ref[Tracer]] = []
+        self.writes: Writes = {}
+        self.views: dict[tuple[int, int], tuple[int, object]] = {}
+        """By a root's value and the id of some steps: the value that they give, and themselves."""
 
 
 class Trace:
@@ -70,6 +77,8 @@ class Trace:
         """By id, the tensors made from the host's arrays, which go wherever the others are."""
         self.cuts: list[tuple[Source, str]] = []
         """What was run early because Python read a value, and where it did."""
+        self.updates = Updates()
+        self._has_lost_inputs = False
         self._last_scope: weakref.ref[Scope] | None = None
         self._begin()
 
@@ -103,7 +112,16 @@ class Trace:
     def lift(self, tensor: Tensor) -> int:
         """The number of its value. Anything from outside becomes a parameter."""
         if type(tensor) is Tracer and tensor._scope in self._scopes:
+            if tensor._scope is not self._scopes[-1]:
+                for scope in reversed(self._scopes):
+                    if id(tensor) in scope.writes:
+                        return scope.writes[id(tensor)][1]
             return tensor._value
+        if type(tensor) is not Tensor and type(tensor) is not Tracer:
+            key, views = (self.lift(tensor._root), id(tensor._steps)), self._scopes[-1].views
+            if key not in views:
+                views[key] = self.lift(tensor._derived()), tensor._steps
+            return views[key][0]
         if (known := self._lifted.get(id(tensor))) is None:
             device, is_guest = tensor._device, self.is_guest(tensor)
             if device is not None and device is not self.device and not is_guest:
@@ -114,6 +132,33 @@ class Trace:
             self._inputs.append(owned(tensor) if is_guest else tensor)
             self._scopes[0].arguments.append(known[0])
         return known[0]
+
+    def write(self, tensor: Tensor, value: Tensor, is_update: bool = False) -> None:
+        """From here on the tensor has that value, which no other tensor has."""
+        number = self.lift(value)
+        if type(tensor) is not Tracer or tensor._scope not in self._scopes:
+            self._take_over(tensor, is_update)
+        if tensor._scope is self.scope:
+            tensor._value, tensor._kind, tensor._shape = number, value._kind, value._shape
+        elif tensor._shape and (tensor._kind, tensor._shape) == (value._kind, value._shape):
+            self.scope.writes[id(tensor)] = tensor, number
+        else:
+            raise TypeError(
+                "a loop or a branch of spargo.jit cannot write to a scalar from outside it, nor "
+                "change such a tensor's shape, dtype or format"
+            )
+
+    def _take_over(self, tensor: Tensor, is_update: bool) -> None:
+        """Makes a tracer of a tensor from outside."""
+        number, outermost = self.lift(tensor), self._scopes[0]
+        place, before = outermost.arguments.index(number), self.updates.add(tensor, is_update)
+        if self._inputs[place] is tensor:
+            self._inputs[place] = before
+        tensor._entries = tensor.nnz
+        del self._lifted[id(tensor)], tensor._handle, tensor._device
+        tensor.__class__ = Tracer
+        tensor._scope, tensor._value, tensor._loan = outermost, number, None
+        outermost.tracers.append(weakref.ref(tensor))  # type: ignore[arg-type]
 
     def _define(self, kind: Kind, shape: Shape) -> Tracer:
         tracer = object.__new__(Tracer)
@@ -146,8 +191,22 @@ class Trace:
     ) -> list[Tensor]:
         values = tuple(map(self.lift, operands))
         made = [self._define(*result) for result in results]
-        self._add(op, values, tuple([tracer._value for tracer in made]), regions)
+        writes = [getattr(region, "writes", {}) for region in regions]
+        written = {key: tensor for some in writes for key, (tensor, _) in some.items()}
+        starts = {key: self.lift(tensor) for key, tensor in written.items()}
+        if written:
+            regions = carry(op, regions, starts, self._fresh_values())
+            values += () if op.name == "if" else tuple(starts.values())
+        ends = [self._define(tensor._kind, tensor._shape) for tensor in written.values()]
+        self._add(op, values, tuple([tracer._value for tracer in made + ends]), regions)
+        for tensor, end in zip(written.values(), ends, strict=True):
+            self.write(tensor, end)
         return list(made)
+
+    def _fresh_values(self) -> Iterator[int]:
+        while True:
+            self._count += 1
+            yield self._count - 1
 
     def _add(
         self,
@@ -162,6 +221,8 @@ class Trace:
                 f"{self.name} has over {MOST_OPS:,} ops, which is the limit of spargo.jit; write "
                 "the repetition with spargo.fori_loop"
             )
+        if self.updates.written:
+            self.updates.note(op, bool(regions))
         self._scopes[-1].entries.append((op, operands, results, regions, *_caller()))
 
     @property
@@ -186,11 +247,16 @@ class Trace:
 
     def close(self, results: Sequence[Tensor]) -> Block:
         values, scope = tuple(map(self.lift, results)), self._scopes[-1]
-        return tuple(scope.arguments), tuple(scope.entries), values
+        block = tuple(scope.arguments), tuple(scope.entries), values
+        if scope.writes:
+            region = Region(block)
+            region.writes = scope.writes
+            return region
+        return block
 
     def held(self) -> list[Tracer]:
         """Those that were returned or stored, or that the running function has in its variables."""
-        return [tracer for weak in self._scopes[0].tracers if (tracer := weak()) is not None]
+        return [tracer for weak in self._scopes[0].tracers if type(tracer := weak()) is Tracer]
 
     def source(self, results: Sequence[Tensor]) -> Source:
         block = self.close(results)
@@ -201,7 +267,16 @@ class Trace:
         results = self.held()
         source = self.source(results) if results else None
         if source is not None:
-            self._give_values(source, results)
+            self._has_lost_inputs = bool(self.updates.written) and self.updates.give_up()
+            try:
+                self._give_values(source, results)
+            except BaseException:
+                for written in self.updates.take():
+                    self.updates.undo(written)
+                raise
+            self._has_lost_inputs = False
+            for written in self.updates.take():
+                self.updates.deliver(written)
         self._begin()
         return source
 
@@ -218,6 +293,8 @@ class Trace:
         return active.trace is self and self._scopes == [tracer._scope]
 
     def read(self, tracer: Tracer) -> None:
+        if self._has_lost_inputs:
+            raise RuntimeError(f"this tensor has no values, since {self.name} failed")
         if self._last_scope is not None and self._last_scope() is tracer._scope:
             with self.resume(tracer._scope):
                 # Another op may be what made the function fail.
@@ -238,7 +315,16 @@ class Trace:
         """What has not run by now runs if it is read, so it may borrow nothing any more."""
         self._inputs = list(map(owned, self._inputs)) if self.held() else []
         # Its tracers alone now keep the scope, and it keeps this trace.
+        self._scopes[0].views.clear()
         self._last_scope = weakref.ref(self._scopes.pop())
+        for written in self.updates.take():
+            try:
+                self.read(written.tensor)  # type: ignore[arg-type]
+            except (ValueError, IndexError, RuntimeError, MemoryError):
+                self.updates.undo(written)  # The function has failed, and its error stands.
+            else:
+                self.updates.deliver(written)
+        self.updates.origins.clear()
         self.snapshots.clear()
         self._lifted.clear()
         for weak in self.guests.values():

@@ -1,6 +1,6 @@
 """Loops and branches that become part of a traced program. Outside spargo.jit they are Python's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from .._core.tensor import Tensor
 from .._core.trace import Trace, active
 from .._core.types import DENSE, Element
 from .storage import convert
+from .written_state import IN_ONE_PLACE, find_writes
 
 State = TypeVar("State")
 _Step = Callable[..., Any]
@@ -136,11 +137,16 @@ def _record_body(
     counts: Sequence[Tensor],
     body: _Step,
     may_peel: bool,
+    kept: Set[int] = frozenset(),
 ) -> _Loop | None:
-    """None if the first step must be recorded apart, as later types would change its state."""
+    """None if the first step must be recorded apart, as later types would change its state.
+
+    `kept` has the ids of the state's tensors that the body writes in place. It gets those very
+    tensors, and the trace carries them.
+    """
     with Blame(f"{name}: argument 'init'"):
-        structure, leaves = _flatten(trace, init)
-        if not leaves:
+        structure, leaves = _flatten(trace, init, kept)
+        if not leaves and not kept:
             raise TypeError("the state has no tensor or number")
     starts = [_as_type_of(leaf, leaf) for leaf in leaves]
     while True:
@@ -148,15 +154,18 @@ def _record_body(
             state = trees.rebuild(structure, iter(arguments[len(counts) :]))
             returned = trees.ordered_like(init, body(*arguments[: len(counts)], state))
             with Blame(f"{name}: the result of 'body'"):
-                given, nexts = _flatten(trace, returned)
+                given, nexts = _flatten(trace, returned, kept)
                 if given != structure:
-                    raise TypeError("it must be nested as 'init' is")
+                    raise TypeError(IN_ONE_PLACE if kept else "it must be nested as 'init' is")
                 pairs = list(zip(starts, nexts, strict=True))
-                if not any(_gives_way(*pair) for pair in pairs):
+                keeps, replaces = find_writes(trace, init, leaves, arguments[len(counts) :], nexts)
+                if not keeps and not any(_gives_way(*pair) for pair in pairs):
                     block = trace.close([_as_type_of(*pair) for pair in pairs])
                     changes = any(start.format != following.format for start, following in pairs)
-                    changes = changes or any(map(_is_rounded, leaves, starts))
+                    changes = changes or replaces or any(map(_is_rounded, leaves, starts))
                     return None if changes and may_peel else _Loop(structure, starts, block)
+        if keeps:
+            return _record_body(trace, name, init, counts, body, may_peel, kept | keeps)
         starts = [
             _as_type_of(_common(*pair), pair[0]) if _gives_way(*pair) else pair[0] for pair in pairs
         ]
@@ -182,9 +191,9 @@ def _operand(trace: Trace, value: Any) -> Tensor:
     return number(value) if type(value) in NUMBER_KINDS else snapshot(trace, value)
 
 
-def _flatten(trace: Trace, state: Any) -> tuple[Any, list[Tensor]]:
+def _flatten(trace: Trace, state: Any, kept: Set[int] = frozenset()) -> tuple[Any, list[Tensor]]:
     leaves: list[Any] = []
-    structure = trees.flatten(state, _is_leaf, leaves)
+    structure = trees.flatten(state, lambda leaf: id(leaf) not in kept and _is_leaf(leaf), leaves)
     return structure, [_operand(trace, leaf) for leaf in leaves]
 
 

@@ -10,6 +10,8 @@ from .._core.apply import apply, apply_to_pair, fixed, number, take, take_tensor
 from .._core.errors import Blame
 from .._core.source import Op, op_of
 from .._core.tensor import Tensor, method
+from .._core.views import View
+from .indexing import apply_untransposed
 from .terms import at, compute
 
 
@@ -58,6 +60,8 @@ def matmul(a: Any, b: Any) -> Tensor:
         op, shape = _MATMULS[len(left), len(right)], left[:-1] + right[1:]
     else:
         raise _mismatch("matmul", a, b, (1, 2))
+    if type(a) is View or type(b) is View:
+        return apply_untransposed(op, take("matmul", ["a", "b"], [a, b]), shape)
     if (result := apply_to_pair(op, a, b, shape)) is not None:
         return result
     return apply(op, take("matmul", ["a", "b"], [a, b]), shape)
@@ -82,7 +86,7 @@ def sddmm(mask: Any, a: Any, b: Any) -> Tensor:
         raise ValueError(
             f"sddmm: argument 'mask' must be sparse of shape {shape}, but is {mask._type}"
         )
-    return apply(_SDDMM, [mask, a, b], shape)
+    return apply_untransposed(_SDDMM, [mask, a, b], shape)
 
 
 @method
@@ -117,7 +121,7 @@ def einsum(expression: str, /, *operands: object, **named: object) -> Tensor:
             raise ValueError(f"argument {target[1]!r} is named like the result")
         tensors = [value if isinstance(value, Tensor) else number(value) for value in values]
         shape = _native.result_shape(op, [tensor._shape for tensor in tensors])
-        result = apply(op, tensors, tuple(shape))
+        result = apply_untransposed(op, tensors, tuple(shape))
     return fixed(result) if result._kind.adapts else result
 
 

@@ -16,8 +16,10 @@ from .._core.source import op_of
 from .._core.tensor import Tensor, method
 from .._core.trace import active
 from .._core.types import Element, Shape, element_of
+from .._core.views import copy
+from .steps import Permute, Reshape, view
+from .steps import reshaped as reshaped
 from .storage import asarray
-from .terms import at, compute
 
 ShapeLike = int | Sequence[int]
 
@@ -34,13 +36,13 @@ def transpose(a: object, axes: Sequence[int] | None = None) -> Tensor:
     order = range(rank)[::-1] if axes is None else normalize_axis_tuple(tuple(axes), rank, "axes")
     if len(order) != rank:
         raise ValueError(f"transpose: argument 'axes' must name all {rank} dimensions")
-    shape = tuple([tensor._shape[axis] for axis in order])
-    return apply(compute(at(0, range(rank)), order), [tensor], shape)
+    step = Permute.of(tensor._shape, tuple(order))
+    return view(tensor, [step]) if tensor is a else step.get(tensor, borrows=False)
 
 
 @method
 def reshape(a: object, shape: ShapeLike) -> Tensor:
-    """A dense tensor's elements in another shape, in which one size may be -1."""
+    """The elements in another shape, in which one size may be -1."""
     with Blame("reshape: argument 'shape'"):
         shape = _sizes(shape)
     (tensor,) = take_tensors("reshape", ["a"], [a])
@@ -48,32 +50,10 @@ def reshape(a: object, shape: ShapeLike) -> Tensor:
     sizes = tuple(tensor.size // rest if size == -1 and rest > 0 else size for size in shape)
     if math.prod(sizes) != tensor.size or shape.count(-1) > 1 or min(sizes, default=0) < 0:
         raise ValueError(f"reshape: argument 'shape': {tensor.shape} cannot become {shape}")
-    if not tensor._kind.is_sparse:
-        return reshaped(tensor, sizes)
-    if sizes != tensor.shape:
-        raise TypeError("reshape: argument 'a' is sparse; use asformat('dense') first")
-    return tensor
-
-
-def reshaped(a: Tensor, shape: Shape) -> Tensor:
-    """For a dense tensor and a shape of its size."""
-    if not shape:
-        return apply(compute(at(0, range(a.ndim)), ()), [a], ())
-    op = op_of("reshape") if a.ndim else op_of("fill", a._kind.element)
-    return apply(op, [a, *map(number, shape)], shape)
-
-
-@method
-def add_dimensions(a: Tensor, key: Any) -> Tensor:
-    parts = key if isinstance(key, tuple) else (key,)
-    if ellipses := [place for place, part in enumerate(parts) if part is Ellipsis]:
-        skipped = a.ndim - sum(isinstance(part, slice) for part in parts)
-        parts = (*parts[: ellipses[0]], *[slice(None)] * skipped, *parts[ellipses[0] + 1 :])
-    kept = [part for part in parts if part is not None]
-    if len(kept) > a.ndim or any(type(part) is not slice or part != slice(None) for part in kept):
-        raise TypeError(f"a tensor takes only : and None (and ...) as indices, but got {key!r}")
-    sizes = iter(a.shape)
-    return reshape(a, [*(1 if part is None else next(sizes) for part in parts), *sizes])
+    step = Reshape(tensor._shape, sizes)
+    if tensor is a and (step.keeps_places(tensor) or sizes == tensor._shape):
+        return view(tensor, [step])
+    return step.get(copy(tensor), borrows=False)
 
 
 def full(

@@ -10,6 +10,8 @@ from .._core.source import op_of
 from .._core.tensor import Tensor, method
 from .._core.trace import Tracer, active
 from .._core.types import DENSE, element_of
+from .._core.views import copy as copy
+from .._core.views import path_to
 from .terms import at, compute
 
 
@@ -32,7 +34,7 @@ def asarray(
         if isinstance(a, Tensor):
             tensor = a if target is None or a.device == target.name else move(a, target)
         elif (home := device_of(a) or target) is None and active.trace is not None:
-            tensor = snapshot(active.trace, a)
+            tensor = snapshot(active.trace, a, is_private=True)
         else:
             home = home or open_device()
             tensor = move(as_tensor(a, home, borrow_host=False), target or home)
@@ -53,11 +55,15 @@ def astype(x: object, dtype: npt.DTypeLike) -> Tensor:
         element = element_of(dtype)
     (tensor,) = take_tensors("astype", ["x"], [x])
     if tensor._kind.element == element and tensor.shape:
-        # It takes no work, and gives a tensor that a write through DLPack to `x` does not reach.
-        return apply(op_of("convert", tensor.format), [tensor], tensor.shape)
+        return copy(tensor)
     axes = range(tensor.ndim)
     with Blame("astype: argument 'x'"):
         return apply(compute((element.cast, at(0, axes)), axes), [tensor], tensor.shape)
+
+
+@method
+def duplicate(tensor: Tensor) -> Tensor:
+    return copy(tensor)
 
 
 @method
@@ -70,7 +76,7 @@ def _is_large(tensor: Tensor) -> bool:
     """Whether 32-bit indices would not do. Of a tracer, its own width has to tell."""
     if not tensor.format.endswith("/64"):
         return False
-    return isinstance(tensor, Tracer) or max(*tensor.shape, tensor.nnz) > MOST_32_BIT
+    return isinstance(path_to(tensor)[0], Tracer) or max(*tensor.shape, tensor.nnz) > MOST_32_BIT
 
 
 def convert(tensor: Tensor, format: str) -> Tensor:

@@ -181,9 +181,9 @@ def entries(x: Tensor) -> tuple[list[Tensor], Tensor]:
     return coordinates, values
 
 
-def stored_values(x: Tensor) -> Tensor:
+def stored_values(x: Tensor, length: int | None = None) -> Tensor:
     """A sparse tensor's values as a vector, without a copy."""
-    return _run("stored_array", {"source": [x]}, [(x.nnz,)])[0]
+    return _run("stored_array", {"source": [x]}, [(x.nnz if length is None else length,)])[0]
 
 
 def stored_indices(x: Tensor, level: int, length: int, *, positions: bool = False) -> Tensor:

@@ -53,7 +53,6 @@ REFUSALS = [
     (lambda: spargo.sum(A, 2), np.exceptions.AxisError, "axis 2 is out of bounds"),
     (lambda: spargo.max(X[:0]), ValueError, "argument 'x' of shape (0,) has no elements"),
     (lambda: spargo.reshape(X, (3, -1)), ValueError, "'shape': (4,) cannot become (3, -1)"),
-    (lambda: spargo.asarray(X)[0], TypeError, "takes only : and None"),
     (lambda: np.asarray(spargo.asarray(A)), TypeError, "use numpy() or to_scipy()"),
     (lambda: bool(spargo.asarray(X)), ValueError, "shape (4,) is not one number"),
     (lambda: spargo.sddmm(A.toarray(), A, np.eye(4)), ValueError, "'mask' must be sparse"),

@@ -167,18 +167,31 @@ Element Arithmetic::apply(const Word& name, ArrayRef<Element> operands) {
 }
 
 Value Arithmetic::compareIntegers(const Operation& operation, ArrayRef<Element> operands) {
-  const bool needsMoreBits = llvm::any_of(operands, [](const Element& one) {
-    return one.number.isUnsigned && one.number.element == I64;
+  const auto compare = [&](StringRef op, Value left, Value right) {
+    return scalars_.create(op, {left, right}, scalars_.type(I1));
+  };
+  const auto values = llvm::map_to_vector(operands, [&](const Element& one) {
+    return cast(one, {I64, /*adapts=*/false, one.number.isUnsigned});
   });
-  SmallVector<Value> values;
-  for (const Element& operand : operands) {
-    const bool isUnsigned = operand.number.isUnsigned;
-    values.push_back(cast(operand, {I64, /*adapts=*/false, isUnsigned}));
-    if (needsMoreBits)
-      values.back() = scalars_.create(isUnsigned ? "arith.extui" : "arith.extsi", values.back(),
-                                      IntegerType::get(scalars_.context(), 128));
-  }
-  return scalars_.create(operation.onSigned, values, scalars_.type(I1));
+  if (llvm::none_of(operands, [](const Element& one) {
+        return one.number.isUnsigned && one.number.element == I64;
+      }))
+    return compare(operation.onSigned, values[0], values[1]);
+
+  const Value asUnsigned = compare(operation.onUnsigned, values[0], values[1]);
+  const Element* withSign = llvm::find_if(operands, [](const Element& one) {
+    return one.literal ? valueOf(*one.literal) < 0 : one.number.isSigned();
+  });
+  if (withSign == operands.end())
+    return asUnsigned;
+  // A negative number stands to every unsigned one as -1 does to 0.
+  const bool isFirst = withSign == operands.begin();
+  const Value zero = scalars_.integer(0, I64), below = scalars_.integer(-1, I64);
+  return scalars_.create(
+      "arith.select",
+      {compare("arith.cmpi slt", values[isFirst ? 0 : 1], zero),
+       compare(operation.onSigned, isFirst ? below : zero, isFirst ? zero : below), asUnsigned},
+      scalars_.type(I1));
 }
 
 /// Python's integers never wrap.

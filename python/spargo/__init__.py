@@ -1,144 +1,59 @@
 """Spargo: a compiler of sparse tensor programs for NVIDIA GPUs. The manual is docs/python.md."""
 
-from . import _openmp  # noqa: F401
+# ruff: noqa: F401, F403
+from . import _openmp
 
 # isort: split
 from . import _native
-from ._core import handover as _handover  # noqa: F401
-from ._core.device import Stats, configure, release_memory, stats, synchronize
-from ._core.jit import Jit, jit
-from ._core.pickles import restore_tensor
-from ._core.source import Explanation, Placement
-from ._core.tensor import Tensor
-from ._core.types import bfloat16
-from ._ops import operators as _operators  # noqa: F401
-from ._ops import updates as _updates  # noqa: F401
-from ._ops.control import cond, fori_loop, while_loop
-from ._ops.elementwise import absolute as abs
-from ._ops.elementwise import (
-    add,
-    bitwise_and,
-    bitwise_or,
-    bitwise_xor,
-    ceil,
-    conj,
-    cos,
-    divide,
-    equal,
-    exp,
-    expm1,
-    floor,
-    greater,
-    greater_equal,
-    imag,
-    invert,
-    less,
-    less_equal,
-    log,
-    log1p,
-    maximum,
-    minimum,
-    multiply,
-    negative,
-    not_equal,
-    power,
-    real,
-    sin,
-    sqrt,
-    subtract,
-    tanh,
-    where,
-)
-from ._ops.files import read, write
-from ._ops.products import einsum, matmul, sddmm
-from ._ops.program import Program, compile
-from ._ops.reductions import all_ as all
-from ._ops.reductions import any_ as any
-from ._ops.reductions import max_ as max
-from ._ops.reductions import (
-    mean,
-    norm,
-    prod,
-)
-from ._ops.reductions import min_ as min
-from ._ops.reductions import sum_ as sum
-from ._ops.shapes import full, full_like, ones, ones_like, reshape, transpose, zeros, zeros_like
-from ._ops.storage import asarray, astype, prune_2to4
+from . import linalg as linalg
+from ._core import handover as _handover
+from ._core.device import Stats as Stats
+from ._core.device import configure as configure
+from ._core.device import release_memory as release_memory
+from ._core.device import stats as stats
+from ._core.device import synchronize as synchronize
+from ._core.jit import Jit as Jit
+from ._core.jit import jit as jit
+from ._core.pickles import restore_tensor as restore_tensor
+from ._core.source import Explanation as Explanation
+from ._core.source import Placement as Placement
+from ._core.tensor import Tensor as Tensor
+from ._core.types import bfloat16 as bfloat16
+from ._ops import inspection as _inspection
+from ._ops import methods as _methods
+from ._ops import operators as _operators
+from ._ops import ufuncs as _ufuncs
+from ._ops.aliases import *
+from ._ops.axes import *
+from ._ops.complex_parts import *
+from ._ops.control import cond as cond
+from ._ops.control import fori_loop as fori_loop
+from ._ops.control import while_loop as while_loop
+from ._ops.creation import *
+from ._ops.elementwise import *
+from ._ops.files import read as read
+from ._ops.files import write as write
+from ._ops.grids import *
+from ._ops.inspection import *
+from ._ops.joining import *
+from ._ops.matrices import *
+from ._ops.products import einsum as einsum
+from ._ops.products import matmul as matmul
+from ._ops.products import sddmm as sddmm
+from ._ops.program import Program as Program
+from ._ops.program import compile as compile
+from ._ops.reductions import *
+from ._ops.scans import *
+from ._ops.searching import *
+from ._ops.selecting import *
+from ._ops.shapes import *
+from ._ops.sorting import *
+from ._ops.statistics import *
+from ._ops.storage import astype as astype
+from ._ops.storage import prune_2to4 as prune_2to4
+from ._ops.without_nan import *
 
+ndarray = Tensor
 __version__: str = _native.version
-__all__ = [
-    "Explanation",
-    "Jit",
-    "Placement",
-    "Program",
-    "Stats",
-    "Tensor",
-    "abs",
-    "add",
-    "all",
-    "any",
-    "asarray",
-    "astype",
-    "bfloat16",
-    "bitwise_and",
-    "bitwise_or",
-    "bitwise_xor",
-    "ceil",
-    "compile",
-    "cond",
-    "configure",
-    "conj",
-    "cos",
-    "divide",
-    "einsum",
-    "equal",
-    "exp",
-    "expm1",
-    "floor",
-    "fori_loop",
-    "full",
-    "full_like",
-    "greater",
-    "greater_equal",
-    "imag",
-    "invert",
-    "jit",
-    "less",
-    "less_equal",
-    "log",
-    "log1p",
-    "matmul",
-    "max",
-    "maximum",
-    "mean",
-    "min",
-    "minimum",
-    "multiply",
-    "negative",
-    "norm",
-    "not_equal",
-    "ones",
-    "ones_like",
-    "power",
-    "prod",
-    "prune_2to4",
-    "read",
-    "real",
-    "release_memory",
-    "reshape",
-    "restore_tensor",
-    "sddmm",
-    "sin",
-    "sqrt",
-    "stats",
-    "subtract",
-    "sum",
-    "synchronize",
-    "tanh",
-    "transpose",
-    "where",
-    "while_loop",
-    "write",
-    "zeros",
-    "zeros_like",
-]
+__array_api_version__ = _inspection.API_VERSIONS[-1]
+__array_namespace_info__ = _inspection.NamespaceInfo

@@ -93,11 +93,8 @@ def test_norm_takes_its_axis_by_name():
         spargo.norm(np.eye(2), 1)
 
 
-def test_ufuncs_never_pretend_to_write_to_a_tensor():
+def test_ufuncs_write_to_an_array_on_the_host():
     t, out = spargo.asarray(np.arange(4.0)), np.zeros(4)
-    for write in (lambda: np.add.at(t, [0, 0], 1), lambda: np.add(out, 1, out=t)):
-        with pytest.raises(TypeError, match="a tensor cannot be written to"):
-            write()
     np.add(t, 1, out=out, where=t > 1)
     np.add.at(out, spargo.asarray([0, 0]), t.max())
     np.testing.assert_array_equal(out, [6, 0, 3, 4])

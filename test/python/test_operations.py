@@ -212,7 +212,7 @@ def test_a_large_number_is_compared_exactly_and_never_wraps():
     expect(spargo.asarray(np.ones(2)) * 10**30, np.full(2, 1e30))
     with pytest.raises(TypeError, match="300 does not fit in i8"):
         spargo.multiply(sp.csr_array(x[None]), 300)
-    with pytest.raises(OverflowError, match="argument 'value'"):
+    with pytest.raises(OverflowError, match="argument 'fill_value'"):
         spargo.full(2, 300, "int8")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Axis = int | tuple[int, ...] | None
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Method = Callable[..., "Tensor"]
 _Binary = Callable[["Tensor", object], "Tensor"]
 
 _functions: dict[str, Callable[..., Any]] = {}
@@ -39,15 +40,13 @@ def _operator(name: str) -> Callable[..., Tensor]:
     return lambda *operands: _functions["operate"](name, *operands)
 
 
-def _reflected(name: str) -> _Binary:
-    return lambda self, other: _functions["operate"](name, other, self)
-
-
 def _binary(name: str) -> tuple[_Binary, _Binary]:
     """An operator and its reflection, each with a short way for the common operands."""
 
+    numbers = (float,) if name == "power" else (float, int)  # `operate` has a rule for `x**2`.
+
     def forward(self: Tensor, other: object) -> Any:
-        if (isinstance(other, Tensor) or type(other) is float) and not self._kind.adapts:
+        if (isinstance(other, Tensor) or type(other) in numbers) and not self._kind.adapts:
             return _functions[name](self, other)
         return _functions["operate"](name, self, other)
 
@@ -61,23 +60,6 @@ def _binary(name: str) -> tuple[_Binary, _Binary]:
 
 def _in_place(name: str) -> _Binary:
     return lambda self, other: _functions["operate_in_place"](name, self, other)
-
-
-def _reduction(name: str) -> Callable[..., Tensor]:
-    def reduce(self: Tensor, axis: Axis = None, *, keepdims: bool = False, **unset: None) -> Any:
-        _require_unset(unset)
-        return _functions[name](self, axis, keepdims=keepdims)
-
-    return reduce
-
-
-def _require_unset(options: Mapping[str, object]) -> None:
-    """`numpy.sum` and its kin call the method of their name with `out=None` and `dtype=None`."""
-    for name, value in options.items():
-        if value is not None:
-            raise TypeError(
-                f"a reduction takes no argument {name!r}; for a dtype, use astype first"
-            )
 
 
 class Tensor:
@@ -152,17 +134,37 @@ class Tensor:
         """The number of stored values, zeros among them included."""
         return self._handle.array_length(self._handle.array_count() - 1)
 
-    T, real, imag = (property(_operator(name)) for name in ("transpose", "real", "imag"))
+    T = property(_operator("transpose"))
     conj = _operator("conj")
-    sum, mean, max, min = map(_reduction, ("sum", "mean", "max", "min"))
+
+    # _ops/methods.py sets these, and those of NumPy's other methods that the package does not call.
+    all: _Method
+    any: _Method
+    astype: _Method
+    copy: _Method
+    diagonal: _Method
+    dot: _Method
+    max: _Method
+    mean: _Method
+    min: _Method
+    prod: _Method
+    ravel: _Method
+    reshape: _Method
+    squeeze: _Method
+    sum: _Method
+    real: Tensor
+    imag: Tensor
+    nonzero: Callable[[], tuple[Tensor, ...]]
 
     __matmul__, __rmatmul__ = _binary("matmul")
     __add__, __radd__ = _binary("add")
     __sub__, __rsub__ = _binary("subtract")
     __mul__, __rmul__ = _binary("multiply")
     __truediv__, __rtruediv__ = _binary("divide")
-    __floordiv__, __rfloordiv__ = _operator("floor_divide"), _reflected("floor_divide")
-    __mod__, __rmod__ = _operator("remainder"), _reflected("remainder")
+    __floordiv__, __rfloordiv__ = _binary("floor_divide")
+    __mod__, __rmod__ = _binary("remainder")
+    __lshift__, __rlshift__ = _binary("left_shift")
+    __rshift__, __rrshift__ = _binary("right_shift")
     __pow__, __rpow__ = _binary("power")
     __and__, __rand__ = _binary("bitwise_and")
     __or__, __ror__ = _binary("bitwise_or")
@@ -184,22 +186,8 @@ class Tensor:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return _functions["call_ufunc"](ufunc, method, inputs, options)
 
-    def diagonal(self) -> Tensor:
-        """Of a square matrix, as a dense vector."""
-        return self._derive("diagonal")
-
-    def dot(self, other: object) -> Tensor:
-        return self._derive("matmul", other)
-
-    def astype(self, dtype: npt.DTypeLike) -> Tensor:
-        return self._derive("astype", dtype)
-
     def asformat(self, format: str) -> Tensor:
         return self._derive("asformat", format)
-
-    def reshape(self, shape: int | Sequence[int], *more: int) -> Tensor:
-        sizes = (*shape, *more) if isinstance(shape, Sequence) else (shape, *more)
-        return self._derive("reshape", sizes)
 
     def __getitem__(self, key: Any) -> Tensor:
         return self._derive("get_item", key)

@@ -1,130 +1,61 @@
-"""Elementwise functions, with NumPy's names, broadcasting and type promotion.
+"""Elementwise functions, with NumPy's names and the options of its ufuncs."""
 
-A result is sparse where an operand's pattern bounds it, as for `abs(A)`, `A * x` and `A + B`.
-"""
-
-import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+import numpy.typing as npt
 
-from .._core.apply import NUMBER_KINDS, apply, apply_to_pair, number, take, take_tensors
+from .._core.apply import apply, apply_to_pair, take
 from .._core.errors import Blame
 from .._core.source import Op
 from .._core.tensor import Tensor, method
-from .._core.types import DENSE, Element, Shape
-from .numbers import (
-    COMPARISONS,
-    argument_for,
-    is_literal,
-    keeps_zero,
-    known_value,
-    plain_number,
-    rounded,
-)
-from .shapes import reshaped
-from .storage import convert
-from .terms import Term, at, compute, literal
+from .._core.types import Kind, element_of
+from .arguments import all_dense, can_hold, cast, deliver, dense, inexact, tensor
+from .formulas import FORMULAS
+from .mapping import is_sparse, map_elements, over_elements
+from .numbers import plain_number
+from .storage import copy
 
-Unary = Callable[[object], Tensor]
-Binary = Callable[[object, object], Tensor]
+# fmt: off
+__all__ = [
+    "absolute", "add", "allclose", "angle", "arccos", "arccosh", "arcsin", "arcsinh", "arctan",
+    "arctan2", "arctanh", "around", "array_equal", "bitwise_and", "bitwise_or", "bitwise_xor",
+    "cbrt", "ceil", "clip", "conj", "copysign", "cos", "cosh", "deg2rad", "divide", "divmod",
+    "equal", "exp", "exp2", "expm1", "fabs", "float_power", "floor", "floor_divide", "fmax", "fmin",
+    "fmod", "greater", "greater_equal", "heaviside", "hypot", "invert", "isclose", "isfinite",
+    "isinf", "isnan", "isneginf", "isposinf", "left_shift", "less", "less_equal", "log", "log10",
+    "log1p", "log2", "logaddexp", "logical_and", "logical_not", "logical_or", "logical_xor",
+    "maximum", "minimum", "multiply", "nan_to_num", "negative", "nextafter", "not_equal",
+    "positive", "power", "rad2deg", "reciprocal", "remainder", "right_shift", "rint", "sign",
+    "signbit", "sin", "sinh", "sqrt", "square", "subtract", "tan", "tanh", "trunc",
+]
+# fmt: on
 
-_ZERO = literal(0)
+_Dtype = npt.DTypeLike | None
+
+
+class Unary(Protocol):
+    def __call__(
+        self, x: object, out: Any = None, *, where: object = True, dtype: _Dtype = None
+    ) -> Tensor: ...
+
+
+class Binary(Protocol):
+    def __call__(
+        self, a: object, b: object, out: Any = None, *, where: object = True, dtype: _Dtype = None
+    ) -> Tensor: ...
+
+    # ufuncs.py gives these to the functions that fold.
+    at: Callable[..., None]
+    reduce: Callable[..., Tensor]
+    accumulate: Callable[..., Tensor]
+    reduceat: Callable[..., Tensor]
+    outer: Callable[..., Tensor]
+
 
 FUNCTIONS: dict[str, tuple[Callable[..., Tensor], str]] = {}
-"""By name: the function, and what an index expression calls it."""
-
-
-@functools.cache
-def over_elements(function: str, *ranks: int) -> Op:
-    """For operands of one shape, and scalars."""
-    terms = (at(place, range(rank)) for place, rank in enumerate(ranks))
-    return compute((function, *terms), range(max(ranks)))
-
-
-def _common_shape(name: str, names: Sequence[str], operands: Sequence[Any]) -> Shape:
-    shapes = {x._shape for x in operands if isinstance(x, Tensor) and x._shape}
-    if len(shapes) < 2:
-        return next(iter(shapes), ())
-    try:
-        return np.broadcast_shapes(*shapes)
-    except ValueError:
-        pairs = [pair for pair in zip(names, operands, strict=True) if isinstance(pair[1], Tensor)]
-        have = " and ".join(f"{key!r} has shape {tensor.shape}" for key, tensor in pairs)
-        raise ValueError(f"{name}: argument {have}, which do not broadcast") from None
-
-
-def _broadcast(tensor: Tensor, shape: Shape) -> tuple[Tensor, Sequence[int]]:
-    """The tensor without the dimensions that are stretched, and the result's that it has."""
-    first = len(shape) - tensor.ndim
-    if tensor._shape == shape[first:]:
-        return tensor, range(first, len(shape))
-    axes = [axis for axis, size in enumerate(tensor._shape, first) if size == shape[axis]]
-    return reshaped(convert(tensor, DENSE), tuple(shape[axis] for axis in axes)), axes
-
-
-def _apply(name: str, function: str, names: Sequence[str], arguments: Sequence[Any]) -> Tensor:
-    if function not in ("mul", "div") and any(map(_is_sparse, arguments)):
-        arguments = list(map(known_value, arguments))  # It may decide the result's format.
-    values = take(name, names, arguments)
-    shape = _common_shape(name, names, values)
-    # A condition has no say in the result's type.
-    typed = values[1:] if function == "where" else values
-    partner = next((x for x in typed if isinstance(x, Tensor) and not x._kind.adapts), None)
-    has_sparse = any(map(_is_sparse, values))
-    operands: list[Tensor] = []
-    terms: list[Term] = []
-    try:
-        for place, value in enumerate(values):
-            if isinstance(value, Tensor):
-                value, axes = _broadcast(value, shape)
-            elif partner is not None and is_literal(
-                function, place, value, partner._kind, has_sparse
-            ):
-                terms.append(literal(value))
-                continue
-            else:
-                is_condition = function == "where" and place == 0
-                kind = None if is_condition or partner is None else partner._kind
-                value, axes = number(argument_for(function, value, kind)), ()
-            terms.append(at(len(operands), axes))
-            operands.append(value)
-        if partner is None:
-            # As in NumPy, a function of Python's numbers has one of the default types.
-            terms[-1] = (operands[-1]._kind.element.cast, terms[-1])
-        term = _term(function, terms, values, arguments)
-        return apply(compute(term, range(len(shape))), operands, shape)
-    except TypeError as error:
-        error.args = (f"{name}: argument {' or '.join(map(repr, names))}: {error}",)
-        raise
-
-
-def _term(function: str, terms: list[Term], values: list[Any], arguments: Sequence[Any]) -> Term:
-    if function == "pow" and terms[1] == literal(0.5):
-        return ("sqrt", ("mul", terms[0], literal(1.0)))  # As in NumPy, which shows at -inf.
-    term = (function, *terms)
-    for place, value in enumerate(arguments[::-1]):
-        if len(terms) != 2 or terms[1 - place][0] != "at" or not _is_sparse(values[place]):
-            continue
-        if isinstance(value, np.generic):
-            value = value.item()
-        elif type(value) in NUMBER_KINDS:
-            value = rounded(value, values[place]._kind)
-        else:
-            continue
-        if keeps_zero(function, value, is_first=place == 1):
-            # The compiler cannot see the number, so it is told that absent entries stay so.
-            is_stored = ("ne", terms[place], _ZERO)
-            of_booleans = type(value) is bool and values[place]._kind.element == Element.I1
-            if function in COMPARISONS or of_booleans:
-                return ("and", is_stored, term)
-            return ("where", is_stored, term, _ZERO)
-    return term
-
-
-def _is_sparse(value: object) -> bool:
-    return isinstance(value, Tensor) and value._kind.is_sparse
+"""By name: the function, and what an index expression or the table of formulas calls it."""
 
 
 def _named(name: str, operation: str, function: Any) -> Any:
@@ -135,95 +66,201 @@ def _named(name: str, operation: str, function: Any) -> Any:
     return function
 
 
+def _with_options(name: str, inputs: Sequence[Any], out: Any, mask: Any, dtype: _Dtype) -> Tensor:
+    if dtype is not None:
+        with Blame(f"{name}: argument 'dtype'"):
+            element = element_of(dtype)
+        inputs = [tensor(name, x) for x in take(name, "ab"[: len(inputs)], inputs)]
+        # For a comparison, it names the result's type alone.
+        inputs = [cast(x, element) if can_hold(element.dtype, x.dtype) else x for x in inputs]
+    result = FUNCTIONS[name][0](*inputs)
+    if dtype is not None and result._kind.element != element:
+        raise TypeError(f"{name}: argument 'dtype': these operands give no {element.dtype_name}")
+    if isinstance(out, tuple):
+        (out,) = out
+    if mask is not True:
+        if out is not None and can_hold(out.dtype, result.dtype):
+            result = cast(result, element_of(out.dtype))
+        result = where(mask, result, False if out is None else out)
+    return deliver(name, result, out, broadcasts=True)
+
+
 def _unary(name: str, operation: str = "") -> Unary:
     operation = operation or name
+    known: dict[Kind, Op] = {}
 
-    def function(x: object) -> Tensor:
-        if isinstance(x, Tensor) and x._shape:
-            op = over_elements(operation, len(x._shape))
-            if (x._kind,) in op.results:
-                return apply(op, (x,), x._shape)
-        return _apply(name, operation, ["x"], [x])
+    def function(x: object, out: Any = None, *, where: Any = True, dtype: _Dtype = None) -> Tensor:
+        if out is not None or where is not True or dtype is not None:
+            return _with_options(name, [x], out, where, dtype)
+        if not isinstance(x, Tensor):
+            return map_elements(name, operation, ["x"], [x])
+        if (op := known.get(x._kind)) is not None:
+            return apply(op, (x,), x._shape)
+        result = map_elements(name, operation, ["x"], [x])
+        if not x._kind.adapts and not (x._kind.is_sparse and operation in FORMULAS):
+            known[x._kind] = over_elements(operation, x._kind)
+        return result
 
     named: Unary = _named(name, operation, function)
     return named
 
 
-def _binary(name: str, operation: str) -> Binary:
-    def function(a: Any, b: Any) -> Tensor:
+def _binary(name: str, operation: str = "") -> Binary:
+    operation = operation or name
+    known: dict[tuple[Kind, Kind], Op] = {}
+
+    def function(
+        a: Any, b: Any, out: Any = None, *, where: Any = True, dtype: _Dtype = None
+    ) -> Tensor:
+        if out is not None or where is not True or dtype is not None:
+            return _with_options(name, [a, b], out, where, dtype)
         left = a if isinstance(a, Tensor) and not a._kind.adapts else plain_number(operation, a, b)
         right = b if isinstance(b, Tensor) and not b._kind.adapts else plain_number(operation, b, a)
-        if left is not None and right is not None:
-            one, other = left._shape, right._shape
-            if one == other or not one or not other:
-                op = over_elements(operation, len(one), len(other))
-                if (result := apply_to_pair(op, left, right, one or other)) is not None:
-                    return result
-        return _apply(name, operation, ["a", "b"], [a, b])
+        if left is None or right is None:
+            return map_elements(name, operation, ["a", "b"], [a, b])
+        one, other, kinds = left._shape, right._shape, (left._kind, right._kind)
+        if (one == other or not one or not other) and (op := known.get(kinds)) is not None:
+            result = apply_to_pair(op, left, right, one or other)
+            if result is not None:
+                return result
+        result = map_elements(name, operation, ["a", "b"], [a, b])
+        if operation not in FORMULAS or not (is_sparse(a) or is_sparse(b)):
+            known[kinds] = over_elements(operation, *kinds)
+        return result
 
     named: Binary = _named(name, operation, function)
     return named
 
 
-add = _binary("add", "add")
-subtract = _binary("subtract", "sub")
-multiply = _binary("multiply", "mul")
-divide = _binary("divide", "div")
+add, subtract = _binary("add"), _binary("subtract", "sub")
+multiply, divide = _binary("multiply", "mul"), _binary("divide", "div")
+floor_divide, remainder, fmod = map(_binary, ("floor_divide", "remainder", "fmod"))
 power = _binary("power", "pow")
-maximum = _binary("maximum", "max")
-minimum = _binary("minimum", "min")
-bitwise_and = _binary("bitwise_and", "and")
-bitwise_or = _binary("bitwise_or", "or")
-bitwise_xor = _binary("bitwise_xor", "xor")
-equal = _binary("equal", "eq")
-not_equal = _binary("not_equal", "ne")
-less = _binary("less", "lt")
-less_equal = _binary("less_equal", "le")
-greater = _binary("greater", "gt")
-greater_equal = _binary("greater_equal", "ge")
+maximum, minimum = _binary("maximum", "max"), _binary("minimum", "min")
+fmax, fmin, heaviside, copysign = map(_binary, ("fmax", "fmin", "heaviside", "copysign"))
+arctan2, hypot, logaddexp, nextafter = map(_binary, ("arctan2", "hypot", "logaddexp", "nextafter"))
+bitwise_and, bitwise_or, bitwise_xor = (_binary(f"bitwise_{op}", op) for op in ("and", "or", "xor"))
+logical_and, logical_or, logical_xor = (_binary(f"logical_{op}") for op in ("and", "or", "xor"))
+left_shift, right_shift = map(_binary, ("left_shift", "right_shift"))
+equal, not_equal = _binary("equal", "eq"), _binary("not_equal", "ne")
+less, less_equal = _binary("less", "lt"), _binary("less_equal", "le")
+greater, greater_equal = _binary("greater", "gt"), _binary("greater_equal", "ge")
 
 negative = _unary("negative", "neg")
-absolute = _unary("abs")
-real = _unary("real")
-conj = _unary("conj")
-floor = _unary("floor")
-ceil = _unary("ceil")
-sqrt = _unary("sqrt")
-exp = _unary("exp")
-expm1 = _unary("expm1")
-log = _unary("log")
-log1p = _unary("log1p")
-sin = _unary("sin")
-cos = _unary("cos")
-tanh = _unary("tanh")
-
-
-def _map(tensor: Tensor, term: Callable[[Term], Term]) -> Tensor:
-    axes = range(tensor.ndim)
-    return apply(compute(term(at(0, axes)), axes), [tensor], tensor.shape)
-
-
-def _imag(x: object) -> Tensor:
-    (tensor,) = take_tensors("imag", ["x"], [x])
-    if tensor.dtype.kind == "c":
-        return _map(tensor, lambda element: ("imag", element))
-    cast = tensor._kind.element.cast
-    return _map(tensor, lambda element: (cast, ("gt", ("i1", element), literal(1))))
-
-
-def _invert(x: object) -> Tensor:
-    (tensor,) = take_tensors("invert", ["x"], [x])
-    if tensor._kind.element == Element.I1:
-        return _map(tensor, lambda element: ("eq", element, _ZERO))
-    ones = ("neg", (tensor._kind.element.cast, literal(1)))
-    with Blame("invert: argument 'x'"):
-        return _map(tensor, lambda element: ("xor", element, ones))
-
-
-imag: Unary = _named("imag", "", _imag)
-invert: Unary = _named("invert", "", _invert)
+positive, absolute, fabs, sign = map(_unary, ("positive", "abs", "fabs", "sign"))
+real, imag, conj = map(_unary, ("real", "imag", "conj"))
+floor, ceil, trunc, rint = map(_unary, ("floor", "ceil", "trunc", "rint"))
+square, sqrt, cbrt, reciprocal = map(_unary, ("square", "sqrt", "cbrt", "reciprocal"))
+exp, exp2, expm1 = map(_unary, ("exp", "exp2", "expm1"))
+log, log2, log10, log1p = map(_unary, ("log", "log2", "log10", "log1p"))
+sin, cos, tan, sinh, cosh, tanh = map(_unary, ("sin", "cos", "tan", "sinh", "cosh", "tanh"))
+arcsin, arccos, arctan = map(_unary, ("arcsin", "arccos", "arctan"))
+arcsinh, arccosh, arctanh = map(_unary, ("arcsinh", "arccosh", "arctanh"))
+deg2rad, rad2deg = map(_unary, ("deg2rad", "rad2deg"))
+invert, logical_not = map(_unary, ("invert", "logical_not"))
+isnan, isinf, isfinite, signbit = map(_unary, ("isnan", "isinf", "isfinite", "signbit"))
 
 
 def where(condition: object, a: object, b: object) -> Tensor:
     """As `numpy.where` with three arguments."""
-    return _apply("where", "where", ["condition", "a", "b"], [condition, a, b])
+    return map_elements("where", "where", ["condition", "a", "b"], [condition, a, b])
+
+
+def clip(
+    x: object,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: Any = None,
+    *,
+    min: Any = None,
+    max: Any = None,
+) -> Tensor:
+    if (a_min is not None or a_max is not None) and (min is not None or max is not None):
+        raise TypeError("clip: give either 'a_min' and 'a_max', or 'min' and 'max'")
+    low, high = (a_min, a_max) if min is None and max is None else (min, max)
+    x = tensor("clip", x)
+    if x.dtype.kind in "iu":  # A bound past the type's range bounds nothing.
+        low = None if type(low) is int and low < np.iinfo(x.dtype).min else low
+        high = None if type(high) is int and high > np.iinfo(x.dtype).max else high
+    if low is None or high is None or any(map(is_sparse, (x, low, high))):
+        x = copy(x) if low is None else maximum(x, low)
+        return deliver("clip", x if high is None else minimum(x, high), out, broadcasts=True)
+    result = map_elements("clip", "clip", ["x", "min", "max"], [x, low, high])
+    return deliver("clip", result, out, broadcasts=True)
+
+
+def around(x: object, decimals: int = 0, out: Any = None) -> Tensor:
+    x = tensor("round", x)
+    if x._kind.is_whole and decimals >= 0:
+        return deliver("round", copy(x), out)
+    scale = 10.0 ** abs(decimals)
+    if decimals == 0:
+        return rint(x, out)
+    result = rint(x * scale) / scale if decimals > 0 else rint(x / scale) * scale
+    return deliver("round", cast(result, x._kind.element), out)
+
+
+def angle(z: object, deg: bool = False) -> Tensor:
+    z = tensor("angle", z, "z")
+    radians = arctan2(imag(z), real(z))
+    return rad2deg(radians) if deg else radians
+
+
+def nan_to_num(
+    x: object,
+    copy: bool = True,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+) -> Tensor:
+    x = tensor("nan_to_num", x)
+    out = None if copy else x
+    if x._kind.is_whole:
+        return x.astype(x.dtype, copy=copy)
+    if x.dtype.kind == "c":
+        re, im = (nan_to_num(part, True, nan, posinf, neginf) for part in (real(x), imag(x)))
+        return deliver("nan_to_num", re + 1j * im, out)
+    most = float.fromhex("0x1.fep127") if x.dtype.kind == "V" else float(np.finfo(x.dtype).max)
+    result = where(x == np.inf, most if posinf is None else posinf, where(isnan(x), nan, x))
+    result = where(x == -np.inf, -most if neginf is None else neginf, result)
+    return deliver("nan_to_num", result, out)
+
+
+def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Tensor:
+    names = ["a", "b", "rtol", "atol"]
+    a, b = (
+        dense("isclose", x, name) if isinstance(x, Tensor) and not x._kind.adapts else x
+        for name, x in zip("ab", take("isclose", "ab", [a, b]), strict=True)
+    )
+    if isinstance(b, Tensor):
+        b = cast(b, inexact(b._kind.element))
+    close = map_elements("isclose", "isclose", names, [a, b, rtol, atol * 1.0])
+    return close | (isnan(a) & isnan(b)) if equal_nan else close
+
+
+def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> bool:
+    return bool(isclose(a, b, rtol, atol, equal_nan).all())
+
+
+def array_equal(a: object, b: object, equal_nan: bool = False) -> bool:
+    one, other = all_dense("array_equal", a=a, b=b)
+    if one.shape != other.shape:
+        return False
+    return bool(((one == other) | (isnan(one) & isnan(other)) if equal_nan else one == other).all())
+
+
+def divmod(a: object, b: object) -> tuple[Tensor, Tensor]:
+    return floor_divide(a, b), remainder(a, b)
+
+
+def float_power(a: object, b: object) -> Tensor:
+    base = tensor("float_power", a, "a")
+    return power(base.astype(np.result_type(base.dtype, np.float64), copy=False), b)
+
+
+def isposinf(x: object) -> Tensor:
+    return greater_equal(x, np.inf)
+
+
+def isneginf(x: object) -> Tensor:
+    return less_equal(x, -np.inf)

@@ -33,12 +33,17 @@ _RANGES[Element.I1] = _RANGES[Element.I64]
 
 def plain_number(function: str, value: Any, partner: object) -> Tensor | None:
     """The value as an operand, in the common case that none of the rules below bears on it."""
-    if not isinstance(partner, Tensor) or partner._kind.is_whole or function in ("pow", "max"):
-        return None
     if type(value) is not float and (type(value) is not int or abs(value) > 2**53):
         return None
-    if partner._kind.is_sparse and function not in ("mul", "div"):
+    if not isinstance(partner, Tensor) or (kind := partner._kind).adapts or function == "pow":
         return None
+    if kind.is_sparse and function not in ("mul", "div"):
+        return None
+    if function == "max" and active.trace is not None:
+        return None
+    if kind.is_whole and type(value) is int and function != "div":
+        fits = value in _RANGES[kind.element]
+        return tensor_of(value, NUMBER_KINDS[int], (), None) if fits else None
     return tensor_of(float(value), NUMBER_KINDS[float], (), None)
 
 

@@ -89,13 +89,6 @@ def sddmm(mask: Any, a: Any, b: Any) -> Tensor:
     return apply_untransposed(_SDDMM, [mask, a, b], shape)
 
 
-@method
-def diagonal(a: Tensor) -> Tensor:
-    if a.ndim != 2 or a.shape[0] != a.shape[1]:
-        raise ValueError(f"diagonal: expected a square matrix, but got the shape {a.shape}")
-    return apply(contraction(["ii"], "i"), [a], a.shape[:1])
-
-
 def einsum(expression: str, /, *operands: object, **named: object) -> Tensor:
     """Evaluates NumPy's subscripts on `operands`, or an index expression on `named` ones.
 

@@ -1,7 +1,7 @@
 """Functions that make tensors of a shape, or change it."""
 
+import functools
 import math
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,20 +12,24 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from .._core.apply import NUMBER_KINDS, apply, number, take, take_tensors
 from .._core.device import Device, open_device
 from .._core.errors import Blame
-from .._core.source import op_of
+from .._core.source import Op, op_of
 from .._core.tensor import Tensor, method
 from .._core.trace import active
 from .._core.types import Element, Shape, element_of
 from .._core.views import copy
+from .arguments import ShapeLike, cast, dense, home, sizes_of, tensor
 from .steps import Permute, Reshape, view
 from .steps import reshaped as reshaped
 from .storage import asarray
+from .terms import at, compute
 
-ShapeLike = int | Sequence[int]
+# fmt: off
+__all__ = [
+    "broadcast_to", "full", "full_like", "ones", "ones_like", "transpose", "zeros", "zeros_like",
+]
+# fmt: on
 
-
-def _sizes(shape: ShapeLike) -> Shape:
-    return tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+_Dtype = npt.DTypeLike | None
 
 
 @method
@@ -44,7 +48,7 @@ def transpose(a: object, axes: Sequence[int] | None = None) -> Tensor:
 def reshape(a: object, shape: ShapeLike) -> Tensor:
     """The elements in another shape, in which one size may be -1."""
     with Blame("reshape: argument 'shape'"):
-        shape = _sizes(shape)
+        shape = sizes_of(shape)
     (tensor,) = take_tensors("reshape", ["a"], [a])
     rest = math.prod(size for size in shape if size != -1)
     sizes = tuple(tensor.size // rest if size == -1 and rest > 0 else size for size in shape)
@@ -56,61 +60,106 @@ def reshape(a: object, shape: ShapeLike) -> Tensor:
     return step.get(copy(tensor), borrows=False)
 
 
+def broadcast_to(x: object, shape: ShapeLike) -> Tensor:
+    """A new dense tensor, where NumPy gives a view that cannot be written."""
+    x, sizes = dense("broadcast_to", x), sizes_of(shape)
+    first = len(sizes) - x.ndim
+    pairs = list(enumerate(x.shape, first))
+    if first < 0 or min(sizes, default=0) < 0 or any(n not in (1, sizes[i]) for i, n in pairs):
+        raise ValueError(f"broadcast_to: argument 'shape': {x.shape} cannot become {sizes}")
+    axes = tuple([axis for axis, size in pairs if size == sizes[axis]])
+    if len(axes) == len(sizes):
+        return copy(x)
+    if len(axes) < x.ndim:
+        x = reshaped(x, tuple([sizes[axis] for axis in axes]))
+    added = [number(size) for axis, size in enumerate(sizes) if axis not in axes]
+    return apply(_stretching(axes, len(sizes)), [x, *added], sizes)
+
+
+@functools.cache
+def _stretching(axes: tuple[int, ...], rank: int) -> Op:
+    """A choice between equals, which brings in the indices that the operand lacks."""
+    term = at(0, axes)
+    for place, axis in enumerate(sorted({*range(rank)} - {*axes}), 1):
+        term = ("where", at(place, [axis]), term, at(0, axes))
+    return compute(term, range(rank))
+
+
 def full(
-    shape: ShapeLike, value: Any, dtype: npt.DTypeLike | None = None, *, device: str | None = None
+    shape: ShapeLike, fill_value: Any, dtype: _Dtype = None, *, device: str | None = None
 ) -> Tensor:
     """A dense tensor of one value, by default of that value's dtype."""
-    with Blame("full: argument 'shape'"):
-        sizes = _sizes(shape)
+    return _full(*_described("full", shape, dtype, device), fill_value)
+
+
+def _described(
+    function: str, shape: ShapeLike, dtype: _Dtype, device: str | None
+) -> tuple[Shape, Element | None, Device | None]:
+    name = "shape"
+    try:
+        sizes = sizes_of(shape)
         if min(sizes, default=0) < 0:
             raise ValueError(f"{sizes} has a negative size")
-    with Blame("full: argument 'dtype'"):
+        name = "dtype"
         element = None if dtype is None else element_of(dtype)
-    with Blame("full: argument 'device'"):
-        target = None if device is None else open_device(device)
-    return _full(sizes, value, element, target)
+        name = "device"
+        return sizes, element, None if device is None else open_device(device)
+    except (TypeError, ValueError):
+        with Blame(f"{function}: argument {name!r}"):
+            raise
 
 
-def _full(shape: Shape, value: Any, element: Element | None, device: Device | None) -> Tensor:
+def _full(shape: Shape, element: Element | None, device: Device | None, value: Any) -> Tensor:
     if isinstance(value, np.generic):
         element = element_of(value.dtype) if element is None else element
         value = np.asarray(value).astype(element.dtype).item() if element.is_whole else value.item()
-    if device is not None and active.trace is None and type(value) not in NUMBER_KINDS:
-        value = asarray(value, device.name)
-    (value,) = take("full", ["value"], [value])
-    with Blame("full: argument 'value'"):
-        if not isinstance(value, Tensor):
+    if type(value) in NUMBER_KINDS:
+        with Blame("full: argument 'fill_value'"):
             value = number(value if element is None else element.fitted(value))
-        if value.shape:
-            raise ValueError(f"expected one number, but got the shape {value.shape}")
-        element = value._kind.element if element is None else element
+    elif device is not None and active.trace is None:
+        value = asarray(value, device.name)
+    else:
+        (value,) = take("full", ["fill_value"], [value])
+    element = value._kind.element if element is None else element
+    with Blame("full: argument 'fill_value'"):
+        if value._shape:
+            return broadcast_to(cast(value, element), shape)
         return apply(op_of("fill", element), [value, *map(number, shape)], shape, device)
 
 
-def zeros(
-    shape: ShapeLike, dtype: npt.DTypeLike = np.float64, *, device: str | None = None
-) -> Tensor:
-    return full(shape, 0, np.float64 if dtype is None else dtype, device=device)
+def _constant(function: str, value: bool, shape: ShapeLike, dtype: _Dtype, device: Any) -> Tensor:
+    sizes, element, target = _described(function, shape, dtype, device)
+    op = op_of("fill", Element.F64 if element is None else element)
+    return apply(op, [number(value), *map(number, sizes)], sizes, target)
 
 
-def ones(
-    shape: ShapeLike, dtype: npt.DTypeLike = np.float64, *, device: str | None = None
-) -> Tensor:
-    return full(shape, 1, np.float64 if dtype is None else dtype, device=device)
+def zeros(shape: ShapeLike, dtype: _Dtype = None, *, device: str | None = None) -> Tensor:
+    return _constant("zeros", False, shape, dtype, device)
 
 
-def full_like(a: object, value: object) -> Tensor:
-    """A dense tensor of one value, with the shape, dtype and device of `a`."""
-    (model,) = take_tensors("full_like", ["a"], [a])
+def ones(shape: ShapeLike, dtype: _Dtype = None, *, device: str | None = None) -> Tensor:
+    return _constant("ones", True, shape, dtype, device)
+
+
+def full_like(
+    a: object, fill_value: object, dtype: _Dtype = None, *, shape: ShapeLike | None = None,
+    device: str | None = None,
+) -> Tensor:  # fmt: skip
+    """A dense tensor of one value, by default with the shape, dtype and device of `a`."""
+    model = tensor("full_like", a, "a")
     if active.trace is not None:
         active.trace.lift(model)  # That decides the device.
-    device = None if active.trace else model._device
-    return _full(model.shape, value, model._kind.element, device)
+    shape, dtype = model.shape if shape is None else shape, model.dtype if dtype is None else dtype
+    return _full(*_described("full_like", shape, dtype, device or home(model)), fill_value)
 
 
-def zeros_like(a: object) -> Tensor:
-    return full_like(a, 0)
+def zeros_like(
+    a: object, dtype: _Dtype = None, *, shape: ShapeLike | None = None, device: str | None = None
+) -> Tensor:
+    return full_like(a, 0, dtype, shape=shape, device=device)
 
 
-def ones_like(a: object) -> Tensor:
-    return full_like(a, 1)
+def ones_like(
+    a: object, dtype: _Dtype = None, *, shape: ShapeLike | None = None, device: str | None = None
+) -> Tensor:
+    return full_like(a, 1, dtype, shape=shape, device=device)

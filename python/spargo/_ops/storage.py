@@ -2,7 +2,7 @@
 
 import numpy.typing as npt
 
-from .._core.apply import apply, snapshot, take_tensors
+from .._core.apply import apply, snapshot
 from .._core.convert import MOST_32_BIT, adopt, as_tensor, device_of, move
 from .._core.device import open_device
 from .._core.errors import Blame
@@ -12,7 +12,7 @@ from .._core.trace import Tracer, active
 from .._core.types import DENSE, element_of
 from .._core.views import copy as copy
 from .._core.views import path_to
-from .terms import at, compute
+from . import arguments
 
 
 def asarray(
@@ -49,16 +49,21 @@ def asarray(
 
 
 @method
-def astype(x: object, dtype: npt.DTypeLike) -> Tensor:
+def astype(
+    x: object, dtype: npt.DTypeLike, *, copy: bool = True, device: str | None = None
+) -> Tensor:
     """The tensor with another element type. A complex one is not made real."""
+    if device is not None:
+        x = asarray(x, device)
     with Blame("astype: argument 'dtype'"):
         element = element_of(dtype)
-    (tensor,) = take_tensors("astype", ["x"], [x])
+    tensor = arguments.tensor("astype", x)
+    if tensor._kind.element == element and not copy:
+        return tensor
     if tensor._kind.element == element and tensor.shape:
-        return copy(tensor)
-    axes = range(tensor.ndim)
+        return duplicate(tensor)
     with Blame("astype: argument 'x'"):
-        return apply(compute((element.cast, at(0, axes)), axes), [tensor], tensor.shape)
+        return apply(arguments.cast_op(element, len(tensor._shape)), (tensor,), tensor._shape)
 
 
 @method

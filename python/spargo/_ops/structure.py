@@ -4,12 +4,13 @@ Indexing, `spargo.sparse` and NumPy's functions are written with these. A `forma
 dense result dense, and gives a sparse one the format nearest to its source's.
 """
 
+import functools
 from collections.abc import Hashable, Sequence
-
-import numpy as np
+from typing import Any
 
 from .._core.apply import apply, apply_for_many, number
 from .._core.convert import MOST_32_BIT
+from .._core.source import Op
 from .._core.tensor import Tensor
 from .._core.types import DENSE, Element, Shape
 from .terms import at, compute, runtime_op
@@ -18,6 +19,18 @@ Count = int | Tensor
 """An integer, or a scalar of which only the program knows the value."""
 
 _FOLDS = ("add", "mul", "min", "max", "last")
+_INDEX_TYPES = (Element.I32, Element.I64)
+
+
+@functools.lru_cache(maxsize=1024)
+def _op(name: str, names: tuple[str, ...], format: str | None, *attributes: tuple[str, Any]) -> Op:
+    typed: dict[str, tuple[Hashable, ...]] = {}
+    for key, value in attributes:
+        if value is True:
+            typed[key] = ("unit",)
+        elif value is not False and value is not None:
+            typed[key] = ("i32", _FOLDS.index(value) if isinstance(value, str) else value)
+    return runtime_op(name, names, format, **typed)
 
 
 def _run(
@@ -27,19 +40,12 @@ def _run(
     format: str | None = None,
     **attributes: int | bool | str | None,
 ) -> list[Tensor]:
-    typed: dict[str, tuple[Hashable, ...]] = {}
-    for key, value in attributes.items():
-        if value is True:
-            typed[key] = ("unit",)
-        elif value is not False and value is not None:
-            typed[key] = ("i32", _FOLDS.index(value) if isinstance(value, str) else value)
-    names = [key for key, group in operands.items() for _ in group]
-    values = [
-        value if isinstance(value, Tensor) else number(int(value))
-        for group in operands.values()
-        for value in group
-    ]
-    op = runtime_op(name, names, format, **typed)
+    names, values = [], []
+    for key, group in operands.items():
+        for value in group:
+            names.append(key)
+            values.append(value if isinstance(value, Tensor) else number(int(value)))
+    op = _op(name, tuple(names), format, *attributes.items())
     return (
         [apply(op, values, shapes[0])] if len(shapes) == 1 else apply_for_many(op, values, shapes)
     )
@@ -48,6 +54,8 @@ def _run(
 def format_like(model: Tensor, shape: Shape, format: str | None = None) -> str:
     """A format for a result of that shape, with indices that are wide enough."""
     if format is None:
+        if not model._kind.is_sparse:
+            return DENSE
         format, slash, width = model.format.partition("/")
         if not shape:
             return DENSE
@@ -68,11 +76,9 @@ def _is_unsigned(tensor: Tensor) -> bool:
 def _as_indices(vectors: Sequence[Tensor]) -> list[Tensor]:
     """In one of the two types that the runtime indexes with."""
     for vector in vectors:
-        if vector.dtype.kind not in "iu":
+        if not vector._kind.is_whole or vector._kind.element == Element.I1:
             raise IndexError(f"indices must be integers, but these are of {vector.dtype}")
-    return [
-        vector if vector.dtype in (np.int32, np.int64) else _widened(vector) for vector in vectors
-    ]
+    return [x if x._kind.element in _INDEX_TYPES else _widened(x) for x in vectors]
 
 
 def _widened(vector: Tensor) -> Tensor:
@@ -120,12 +126,14 @@ def insert_slice(
 
 def concatenate(parts: Sequence[Tensor], axis: int, format: str | None = None) -> Tensor:
     """For parts of one rank and dtype. The result is sparse if one of them is."""
-    first = parts[0].shape
+    model, first, size = parts[0], parts[0]._shape, 0
+    before, after = first[:axis], first[axis + 1 :]
     for part in parts:
-        if part.shape[:axis] + part.shape[axis + 1 :] != first[:axis] + first[axis + 1 :]:
+        if part._shape[:axis] != before or part._shape[axis + 1 :] != after:
             raise ValueError(f"the shapes {first} and {part.shape} must match but for axis {axis}")
-    shape = (*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :])
-    model = next((part for part in parts if part._kind.is_sparse), parts[0])
+        size += part._shape[axis]
+        model = model if model._kind.is_sparse else part
+    shape = (*before, size, *after)
     format = format_like(model, shape, format)
     return _run("concatenate", {"parts": parts}, [shape], format, dimension=axis)[0]
 

@@ -9,6 +9,7 @@ Term = tuple[Hashable, ...]
 
 
 def at(operand: int, indices: Iterable[int | str]) -> Term:
+    """An operand's element. Of one of Python's integers, it is the index, which has that size."""
     return ("at", operand, *indices)
 
 

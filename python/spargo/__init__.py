@@ -30,6 +30,7 @@ from ._ops.control import cond as cond
 from ._ops.control import fori_loop as fori_loop
 from ._ops.control import while_loop as while_loop
 from ._ops.creation import *
+from ._ops.einsum import einsum as einsum
 from ._ops.elementwise import *
 from ._ops.files import read as read
 from ._ops.files import write as write
@@ -37,7 +38,6 @@ from ._ops.grids import *
 from ._ops.inspection import *
 from ._ops.joining import *
 from ._ops.matrices import *
-from ._ops.products import einsum as einsum
 from ._ops.products import matmul as matmul
 from ._ops.products import sddmm as sddmm
 from ._ops.program import Program as Program
@@ -51,6 +51,7 @@ from ._ops.sorting import *
 from ._ops.statistics import *
 from ._ops.storage import astype as astype
 from ._ops.storage import prune_2to4 as prune_2to4
+from ._ops.stored import *
 from ._ops.without_nan import *
 
 ndarray = Tensor

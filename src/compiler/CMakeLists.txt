@@ -66,7 +66,7 @@ if(SPARGO_LIBDEVICE)
 endif()
 target_precompile_headers(spargo_compiler PRIVATE precompiled.h)
 # These use nothing of MLIR, whose headers would only slow clang-tidy.
-list(FILTER sources INCLUDE REGEX "frontend/(api|expression/(operand|operations|sizes|steps|syntax)|recording/recording)[.]")
+list(FILTER sources INCLUDE REGEX "frontend/(api|schedules|tokens|expression/(operand|operations|sizes|steps|syntax)|recording/recording)[.]")
 set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(spargo_compiler PUBLIC spargo_runtime
                       PRIVATE -Wl,--start-group ${archives} -Wl,--end-group ZLIB::ZLIB

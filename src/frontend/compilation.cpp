@@ -8,6 +8,7 @@
 #include "compiler/registry.h"
 #include "frontend/limits.h"
 #include "frontend/recording/builder.h"
+#include "frontend/schedules.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "support/error.h"
@@ -67,11 +68,21 @@ Compilation::Compilation(const Source& source, CompileOptions options)
   checkNesting(source);
   module_ = source.recording
                 ? buildModule(*source.recording, &context_)
-                : parseSourceString<ModuleOp>(source.text, {&context_, /*verifyAfterParse=*/false},
-                                              source.name);
+                : parseSourceString<ModuleOp>(withoutSchedules(source.text),
+                                              {&context_, /*verifyAfterParse=*/false}, source.name);
   if (!module_ || failed(checkDivisors(module())) || failed(verify(module())) ||
       failed(checkInlinedSizes(module())))
     failWithDiagnostics();
+  // A schedule often has a module of its own, and then the program may have one too.
+  for (auto inner : llvm::make_early_inc_range(module().getOps<ModuleOp>()))
+    if (inner.getBody()->empty())
+      inner.erase();
+  if (auto inner = llvm::hasSingleElement(*module().getBody())
+                       ? dyn_cast<ModuleOp>(module().getBody()->front())
+                       : nullptr) {
+    inner->remove();
+    module_ = inner;
+  }
 }
 
 bool Compilation::chooseEntry() {

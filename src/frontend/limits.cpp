@@ -1,7 +1,7 @@
 #include "frontend/limits.h"
 
+#include "frontend/tokens.h"
 #include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/ADT/StringExtras.h"
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/IR/IntegerSet.h"
 #include "support/error.h"
@@ -20,24 +20,6 @@ struct Size {
   int64_t tensorOps =
       0;  ///< Those of linalg and spargo, each of which costs as much as many others.
 };
-
-bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$'; }
-
-/// The length of the comment, string, word or sign that the text starts with.
-size_t tokenLength(StringRef text) {
-  if (text.starts_with("//"))
-    return text.find_first_of("\r\n");
-  if (text.starts_with("->") || text.starts_with("<=") || text.starts_with(">="))
-    return 2;
-  if (text.front() == '"') {
-    size_t end = 1;
-    while (end < text.size() && text[end] != '"' && text[end] != '\n')
-      end += text[end] == '\\' ? 2 : 1;
-    return end + 1;
-  }
-  const bool isWord = isWordCharacter(text.front()) || text.front() == '#' || text.front() == '!';
-  return isWord ? 1 + text.drop_front().take_while(isWordCharacter).size() : 1;
-}
 
 /// Follows how deep the tree is that the tokens so far stand for.
 class Nesting {
@@ -106,9 +88,8 @@ LogicalResult checkDivisors(ArrayRef<AffineExpr> expressions, Location location)
 void checkNesting(const Source& source) {
   Nesting nesting;
   StringRef previous = " ";
-  for (StringRef rest = StringRef(source.text).ltrim(); !rest.empty();) {
-    const StringRef token = rest.take_front(tokenLength(rest));
-    rest = rest.drop_front(token.size()).ltrim();
+  for (Tokens tokens(source.text); !tokens.atEnd();) {
+    const StringRef token = tokens.take();
     if (!token.starts_with("//") &&
         nesting.read(token, std::exchange(previous, token)) > kDeepestNesting)
       fail(ErrorKind::InvalidInput, source.name, ":",

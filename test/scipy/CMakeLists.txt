@@ -8,3 +8,9 @@ foreach(script products kernels fusion scalings examples hard_cases absent_entri
     set_tests_properties(scipy-${script}-${device} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()
+
+# A dense copy of one of these tensors would take terabytes. The cap makes that a prompt failure.
+add_test(NAME scipy-huge_programs-checked
+         COMMAND prlimit --as=8000000000 python3 ${CMAKE_CURRENT_SOURCE_DIR}/random_programs.py
+                 $<TARGET_FILE:spargo> --device checked --huge)
+set_tests_properties(scipy-huge_programs-checked PROPERTIES SKIP_RETURN_CODE 77)

@@ -88,10 +88,10 @@ def filters():
 
 
 def wide_sums():
-    for count, shape, index, format_, place in [
-        (8, (9, 7), "i, j", "csr", "device"),
-        (24, (9, 7), "i, j", "csr", "device"),
-        (8, (60,), "i", "vector", "host"),
+    for count, shape, index, format_ in [
+        (8, (9, 7), "i, j", "csr"),
+        (24, (9, 7), "i, j", "csr"),
+        (8, (60,), "i", "vector"),
     ]:
         terms = RANDOM.uniform(1, 2, (count, *shape)) * (RANDOM.random((count, *shape)) < 0.05)
         names = [f"%{name}" for name in "abcdefghijklmnopqrstuvwx"[:count]]
@@ -105,7 +105,7 @@ def wide_sums():
             Operand(index, 0 * total, format_),
         )
         loops, stored = index.replace(", ", ""), np.count_nonzero(total)
-        check(f"sum of {count} in {format_}", loops, ins, out, lines(*sums), total, stored, place)
+        check(f"sum of {count} in {format_}", loops, ins, out, lines(*sums), total, stored)
 
 
 def custom_sum(type_, start, host=False):
@@ -140,16 +140,10 @@ def starts():
     out = np.resize([3.0, 0.0], len(A))
     terms = (A != 0).any(axis=1)
     expected = np.where((out == 0) & terms, 100, out) + A.sum(axis=1)
-    ins, body = [Operand("i, j", A, "csr")], custom_sum("f64", 100.0)
-    check(
-        "start of a sparse result",
-        "ij",
-        ins,
-        Operand("i", out, "vector"),
-        body,
-        expected,
-        place="host",
-    )
+    for place in ("device", "host"):
+        ins, body = [Operand("i, j", A, "csr")], custom_sum("f64", 100.0, place == "host")
+        name = f"start of a sparse result on the {place}"
+        check(name, "ij", ins, Operand("i", out, "vector"), body, expected, place=place)
 
 
 def undefined_outs_starts_from_the_third_operand(spargo):

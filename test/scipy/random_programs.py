@@ -6,6 +6,8 @@ import random
 from functools import partial
 
 import numpy as np
+from generator.function import Function
+from generator.huge import HugeFunction
 from generator.program import generate, listed
 
 # One process runs several programs, as starting it on a GPU takes longer than they do.
@@ -13,6 +15,8 @@ BATCH = 8
 # `cpu` and `checked` share their compiled code, so they try different programs.
 FIRST_SEEDS = {"cpu": 72}
 TRANSFERS = ["auto", "auto", "regular-dma", "pinned-dma", "zero-copy"]
+# For the huge programs, in which one index for each row would take 8 MB.
+MOST_BYTES = 1_000_000
 
 
 def options_for(batch):
@@ -37,20 +41,22 @@ def with_main(programs):
     return "".join(program.text for program in programs) + main
 
 
-def compare(spargo, programs, options):
+def compare(spargo, programs, options, huge):
     text = programs[0].text if len(programs) == 1 else with_main(programs)
     arguments = [array for program in programs for array in program.arguments]
     expected = [array for program in programs for array in program.expected]
-    results = spargo.run(text, arguments, "d" * len(expected), options).results
-    for number, (actual, wanted) in enumerate(zip(results, expected, strict=True), 1):
+    outcome = spargo.run(text, arguments, "d" * len(expected), options)
+    assert not huge or outcome.stats["peak_device_bytes"] < MOST_BYTES, outcome.stats
+    for number, (actual, wanted) in enumerate(zip(outcome.results, expected, strict=True), 1):
         assert actual.shape == wanted.shape, f"result {number} has the shape {actual.shape}"
         np.testing.assert_array_equal(actual, wanted, f"result {number}")
 
 
-def run_batch(seeds, spargo):
-    programs, options = [generate(seed) for seed in seeds], options_for(seeds[0] // BATCH)
+def run_batch(seeds, huge, spargo):
+    kind = HugeFunction if huge else Function
+    programs, options = [generate(seed, kind) for seed in seeds], options_for(seeds[0] // BATCH)
     try:
-        compare(spargo, programs, options)
+        compare(spargo, programs, options, huge)
         if len(programs) == BATCH:
             spargo.assemble(with_main(programs))
         return
@@ -59,7 +65,7 @@ def run_batch(seeds, spargo):
     reports = []
     for seed, program in zip(seeds, programs, strict=True):
         try:
-            compare(spargo, [program], options)
+            compare(spargo, [program], options, huge)
         except AssertionError as error:
             reports.append(f"--first {seed} --count 1 ({' '.join(options)})\n{program.text}{error}")
     raise AssertionError("\n\n".join(reports) or together)
@@ -70,12 +76,13 @@ def collect(options):
     end = first + options.count
     starts = [first, *range((first // BATCH + 1) * BATCH, end, BATCH)]
     batches = [range(start, stop) for start, stop in zip(starts, [*starts[1:], end], strict=True)]
-    return [(f"seeds {b[0]} to {b[-1]}", partial(run_batch, b)) for b in batches]
+    return [(f"seeds {b[0]} to {b[-1]}", partial(run_batch, b, options.huge)) for b in batches]
 
 
 def add_options(parser):
     parser.add_argument("--first", type=int, help="the first seed; each device has its own")
     parser.add_argument("--count", type=int, default=16, help="how many programs to run")
+    parser.add_argument("--huge", action="store_true", help="with sides of over a million")
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def _layout(*shapes: Shape) -> tuple[Shape, list[_Axes]]:
     ]
 
 
-def _unstretched(x: Tensor, shape: Shape) -> Tensor:
+def without_ones(x: Tensor, shape: Shape) -> Tensor:
     if x._kind.is_sparse and shape:
         return reshape_entries(x, shape)
     return reshaped(convert(x, DENSE), shape)
@@ -115,7 +115,7 @@ def map_elements(
             axes = all_axes[place]
             if isinstance(value, Tensor):
                 if len(axes) < len(value._shape):
-                    value = _unstretched(value, tuple([shape[axis] for axis in axes]))
+                    value = without_ones(value, tuple([shape[axis] for axis in axes]))
             elif partner is not None and is_literal(function, place, value, partner, has_sparse):
                 terms.append(literal(value))
                 continue

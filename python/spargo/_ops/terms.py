@@ -19,13 +19,18 @@ def literal(value: float) -> Term:
 
 
 def compute(
-    term: Term, indices: Iterable[int | str], combiner: str = "add", into_last: bool = False
+    term: Term,
+    indices: Iterable[int | str],
+    combiner: str = "add",
+    into_last: bool = False,
+    over_stored: bool = False,
 ) -> Op:
     """Combines the term over the indices that the result lacks.
 
-    With `into_last`, one more operand gives the result its type and its memory.
+    With `into_last`, one more operand gives the result its type and its memory. With
+    `over_stored`, there is a term only where all sparse operands store an entry.
     """
-    return op_of("compute", term, tuple(indices), combiner, into_last)
+    return op_of("compute", term, tuple(indices), combiner, into_last, over_stored)
 
 
 def runtime_op(

@@ -10,7 +10,8 @@ def Spargo_HostCallOp
   let summary = "Runs a kernel on the host copies of its operands";
   let description = [{
     The callee works on tensors until the stage `sparsify`, and on their arrays after it. It may
-    write the operands whose numbers are in `written`. `reason` says why it is not on the device.
+    write the operands whose numbers are in `written`. `reason` says why it is not on the device,
+    and is empty for printing, which has no row in `spargo explain`.
   }];
   let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$inputs,
                        DenseI32ArrayAttr:$written, StrAttr:$reason);
@@ -23,7 +24,9 @@ def Spargo_HostCallOp
     bool consumes(::mlir::OpOperand& operand) {
       return ::llvm::is_contained(getWritten(), static_cast<int>(operand.getOperandNumber()));
     }
-    ::llvm::SmallVector<::llvm::StringRef> getKinds() { return {"generated"}; }
+    ::llvm::SmallVector<::llvm::StringRef> getKinds() {
+      return ::llvm::SmallVector<::llvm::StringRef>(getReason().empty() ? 0 : 1, "generated");
+    }
     bool runsOnHost() { return true; }
     ::llvm::StringRef getPlaceReason() { return getReason(); }
   }];

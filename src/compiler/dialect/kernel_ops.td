@@ -46,15 +46,44 @@ def Spargo_RepeatOp : Spargo_Op<"repeat", [AttrSizedOperandSegments]> {
   }];
 }
 
-def Spargo_MergePatternsOp : Spargo_RuntimeOp<"merge_patterns"> {
-  let summary = "The union or the intersection of two matrices' patterns";
-  let description = "The values of the result are undefined: it is there to drive a kernel.";
-  let arguments = (ins Spargo_SparseMatrix:$left, Spargo_SparseMatrix:$right, UnitAttr:$intersect,
-                       UnitAttr:$transpose_left, UnitAttr:$transpose_right);
-  let results = (outs Spargo_SparseMatrix:$result);
-  let resultTypes = [{
-    const ::mlir::RankedTensorType left = getLeft().getType();
-    return {getTransposeLeft() ? left.clone(::llvm::to_vector(::llvm::reverse(left.getShape()))) : left};
+// The iterations of a loop nest at which sparse tensors store entries. The values of the result
+// are undefined: it is there to drive a kernel.
+//
+//   sizes    of the loops
+//   indices  for each dimension of each source, a factor for each loop and then an offset
+//   cover    sets of sources, one bit each; an iteration counts if all of one set store an entry
+//   loops    the result's dimensions; iterations that differ in other loops alone are one entry
+class Spargo_Join<string mnemonic, dag more = (ins)>
+    : Spargo_RuntimeOp<mnemonic, [AttrSizedOperandSegments]> {
+  let arguments = !con((ins Variadic<AnyRankedTensor>:$sources, Variadic<Index>:$sizes,
+                            DenseI64ArrayAttr:$indices, DenseI64ArrayAttr:$cover,
+                            DenseI32ArrayAttr:$loops), more);
+  let resultTypes = "return findResultTypes();";
+  let moreDeclarations = "::llvm::SmallVector<::mlir::Type> findResultTypes();";
+  let hasVerifier = 1;
+}
+
+def Spargo_PatternOp : Spargo_Join<"pattern"> {
+  let summary = "The pattern that unions, intersections and products of others give";
+  let results = (outs RankedTensorOf<[I1]>:$result);
+  let assemblyFormat = [{
+    `(` $sources `)` `[` $sizes `]` attr-dict `:` functional-type($sources, results)
+  }];
+}
+
+def Spargo_TermsOp
+    : Spargo_Join<"terms", (ins Optional<AnyRankedTensor>:$groups, Optional<I64>:$from)> {
+  let summary = "The iterations of a reduction that count, or a part of them that fits the memory";
+  let description = [{
+    The first part is `from` 0, and each gives the `next`, or -1. `groups` is a pattern in COO over
+    the first of `loops`. With it the terms have one more dimension in front, for the number of
+    their entry in that pattern. The runtime chooses the width of the terms' indices, so they are
+    only fit to drive a kernel.
+  }];
+  let results = (outs RankedTensorOf<[I1]>:$terms, 0DTensorOf<[I64]>:$next);
+  let assemblyFormat = [{
+    `(` $sources `)` `[` $sizes `]` (`by` $groups^ `:` type($groups))? (`from` $from^)? attr-dict
+    `:` functional-type($sources, results)
   }];
 }
 

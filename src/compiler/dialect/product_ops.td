@@ -144,15 +144,15 @@ def Spargo_AttentionOp
   let description = [{
     A score is `alpha * ((scale_a * a) * b)` at an entry of the mask, then times the entry's value
     if `scale_by_mask`, then times `scale`, or over it if `divides`. `weighting` makes weights of the
-    scores. Each row of weights is divided by its sum, and multiplies `values`. `out` gives the
-    result its buffer and is not read.
+    scores, times the entry's value if `weigh_by_mask`. Each row of weights is divided by its sum,
+    and multiplies `values`. `out` gives the result its buffer and is not read.
   }];
   let arguments = (ins Spargo_SparseMatrix:$mask, Spargo_DenseMatrix:$a, Spargo_DenseMatrix:$b,
                        Spargo_DenseMatrix:$values, Spargo_DenseMatrix:$out,
                        Optional<AnyFloat>:$scale_a, Optional<AnyFloat>:$alpha,
                        Optional<AnyFloat>:$scale, Spargo_Weighting:$weighting, UnitAttr:$divides,
                        UnitAttr:$scale_by_mask, UnitAttr:$transpose_a, UnitAttr:$transpose_b,
-                       UnitAttr:$transpose_values);
+                       UnitAttr:$transpose_values, UnitAttr:$weigh_by_mask);
   let results = (outs AnyRankedTensor:$result);
   let consumed = ["out"];
   let resultTypes = "return {getOut().getType()};";

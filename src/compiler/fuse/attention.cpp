@@ -2,11 +2,14 @@
 // ops, inlining them all gives one scalar expression for an entry's weight, and that is what is
 // matched.
 
-#include "compiler/analysis/evaluator.h"
+#include "compiler/analysis/absence.h"
+#include "compiler/builders.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/fuse/conditions.h"
+#include "compiler/fuse/row_tracer.h"
 #include "compiler/passes.h"
 #include "compiler/recognise/scalings.h"
+#include "compiler/stored_entries.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -19,101 +22,6 @@ namespace spargo::compiler {
 
 namespace {
 
-/// Builds the expression of a matrix's entries in terms of one SDDMM's score, of sums and maxima
-/// over a row, and of scalars. Every method gives null for something else.
-class Tracer {
-public:
-  explicit Tracer(MLIRContext* context) : builder_(context) {
-    builder_.setInsertionPointToStart(&scratch_);
-  }
-
-  Value trace(Value tensor) {
-    constexpr std::size_t kMostOps = 16;
-    Operation* op = tensor.getDefiningOp();
-    if (const auto known = traced_.find(tensor); known != traced_.end())
-      return known->second;
-    if (!op || !ops.insert(op) || ops.size() > kMostOps)
-      return {};
-    const Value value = isa<SddmmOp>(op) ? traceScores(cast<SddmmOp>(op)) : traceKernel(op);
-    return traced_[tensor] = value;
-  }
-
-  bool isScalar(Value value) {
-    return value.getParentBlock() != &scratch_ || matchPattern(value, m_Constant());
-  }
-
-  SddmmOp scores;
-  Value score;
-  DenseMap<Value, Value> sums, maxima;  ///< From the row's value to the term that it is made of.
-  SetVector<Operation*> ops;
-
-private:
-  Value unknownLike(Value tensor) {
-    return scratch_.addArgument(getElementTypeOrSelf(tensor), tensor.getLoc());
-  }
-
-  Value evaluate(linalg::GenericOp op, ArrayRef<Value> arguments) {
-    const Element yielded =
-        Evaluator(builder_).evaluate(*op.getBody(), Elements(arguments)).front();
-    return yielded.presence.isAlways() ? yielded.value : Value();
-  }
-
-  Value traceScores(SddmmOp op) {
-    if (scores)
-      return {};
-    scores = op;
-    return score = unknownLike(op.getResult());
-  }
-
-  /// Whether the op reads matrices entry by entry and vectors by row, and writes them so.
-  static bool followsRows(const Schedule& schedule) {
-    linalg::GenericOp op = schedule.op;
-    const AffineMap result = op.getIndexingMapMatchingResult(op->getResult(0));
-    const auto fits = [&](Type type, AffineMap map) {
-      return map.isProjectedPermutation() && map.getNumResults() == (isSparse(type) ? 2U : 1U) &&
-             map.getResult(0) == result.getResult(0);
-    };
-    return op.getNumResults() == 1 && op.getNumLoops() <= 2 && schedule.gathered.empty() &&
-           !op.hasIndexSemantics() && fits(op.getResult(0).getType(), result) &&
-           llvm::all_of(schedule.sources, [&](const Source& source) {
-             return !source.tensor || fits(source.tensor.getType(), source.map);
-           });
-  }
-
-  Value traceKernel(Operation* op) {
-    const std::optional<Schedule> schedule = kernelSchedule(op);
-    if (!schedule || !followsRows(*schedule) || (schedule->reduces && !schedule->driverGivesItems))
-      return {};
-    SmallVector<Value> arguments;
-    for (const Argument& argument : schedule->arguments) {
-      arguments.push_back(argument.source ? trace(schedule->sources[*argument.source].tensor)
-                                          : argument.uniform);
-      if (argument.source && !arguments.back())
-        return {};
-    }
-    if (!schedule->reduces)
-      return evaluate(schedule->op, arguments);
-
-    const Value seed = schedule->arguments.back().uniform;
-    const Value row = arguments.back() = unknownLike(op->getResult(0));
-    const Value next = evaluate(schedule->op, arguments);
-    Operation* step = next ? next.getDefiningOp() : nullptr;
-    if (!seed || !step || step->getNumOperands() != 2 ||
-        !llvm::is_contained(step->getOperands(), row))
-      return {};
-    const Value term = step->getOperand(step->getOperand(0) == row ? 1 : 0);
-    if (isa<arith::AddFOp>(step) && isConstantZero(seed) && !schedule->countsAbsent)
-      sums[row] = term;
-    else if (isa<arith::MaximumFOp, arith::MaxNumFOp>(step))
-      maxima[row] = term;
-    return row;
-  }
-
-  Block scratch_;
-  OpBuilder builder_;
-  DenseMap<Value, Value> traced_;
-};
-
 bool isSame(Value left, Value right) {
   if (!left || !right || left == right)
     return left == right;
@@ -125,7 +33,7 @@ bool isSame(Value left, Value right) {
 }
 
 /// T, in T / sum(T) or T * (1 / sum(T)).
-Value matchNormalised(Tracer& tracer, Value weight) {
+Value matchNormalised(RowTracer& tracer, Value weight) {
   if (auto quotient = weight.getDefiningOp<arith::DivFOp>())
     return isSame(quotient.getLhs(), tracer.sums.lookup(quotient.getRhs())) ? quotient.getLhs()
                                                                             : Value();
@@ -140,8 +48,65 @@ Value matchNormalised(Tracer& tracer, Value weight) {
   return {};
 }
 
+/// The op that divides the product by its rows' sums of weights, if nothing else reads the product.
+linalg::GenericOp matchDivisionAfter(RowTracer& tracer, SpmmOp spmm, Value weight) {
+  const auto users =
+      llvm::filter_to_vector(spmm->getUsers(), std::not_fn(llvm::IsaPred<tensor::DimOp>));
+  auto op = users.size() == 1 ? dyn_cast<linalg::GenericOp>(users[0]) : nullptr;
+  if (!op || op.getNumDpsInputs() != 2 || op.getNumResults() != 1 ||
+      op->getBlock() != spmm->getBlock() || op.getInputs()[0] != spmm.getResult())
+    return nullptr;
+  Block& body = *op.getBody();
+  auto quotient = body.getTerminator()->getOperand(0).getDefiningOp<arith::DivFOp>();
+  const SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  const bool dividesRows = quotient && quotient.getLhs() == body.getArgument(0) &&
+                           quotient.getRhs() == body.getArgument(1) &&
+                           maps[1] == maps[0].getMajorSubMap(1);
+  return dividesRows && isSame(weight, tracer.sums.lookup(tracer.trace(op.getInputs()[1])))
+             ? op
+             : nullptr;
+}
+
+/// 1 for each row that has an entry, and 0 for the others.
+Value createRowMarks(ImplicitLocOpBuilder& builder, Value matrix, Type element) {
+  const Value rows = tensor::DimOp::create(builder, matrix, 0);
+  const auto type = RankedTensorType::get({ShapedType::kDynamic}, element);
+  const Value zeros =
+      linalg::FillOp::create(builder, createZero(builder, builder.getLoc(), element),
+                             tensor::EmptyOp::create(builder, type, rows).getResult())
+          .getResult(0);
+  const Value one = createNumber(builder, builder.getLoc(), element, 1);
+  const AffineMap both = builder.getMultiDimIdentityMap(2);
+  using enum utils::IteratorType;
+  return linalg::GenericOp::create(
+             builder, type, matrix, zeros, ArrayRef{both, both.getMajorSubMap(1)},
+             ArrayRef{parallel, reduction},
+             [&](OpBuilder& body, Location location, ValueRange items) {
+               const Value mark = createIfPresent(body, location, items[0], one);
+               const Value any = arith::MaximumFOp::create(body, location, items[1], mark);
+               linalg::YieldOp::create(body, location, any);
+             })
+      .getResult(0);
+}
+
+/// T, in the other matrix's entry times T. The entry may be converted as the runtime would.
+Value matchWeighed(RowTracer& tracer, Value term) {
+  auto product = term.getDefiningOp<arith::MulFOp>();
+  for (unsigned side = 0; product && side < 2; ++side) {
+    Value factor = product.getOperand(side);
+    if (Operation* cast = factor.getDefiningOp();
+        cast && cast->getNumOperands() == 1 &&
+        (cast->getOperand(0).getType().isInteger(1) ? isa<arith::UIToFPOp>(cast)
+                                                    : isa<arith::ExtFOp, arith::SIToFPOp>(cast)))
+      factor = cast->getOperand(0);
+    if (factor == tracer.entry)
+      return product.getOperand(1 - side);
+  }
+  return {};
+}
+
 /// S, in exp(S - max(S)), exp(S) or S itself.
-std::pair<Value, WeightingKind> matchWeighting(Tracer& tracer, Value term) {
+std::pair<Value, WeightingKind> matchWeighting(RowTracer& tracer, Value term) {
   auto power = term.getDefiningOp<math::ExpOp>();
   if (!power)
     return {term, WeightingKind::Score};
@@ -152,7 +117,7 @@ std::pair<Value, WeightingKind> matchWeighting(Tracer& tracer, Value term) {
 }
 
 /// The number c, in c times the SDDMM's result or in that over c. Null for anything else.
-Value matchScale(Tracer& tracer, Value scaled) {
+Value matchScale(RowTracer& tracer, Value scaled) {
   Operation* op = scaled.getDefiningOp();
   if (!isa_and_nonnull<arith::MulFOp, arith::DivFOp>(op))
     return {};
@@ -167,50 +132,77 @@ bool isPlain(ProductOp product, Type element) {
          !product.getScaleTerms() && !product.hasEpilogue();
 }
 
+/// The one matrix that gives the kernel its pattern, and the values that scale its scores or weigh
+/// them. Null if those differ.
+Value buildMask(ImplicitLocOpBuilder& builder, RowTracer& tracer, bool scales, bool weighs) {
+  if (!scales)
+    return weighs ? tracer.other : tracer.pattern;
+  const Value mask = tracer.scores.getOut();
+  if (weighs) {
+    auto converted = mask.getDefiningOp<ConvertOp>();
+    const bool isOther =
+        tracer.other == mask || (converted && tracer.other == converted.getSource());
+    return isOther && !tracer.scores.getScaleOut() ? mask : Value();
+  }
+  const Value scaled = createScaled(builder, builder.getLoc(), mask, tracer.scores.getScaleOut());
+  if (tracer.hasSamePattern(mask))
+    return scaled;
+  if (storesPadding(mask))
+    return {};
+  return createElementwise(builder, builder.getLoc(), scaled, tracer.pattern,
+                           [](OpBuilder& body, Location location, Value value, Value gate) {
+                             return createWhereStored(body, location, gate, value);
+                           });
+}
+
 void fuseInto(SpmmOp spmm) {
   const Type element = getElementTypeOrSelf(spmm.getResult());
   if (!isa<Float32Type, Float64Type>(element) || !isPlain(spmm, element) || spmm.getAlpha() ||
       spmm.getScaleA() || !ProductOp(spmm).overwritesOut() || spmm.getTransposeA())
     return;
-  Tracer tracer(spmm.getContext());
+  RowTracer tracer(spmm.getA());
   const Value weight = tracer.trace(spmm.getA());
-  SddmmOp scores = tracer.scores;
-  const Value term = weight && scores ? matchNormalised(tracer, weight) : Value();
-  if (!term || !isPlain(scores, element))
+  ProductOp scores = tracer.scores;
+  if (!weight || !scores || !isPlain(scores, element))
     return;
-  const bool scaleByMask = scores.getSampling() == SamplingKind::Scale;
+  Value term = matchNormalised(tracer, weight);
+  linalg::GenericOp division = term ? nullptr : matchDivisionAfter(tracer, spmm, weight);
+  if (division)
+    term = weight;
+  auto sampled = dyn_cast<SddmmOp>(*scores);
+  const bool scaleByMask = sampled && sampled.getSampling() == SamplingKind::Scale;
   const auto isPrivate = [&](Operation* op) {
-    const Type type = op->getResult(0).getType();
-    const bool samePattern =
-        !isSparse(type) || sparse_tensor::getSparseTensorEncoding(type) ==
-                               sparse_tensor::getSparseTensorEncoding(scores.getType());
-    return samePattern && op->getBlock() == spmm->getBlock() &&
-           llvm::all_of(op->getUsers(), [&](Operation* user) {
-             return user == spmm || tracer.ops.contains(user) || isa<tensor::DimOp>(user);
+    return op->getBlock() == spmm->getBlock() && llvm::all_of(op->getUsers(), [&](Operation* user) {
+             return user == spmm || user == division || tracer.ops.contains(user) ||
+                    isa<tensor::DimOp>(user);
            });
   };
-  if (!(scaleByMask || ProductOp(scores).overwritesOut()) || !llvm::all_of(tracer.ops, isPrivate))
+  if (!term || !(scaleByMask || scores.overwritesOut()) || !llvm::all_of(tracer.ops, isPrivate))
     return;
 
+  const Value weighed = matchWeighed(tracer, term);
+  const auto [score, weighting] = matchWeighting(tracer, weighed ? weighed : term);
+  Value scale = matchScale(tracer, score);
+  if ((!scale && score != tracer.score) || (weighed && weighting == WeightingKind::Score))
+    return;
   ImplicitLocOpBuilder builder(FusedLoc::get(spmm.getContext(), {scores.getLoc(), spmm.getLoc()}),
                                spmm);
-  const auto [score, weighting] = matchWeighting(tracer, term);
-  Value scale = matchScale(tracer, score);
-  if (!scale && score != tracer.score)
+  const Value mask = buildMask(builder, tracer, scaleByMask, weighed != nullptr);
+  if (!mask)
     return;
   if (scale && matchPattern(scale, m_Constant()))
     scale = builder.clone(*scale.getDefiningOp())->getResult(0);
   // The kernel scales the queries alone.
-  const auto scaled = [&](Value tensor, Value number) {
-    return createScaled(builder, builder.getLoc(), tensor, number);
-  };
-  const Value mask = scaled(scores.getOut(), scores.getScaleOut());
-  const Value keys = scaled(scores.getB(), scores.getScaleB());
-  const Value values = scaled(spmm.getB(), spmm.getScaleB());
+  const Value keys = createScaled(builder, builder.getLoc(), scores.getB(), scores.getScaleB());
+  const Value values = createScaled(builder, builder.getLoc(), spmm.getB(), spmm.getScaleB());
   spmm->replaceAllUsesWith(AttentionOp::create(
       builder, spmm.getType(), mask, scores.getA(), keys, values, spmm.getOut(), scores.getScaleA(),
       scores.getAlpha(), scale, weighting, isa_and_present<arith::DivFOp>(score.getDefiningOp()),
-      scaleByMask, scores.getTransposeA(), scores.getTransposeB(), spmm.getTransposeB()));
+      scaleByMask, scores.getTransposeA(), scores.getTransposeB(), spmm.getTransposeB(),
+      weighed != nullptr));
+  // All that is left of the division is the 0 / 0 of a row without entries.
+  if (division)
+    division.getInputsMutable()[1].set(createRowMarks(builder, mask, element));
   spmm.erase();
 }
 

@@ -8,13 +8,18 @@ using namespace mlir;
 
 namespace spargo::compiler {
 
-std::optional<Schedule> kernelSchedule(Operation* op) {
+std::optional<Schedule> anyKernelSchedule(Operation* op) {
   auto generic = dyn_cast_or_null<linalg::GenericOp>(op);
   if (!generic)
     return std::nullopt;
   std::variant<Schedule, std::string> found = findSchedule(generic);
   auto* schedule = std::get_if<Schedule>(&found);
   return schedule ? std::optional(std::move(*schedule)) : std::nullopt;
+}
+
+std::optional<Schedule> kernelSchedule(Operation* op) {
+  std::optional<Schedule> schedule = anyKernelSchedule(op);
+  return schedule && schedule->newPattern && !isMerge(*schedule) ? std::nullopt : schedule;
 }
 
 bool isMap(const Schedule& schedule) {

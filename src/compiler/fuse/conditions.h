@@ -8,6 +8,9 @@
 namespace spargo::compiler {
 
 /// The schedule of an op that will be a generated kernel. The op may be null.
+std::optional<Schedule> anyKernelSchedule(mlir::Operation* op);
+
+/// The same, unless the op makes a pattern that is more than a merge. Such ops stay apart.
 std::optional<Schedule> kernelSchedule(mlir::Operation* op);
 
 /// Whether each iteration stores its results, and nothing is reduced.

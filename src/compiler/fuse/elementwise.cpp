@@ -66,18 +66,16 @@ bool isUsedOnlyBy(Operation* producer, Operation* consumer) {
   return llvm::all_of(producer->getUsers(), [&](Operation* user) { return user == consumer; });
 }
 
-/// Whether the consumer needs the producer's dense result only where its sparse inputs have
-/// entries.
-bool readsAtStoredEntries(const Schedule& producer, linalg::GenericOp consumer,
-                          OpOperand& operand) {
-  linalg::GenericOp from = producer.op;
-  OpOperand* mask = isSparse(operand.get().getType()) ? nullptr : findMask(consumer, operand);
-  if (!mask || consumer.getMatchingIndexingMap(mask) != consumer.getMatchingIndexingMap(&operand))
-    return false;
-  const AffineMap result = from.getIndexingMapMatchingResult(cast<OpResult>(operand.get()));
-  return llvm::all_of(producer.sources, [&](const Source& source) {
-    return !source.isSparse || (source.tensor == mask->get() && source.map == result);
-  });
+/// Whether the op needs this dense operand only where a sparse one has entries.
+bool readsUnderMask(OpOperand& operand) {
+  auto op = dyn_cast<linalg::GenericOp>(operand.getOwner());
+  return op && op.isDpsInput(&operand) && !isSparse(operand.get().getType()) &&
+         op.getMatchingIndexingMap(&operand).isPermutation() && findMask(op, operand);
+}
+
+/// Whether a dense map is cheaper to compute for each of its users, at their masks' entries.
+bool isOnlyReadUnderMasks(linalg::GenericOp producer) {
+  return producer.getNumResults() == 1 && llvm::all_of(producer->getUses(), readsUnderMask);
 }
 
 /// Whether the consumer keeps its kernel, and its entries, if it drops those of `filtered` itself.
@@ -85,9 +83,7 @@ bool canTakeOverFilter(const Schedule& consumer, Value filtered) {
   linalg::GenericOp op = consumer.op;
   if (storesPadding(filtered))
     return false;
-  return !isSparse(op.getType(0)) ||
-         (isMap(consumer) && op.getNumResults() == 1 &&
-          (op.getNumLoops() == 2 || std::has_single_bit(sparseSources(consumer))));
+  return !isSparse(op.getType(0)) || (isMap(consumer) && op.getNumResults() == 1);
 }
 
 bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& operand) {
@@ -96,9 +92,9 @@ bool paysToFuse(const Schedule& producer, const Schedule& consumer, OpOperand& o
     return false;
   const bool alone = isUsedOnlyBy(from, into);
   const bool visitedOnce = into.getMatchingIndexingMap(&operand).isPermutation();
+  if (isOnlyReadUnderMasks(from))
+    return true;
   if (const SourceSet sparse = sparseSources(producer)) {
-    if (alone && visitedOnce && readsAtStoredEntries(producer, into, operand))
-      return true;
     if (producer.filters && !canTakeOverFilter(consumer, operand.get()))
       return false;
     // Which entries are absent must not change, as it would if a dense result's zeros became so.
@@ -137,6 +133,12 @@ struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
       if (!paysToFuse(*producer, *consumer, *operand) &&
           !canStreamDense(*producer, *consumer, *operand))
         continue;
+      linalg::GenericOp from = producer->op;
+      if (!isUsedOnlyBy(from, op) && isOnlyReadUnderMasks(from)) {
+        const Value own = rewriter.clone(*from)->getResult(0);
+        rewriter.modifyOpInPlace(op, [&] { op->replaceUsesOfWith(from.getResult(0), own); });
+        return success();
+      }
       if (sparseSources(*producer) != 0 || sparseSources(*consumer) != 0 ||
           yieldsAbsence(producer->op))
         sealResult(rewriter, cast<OpResult>(operand->get()));

@@ -19,9 +19,11 @@ Value castNumber(OpBuilder& builder, Location location, Value number, Type type)
 
 /// As a fill or a map, which neighbouring kernels can take in.
 Value castElements(OpBuilder& builder, Location location, Value tensor, Type element) {
+  const RankedTensorType type = cast<RankedTensorType>(tensor.getType()).clone(element);
+  if (isEmptyTensor(tensor))
+    return createEmptyLike(builder, location, tensor, type);
   if (auto fill = tensor.getDefiningOp<linalg::FillOp>()) {
-    const Value empty = createEmptyLike(builder, location, tensor,
-                                        cast<RankedTensorType>(tensor.getType()).clone(element));
+    const Value empty = createEmptyLike(builder, location, tensor, type);
     return linalg::FillOp::create(builder, location,
                                   castNumber(builder, location, fill.value(), element), empty)
         .getResult(0);
@@ -62,7 +64,7 @@ struct FuseHalfSums : impl::FuseHalfSumsBase<FuseHalfSums> {
     SmallVector<Schedule, 0> schedules;
     getOperation().walk([&](linalg::GenericOp op) {
       if (std::optional<Schedule> schedule =
-              op.getNumReductionLoops() > 0 ? kernelSchedule(op) : std::nullopt)
+              op.getNumReductionLoops() > 0 ? anyKernelSchedule(op) : std::nullopt)
         schedules.push_back(std::move(*schedule));
     });
     for (Schedule& schedule : schedules)

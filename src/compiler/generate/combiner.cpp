@@ -102,6 +102,14 @@ Element Combiner::apply(OpBuilder& builder, const Element& left, const Element& 
 
 bool Combiner::isSum() const { return isAddition(chain_.front()) || isSubtraction(chain_.front()); }
 
+bool Combiner::skipsAbsent() const {
+  return isSum() || isCustom() || isa<arith::OrIOp, arith::XOrIOp>(chain_.front());
+}
+
+bool Combiner::isExtreme() const {
+  return isExtremum(chain_.front()) && !isa<arith::AndIOp, arith::OrIOp>(chain_.front());
+}
+
 bool Combiner::isIdempotent() const { return isExtremum(chain_.front()); }
 
 bool Combiner::isCustom() const { return isa<sparse_tensor::ReduceOp>(chain_.front()); }

@@ -23,6 +23,10 @@ public:
   llvm::ArrayRef<mlir::Operation*> chain() const { return chain_; }
 
   bool isSum() const;
+  /// Whether an absent term leaves the running value as it is.
+  bool skipsAbsent() const;
+  /// A minimum or a maximum.
+  bool isExtreme() const;
   /// Whether combining with a value twice is the same as once.
   bool isIdempotent() const;
 

@@ -129,9 +129,8 @@ Values Computation::seeds(const Place& place) const {
 Values Computation::countAbsent(Int present, const Loops& dense, const Values& running) const {
   linalg::GenericOp op = schedule_.op;
   Count absent(emitter_, emitter_.constant(1));
-  for (const unsigned loop : loopsOf(schedule_.sources[*schedule_.driver].map))
-    if (!llvm::is_contained(schedule_.groupLoops, loop))
-      absent.update<arith::MulFOp, arith::MulIOp>(emitter_, operands_.size(loop));
+  for (const unsigned loop : *schedule_.countsAbsent)
+    absent.update<arith::MulFOp, arith::MulIOp>(emitter_, operands_.size(loop));
   absent.update<arith::SubFOp, arith::SubIOp>(emitter_, present);
   for (const unsigned loop : dense)
     absent.update<arith::MulFOp, arith::MulIOp>(emitter_, operands_.size(loop));

@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "compiler/analysis/absence.h"
 #include "compiler/dialect/dialect.h"
+#include "compiler/generate/joins.h"
 
 using namespace mlir;
 
@@ -12,41 +12,45 @@ namespace {
 
 SourceSet only(unsigned source) { return SourceSet{1} << source; }
 
-/// What an iteration yields where these sources are absent, whatever the others store.
-SmallVector<Outcome, 1> outcomesWithout(const Schedule& schedule, SourceSet absent) {
-  return findOutcomes(schedule.op, [&](OpOperand& operand) {
-    const Argument& argument = schedule.arguments[operand.getOperandNumber()];
-    if (!isSparse(operand.get().getType()))
-      return Assumption::present(argument.uniform);
-    return argument.source && (absent & only(*argument.source)) == 0
-               ? Assumption::storedBy(*argument.source)
-               : Assumption::absent();
-  });
-}
-
-/// Whether the iterations at which all of these sources are absent change nothing.
-bool canSkipAbsent(const Schedule& schedule, SourceSet absent) {
-  return llvm::all_of(outcomesWithout(schedule, absent),
-                      [](const Outcome& outcome) { return outcome.isUnchanged; });
-}
-
-/// Whether they can be accounted for from their number.
+/// Whether the iterations at which all of these sources are absent can be accounted for from their
+/// number.
 bool canCountAbsent(const Schedule& schedule, SourceSet absent) {
   if (absent != sparseSources(schedule) || schedule.serial)
     return false;
   return llvm::all_of(
-      llvm::zip(outcomesWithout(schedule, absent), schedule.combiners), [](const auto& pair) {
+      llvm::zip(outcomesWithout(schedule, absent, Running::Present), schedule.combiners),
+      [](const auto& pair) {
         const auto& [outcome, combiner] = pair;
         return outcome.presence.isNever() || outcome.isUnchanged ||
                (outcome.isUniform && (combiner->isIdempotent() || combiner->isSum()));
       });
 }
 
-void driveByMerge(Schedule& schedule, ArrayRef<SourceSet> terms, AffineMap map) {
-  for (const SourceSet term : terms)
-    schedule.mergedFrom.push_back(membersOf(term));
+void driveBy(Schedule& schedule, Value pattern, AffineMap map) {
   schedule.driver = schedule.sources.size();
-  schedule.sources.push_back({nullptr, map, true});
+  schedule.sources.push_back({pattern, map, /*isSparse=*/true, /*hasValues=*/false});
+}
+
+void driveByNewPattern(Schedule& schedule, const Cover& cover, AffineMap map) {
+  schedule.newPattern = {cover, loopsOf(map)};
+  driveBy(schedule, nullptr, map);
+}
+
+/// Counts along the loops of this map that the results lack.
+void countAbsentOf(Schedule& schedule, AffineMap map) {
+  const AffineMap kept = schedule.op.getIndexingMapsArray().back();
+  schedule.countsAbsent = llvm::filter_to_vector(
+      loopsOf(map), [&](unsigned loop) { return !kept.isFunctionOfDim(loop); });
+}
+
+void takeGivenDriver(Schedule& schedule, OpOperand& given) {
+  const AffineMap map = schedule.op.getMatchingIndexingMap(&given);
+  driveBy(schedule, given.get(), map);
+  // The loops of the groups are as fixed for a result as the number of its group is.
+  const auto groups = given.get().getDefiningOp<TermsOp>().getGroups();
+  if (schedule.op->hasAttr(kCountsAbsentAttr))
+    countAbsentOf(schedule, map.getMinorSubMap(map.getNumResults() -
+                                               (groups ? 1 + groups.getType().getRank() : 0)));
 }
 
 void chooseOneDriver(Schedule& schedule) {
@@ -58,18 +62,20 @@ void chooseOneDriver(Schedule& schedule) {
     const bool skippable = canSkipAbsent(schedule, only(source));
     if (skippable || canCountAbsent(schedule, only(source))) {
       schedule.driver = source;
-      schedule.countsAbsent = !skippable;
+      schedule.countsAbsent.reset();
+      if (!skippable)
+        countAbsentOf(schedule, schedule.sources[source].map);
     }
   }
 }
 
-/// Lets the union of several matrices over the same loops drive, as for the sum of (A - B)^2.
+/// Lets the union of several tensors over the same loops drive, as for the sum of (A - B)^2.
 void chooseMergedDriver(Schedule& schedule) {
   for (SourceSet untried = sparseSources(schedule); untried != 0;) {
     const AffineMap map = schedule.sources[std::countr_zero(untried)].map;
     SourceSet alike = only(std::countr_zero(untried));
     for (const unsigned source : membersOf(untried))
-      if (map.getNumResults() == 2 && haveSameLoops(schedule.sources[source].map, map))
+      if (haveSameLoops(schedule.sources[source].map, map))
         alike |= only(source);
     untried &= ~alike;
     if (std::has_single_bit(alike))
@@ -79,57 +85,96 @@ void chooseMergedDriver(Schedule& schedule) {
         if (canSkipAbsent(schedule, alike & ~only(source)))
           alike &= ~only(source);
     } else if (canCountAbsent(schedule, alike)) {
-      schedule.countsAbsent = true;
+      countAbsentOf(schedule, map);
     } else {
       continue;
     }
-    return driveByMerge(schedule, llvm::map_to_vector(membersOf(alike), only),
-                        schedule.sources[std::countr_zero(alike)].map);
+    Cover either;
+    for (const unsigned source : membersOf(alike))
+      either = either | Cover::of(only(source));
+    return driveByNewPattern(schedule, either, schedule.sources[std::countr_zero(alike)].map);
   }
 }
 
+/// Whether a body that is no plain reduction may ask if its running value is present yet.
+bool asksAboutRunningValue(const Schedule& schedule, const Cover& cover) {
+  linalg::GenericOp op = schedule.op;
+  const std::optional<unsigned> out = schedule.arguments.back().source;
+  return schedule.serial && !std::has_single_bit(sparseSources(schedule)) &&
+         llvm::any_of(*op.getBody(), [](Operation& step) { return isSemiringOp(&step); }) &&
+         !(out && cover == Cover::of(only(*out)));
+}
+
 }  // namespace
+
+SmallVector<Outcome, 1> outcomesWithout(const Schedule& schedule, SourceSet absent,
+                                        Running running) {
+  linalg::GenericOp op = schedule.op;
+  return findOutcomes(op, [&](OpOperand& operand) {
+    const Argument& argument = schedule.arguments[operand.getOperandNumber()];
+    if (running != Running::AsInOuts && op.isDpsInit(&operand))
+      return running == Running::Absent ? Assumption::absent() : Assumption::present();
+    if (!isSparse(operand.get().getType()))
+      return Assumption::present(argument.uniform);
+    return argument.source && (absent & only(*argument.source)) == 0
+               ? Assumption::storedBy(*argument.source)
+               : Assumption::absent();
+  });
+}
+
+bool canSkipAbsent(const Schedule& schedule, SourceSet absent) {
+  return llvm::all_of(outcomesWithout(schedule, absent, Running::Present),
+                      [](const Outcome& outcome) { return outcome.isUnchanged; });
+}
+
+OpOperand* findGivenDriver(linalg::GenericOp op) {
+  for (OpOperand* input : op.getDpsInputOperands())
+    if (isSparse(input->get().getType()) && input->get().getDefiningOp<TermsOp>() &&
+        !op.payloadUsesValueFromOperand(input) &&
+        op.getMatchingIndexingMap(input).isProjectedPermutation())
+      return input;
+  return nullptr;
+}
 
 void chooseDriver(Schedule& schedule) {
   if (!llvm::all_of(llvm::seq<unsigned>(schedule.op->getNumResults()),
                     [&](unsigned result) { return schedule.accumulates(result); }))
     return;
-  chooseOneDriver(schedule);
+  if (OpOperand* given = findGivenDriver(schedule.op))
+    takeGivenDriver(schedule, *given);
+  else
+    chooseOneDriver(schedule);
   if (!schedule.driver && !schedule.serial)
     chooseMergedDriver(schedule);
   schedule.driverGivesItems = schedule.driver && schedule.reduces;
 }
 
-bool choosePattern(Schedule& schedule) {
+std::optional<std::string> choosePattern(Schedule& schedule) {
   linalg::GenericOp op = schedule.op;
   const AffineMap map = op.getIndexingMapsArray().back();
-  const bool looksUp = !std::has_single_bit(sparseSources(schedule));
-  const SmallVector<Outcome, 1> outcomes = outcomesWithout(schedule, 0);
-  const Cover& cover = outcomes.front().presence.possible;
-  if (cover.isNowhere() || cover.isEverywhere())
-    return false;
+  const SmallVector<Outcome, 1> outcomes = outcomesWithout(schedule, 0, Running::AsInOuts);
+  const Cover& possible = outcomes.front().presence.possible;
+  const Cover cover = restrictedTo(possible, joinableSources(schedule));
   for (auto [result, outcome] : llvm::zip(op->getResults(), outcomes)) {
-    if (op.getIndexingMapMatchingResult(result) != map || outcome.presence.possible != cover)
-      return false;
-    schedule.filters |= !outcome.presence.isExact();
+    if (op.getIndexingMapMatchingResult(result) != map || outcome.presence.possible != possible)
+      return "its sparse results have different patterns";
+    schedule.filters |= !outcome.presence.isExact() || cover != possible;
   }
-  // A lookup needs a position for each first coordinate, which a long vector has no room for.
-  if (schedule.filters &&
-      (op.getNumResults() > 1 || schedule.accumulates(0) || (looksUp && map.getNumResults() != 2)))
-    return false;
-  // A body that looks at its running value would have to know whether that is present yet.
-  if (schedule.serial && looksUp)
-    return false;
-  for (const SourceSet term : cover.terms())
-    for (const unsigned source : membersOf(term))
-      if (!haveSameLoops(schedule.sources[source].map, map))
-        return false;
+  if (schedule.filters && op.getNumResults() > 1)
+    return "it drops entries of several results";
+  const std::optional<Combiner>& combiner = schedule.combiners.front();
+  if ((schedule.filters && schedule.accumulates(0) &&
+       !(combiner && (combiner->skipsAbsent() || combiner->isExtreme()))) ||
+      asksAboutRunningValue(schedule, cover))
+    return "which entries its result has depends on the order of the terms";
 
   if (cover.terms().size() == 1 && std::has_single_bit(cover.terms().front()))
-    schedule.driver = std::countr_zero(cover.terms().front());
-  else if (map.getNumResults() == 2)
-    driveByMerge(schedule, cover.terms(), map);
-  return schedule.driver.has_value();
+    if (const unsigned source = std::countr_zero(cover.terms().front());
+        haveSameLoops(schedule.sources[source].map, map))
+      schedule.driver = source;
+  if (!schedule.driver)
+    driveByNewPattern(schedule, cover, map);
+  return std::nullopt;
 }
 
 }  // namespace spargo::compiler

@@ -8,6 +8,7 @@
 #include "compiler/generate/names.h"
 #include "compiler/generate/sources.h"
 #include "compiler/generate/split.h"
+#include "compiler/generate/terms.h"
 #include "compiler/passes.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -104,8 +105,13 @@ struct Generate : impl::GenerateBase<Generate> {
       return;
     }
     auto& schedule = std::get<Schedule>(found);
-    createMergedDriver(schedule);
     addKeepFlags(schedule);
+    if (const std::optional<Terms> terms = findTerms(schedule)) {
+      for (const linalg::GenericOp step : reduceOverTerms(schedule, *terms))
+        generate(step);
+      return;
+    }
+    createNewPattern(schedule);
     for (const std::optional<Combiner>& combiner : schedule.combiners)
       if (combiner)
         combiner->allowReordering();

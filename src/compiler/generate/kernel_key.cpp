@@ -67,7 +67,7 @@ KernelKey kernelKeyOf(const Schedule& schedule, const Layout& layout) {
     writer.writeAddress(input.getType());
   for (const Source& source : schedule.sources)
     writer.writeAddress(source.map);
-  writer.write(schedule.countsAbsent);
+  writer.write(schedule.countsAbsent ? 1 + schedule.countsAbsent->size() : 0);
   writer.writeValues(schedule.gathered);
   writer.writeValues(schedule.scalars);
   for (const Argument& argument : schedule.arguments) {

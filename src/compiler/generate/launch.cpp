@@ -4,7 +4,10 @@
 #include "compiler/checks/counting.h"
 #include "compiler/dialect/dialect.h"
 #include "compiler/dialect/kernel_recipe.h"
+#include "compiler/generate/driver.h"
 #include "compiler/generate/emitter.h"
+#include "compiler/generate/joins.h"
+#include "compiler/stored_entries.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
@@ -15,14 +18,16 @@ namespace {
 StringRef describeShape(const Schedule& schedule, const Layout& layout) {
   if (schedule.serial)
     return "a reduction that takes each result's terms in order";
+  if (findGivenDriver(schedule.op))
+    return "a reduction over the terms that stored entries give";
   if (schedule.driverGivesItems)
     return "a reduction over stored entries";
   if (schedule.reduces)
     return schedule.driver ? "a reduction at each stored entry" : "a reduction";
   if (schedule.filters)
     return "a filter of stored entries";
-  if (!schedule.mergedFrom.empty() && layout.recipe.accumulators == 0)
-    return "a map over a merged pattern";
+  if (schedule.newPattern && layout.recipe.accumulators == 0)
+    return isMerge(schedule) ? "a map over a merged pattern" : "a map over a new pattern";
   if (llvm::all_of(schedule.combiners, [](const auto& combiner) { return combiner.has_value(); }))
     return schedule.driver ? "a total of stored entries" : "a total";
   if (layout.recipe.accumulators > 0)
@@ -83,32 +88,50 @@ Value toResultForm(Emitter& emitter, Value launched, Value keep, const Source& d
   return launched;
 }
 
+/// Whether a pattern that holds more entries than a tensor of this type can have its format too.
+bool suitsLargerPattern(RankedTensorType type) {
+  const sparse_tensor::SparseTensorType sparse(type);
+  return llvm::none_of(sparse.getLvlTypes(), sparse_tensor::isNOutOfMLT) &&
+         !llvm::is_contained({8U, 16U}, sparse.getPosWidth()) &&
+         !llvm::is_contained({8U, 16U}, sparse.getCrdWidth());
+}
+
+/// Like the result if that is sparse, and else like a source that it is merged from.
+RankedTensorType newPatternType(const Schedule& schedule) {
+  linalg::GenericOp op = schedule.op;
+  auto like = cast<RankedTensorType>(op.getType(0));
+  if (!isSparse(like)) {
+    const SourceSet first = schedule.newPattern->cover.terms().front();
+    const Value tensor = schedule.sources[membersOf(first).front()].tensor;
+    like = cast<RankedTensorType>(tensor.getType());
+    if (storesPadding(tensor))
+      return coordinateListType(like);
+  }
+  return suitsLargerPattern(like) ? like : coordinateListType(like);
+}
+
+/// The terms that a reduction takes in, or else what a map yields.
+SmallVector<Value> yieldedTerms(const Schedule& schedule) {
+  linalg::GenericOp op = schedule.op;
+  if (!schedule.combiners.front())
+    return {op.getBody()->getTerminator()->getOperand(0)};
+  SmallVector<Value> terms;
+  Value running = op.getRegionOutputArgs().front();
+  for (Operation* link : schedule.combiners.front()->chain()) {
+    terms.push_back(link->getOperand(link->getOperand(0) == running ? 1 : 0));
+    running = link->getResult(0);
+  }
+  return terms;
+}
+
 }  // namespace
 
-void createMergedDriver(Schedule& schedule) {
-  if (schedule.mergedFrom.empty())
+void createNewPattern(Schedule& schedule) {
+  if (!schedule.newPattern)
     return;
-  ImplicitLocOpBuilder builder(schedule.op.getLoc(), schedule.op);
-  Source& driver = schedule.sources[*schedule.driver];
-  auto like = cast<RankedTensorType>(schedule.op.getResult(0).getType());
-  if (!isSparse(like)) {
-    const Value first = schedule.sources[schedule.mergedFrom.front().front()].tensor;
-    like = compressedType(cast<RankedTensorType>(first.getType()), {0, 1}, /*denseFirst=*/true);
-  }
-  const auto merge = [&](const Source& left, const Source& right, bool intersect) -> Source {
-    const auto type = like.clone(builder.getI1Type());
-    return {MergePatternsOp::create(builder, type, left.tensor, right.tensor, intersect,
-                                    left.map != driver.map, right.map != driver.map),
-            driver.map, true};
-  };
-  Source all;
-  for (const auto& term : schedule.mergedFrom) {
-    Source common = schedule.sources[term.front()];
-    for (const unsigned source : llvm::drop_begin(term))
-      common = merge(common, schedule.sources[source], true);
-    all = all.tensor ? merge(all, common, false) : common;
-  }
-  driver = all;
+  OpBuilder builder(schedule.op);
+  schedule.sources[*schedule.driver].tensor =
+      createPattern(builder, schedule, *schedule.newPattern, newPatternType(schedule));
 }
 
 void addKeepFlags(Schedule& schedule) {
@@ -118,29 +141,40 @@ void addKeepFlags(Schedule& schedule) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   const Type flag = builder.getI1Type();
   const Value out = op.getOutputs().front();
-  const Value flags =
-      createEmptyLike(builder, op.getLoc(), out, cast<RankedTensorType>(out.getType()).clone(flag));
   const Value yes = arith::ConstantOp::create(builder, builder.getBoolAttr(true));
+  const SmallVector<Value> terms = yieldedTerms(schedule);
+  // A reduction keeps the entries that `outs` has, and those that any term gives.
+  const bool keepsOuts = schedule.reduces && schedule.arguments.back().source;
+  const Value flags = keepsOuts
+                          ? createWithValues(builder, op.getLoc(), out,
+                                             createForEachEntry(builder, op.getLoc(), out, yes))
+                          : createEmptyLike(builder, op.getLoc(), out,
+                                            cast<RankedTensorType>(out.getType()).clone(flag));
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   maps.push_back(AffineMap(maps.back()));
   auto flagged =
       linalg::GenericOp::create(builder, TypeRange{out.getType(), flags.getType()}, op.getInputs(),
                                 ValueRange{out, flags}, maps, op.getIteratorTypesArray());
   flagged.getRegion().takeBody(op.getRegion());
-  flagged.getBody()->addArgument(flag, op.getLoc());
+  const Value kept = flagged.getBody()->addArgument(flag, op.getLoc());
   op.getResult(0).replaceAllUsesWith(flagged.getResult(0));
   op.erase();
 
   Operation* yield = flagged.getBody()->getTerminator();
-  const Value element = yield->getOperand(0);
   builder.setInsertionPoint(yield);
-  auto isPresent = sparse_tensor::UnaryOp::create(builder, flag, element);
-  builder.createBlock(&isPresent.getPresentRegion(), {}, element.getType(), builder.getLoc());
-  sparse_tensor::YieldOp::create(builder, yes);
-  yield->insertOperands(1, isPresent.getResult());
+  Value keep = schedule.reduces ? kept : Value();
+  for (const Value term : terms) {
+    const Value isPresent = createIfPresent(builder, builder.getLoc(), term, yes);
+    keep = keep ? arith::OrIOp::create(builder, keep, isPresent) : isPresent;
+  }
+  yield->insertOperands(1, keep);
   schedule.op = flagged;
+  schedule.combiners.push_back(schedule.reduces ? Combiner::find(flagged, 1) : std::nullopt);
   schedule.arguments.emplace_back();
-  schedule.combiners.emplace_back();
+  if (keepsOuts) {
+    schedule.arguments.back().source = schedule.sources.size();
+    schedule.sources.push_back({flags, maps.back(), true});
+  }
 }
 
 void replaceByLaunch(const Schedule& schedule, const Layout& layout) {

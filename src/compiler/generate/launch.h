@@ -5,8 +5,8 @@
 
 namespace spargo::compiler {
 
-/// Builds the merged pattern that the schedule's driver is to be, if it has one of those.
-void createMergedDriver(Schedule& schedule);
+/// Builds the pattern that the schedule's driver is to be, if that is a new one.
+void createNewPattern(Schedule& schedule);
 
 /// For a schedule that filters: gives the op a second result that says which entries are present.
 void addKeepFlags(Schedule& schedule);

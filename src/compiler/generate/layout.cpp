@@ -65,17 +65,12 @@ void describeInputs(const Schedule& schedule, Layout& layout) {
   recipe.inputCount = static_cast<int>(layout.inputs.size());
   for (int input = 0; input < recipe.inputCount; ++input)
     recipe.inputs[input].readsValues = true;
-  for (auto [number, source] : llvm::enumerate(schedule.sources)) {
-    if (!source.isSparse)
-      continue;
-    // A lookup finds the first coordinate through the positions, and searches for the others.
-    recipe.inputs[number].coordinateMask = (1 << source.map.getNumResults()) - 2;
-    recipe.inputs[number].followsDriver = driver && source.map == driver->map;
-  }
+  for (auto [number, source] : llvm::enumerate(schedule.sources))
+    recipe.inputs[number].followsDriver = source.isSparse && driver && source.map == driver->map;
   recipe.driver = driver ? static_cast<int>(*schedule.driver) : -1;
   if (!driver)
     return;
-  recipe.inputs[recipe.driver].readsValues = schedule.mergedFrom.empty();
+  recipe.inputs[recipe.driver].readsValues = driver->hasValues;
   recipe.inputs[recipe.driver].coordinateMask = neededCoordinates(schedule);
   const Loops driven = loopsOf(driver->map);
   for (const unsigned loop : schedule.groupLoops)

@@ -105,12 +105,12 @@ Int Operands::lookUp(unsigned source, const Place& place) const {
   return {&emitter, entry.front()};
 }
 
-/// The entries with one first coordinate ascend in the other dimensions, taken in the order in
-/// which the format's levels first name them. So each coordinate narrows the range by bisection.
+/// The entries ascend in the dimensions, taken in the order in which the format's levels first name
+/// them. So each coordinate narrows the range by bisection. The first has positions instead, unless
+/// those would far outnumber the entries; then it has coordinates like the others.
 Int Operands::search(unsigned source, const Place& place) const {
   const Source& sparse = schedule.sources[source];
   SetVector<unsigned> dimensions;
-  dimensions.insert(0);
   const auto type = sparse_tensor::getSparseTensorType(sparse.tensor);
   for (const AffineExpr level : type.getExpandedDimToLvl().getResults())
     for (const unsigned dimension : llvm::seq(sparse.map.getNumResults()))
@@ -131,9 +131,23 @@ Int Operands::search(unsigned source, const Place& place) const {
                          })
                      .front());
   };
-  const Int first = evaluate(sparse.map.getResult(0), place);
-  Int begin = position(source, first);
-  Int end = position(source, first + 1);
+  const unsigned major = dimensions.front();
+  const Int first = evaluate(sparse.map.getResult(major), place);
+  const Int entries = word(layout.inputWords[source] + kSpargoEntriesWord);
+  const auto byPositions = [&] {
+    return Values{position(source, first), position(source, first + 1)};
+  };
+  const auto byBisection = [&] {
+    const Int begin = lowerBound(emitter.constant(0), entries, major, first);
+    return Values{begin, lowerBound(begin, entries, major, first + 1)};
+  };
+  const Int coordinates = word(layout.inputWords[source] + kSpargoSparseWords + major);
+  // An array of no entries has no address either.
+  const Value isGrouped = arith::AndIOp::create(emitter, equal(coordinates, emitter.constant(0)),
+                                                less(emitter.constant(0), entries));
+  const Values range =
+      type.isDenseLvl(0) ? byPositions() : emitter.branch(isGrouped, byPositions, byBisection);
+  Int begin = asInt(range[0]), end = asInt(range[1]);
   for (const unsigned dimension : llvm::drop_begin(dimensions)) {
     const Int wanted = evaluate(sparse.map.getResult(dimension), place);
     begin = lowerBound(begin, end, dimension, wanted);

@@ -105,6 +105,16 @@ bool haveSameLoops(AffineMap left, AffineMap right) {
          std::ranges::is_permutation(left.getResults(), right.getResults());
 }
 
+bool isMerge(const Schedule& schedule) {
+  const Cover& cover = schedule.newPattern->cover;
+  const auto isAligned = [&](unsigned source) {
+    return haveSameLoops(schedule.sources[source].map, schedule.sources[*schedule.driver].map);
+  };
+  return !cover.isNowhere() && !cover.isEverywhere() &&
+         llvm::all_of(cover.terms(),
+                      [&](SourceSet term) { return llvm::all_of(membersOf(term), isAligned); });
+}
+
 Loops loopsOf(AffineMap map) {
   return llvm::map_to_vector(llvm::seq(map.getNumResults()),
                              [&](unsigned result) { return map.getDimPosition(result); });
@@ -118,8 +128,8 @@ std::variant<Schedule, std::string> findSchedule(linalg::GenericOp op) {
     return *refusal;
   if (!isSparse(op.getResult(0).getType()))
     chooseDriver(schedule);
-  else if (!choosePattern(schedule))
-    return "it builds a new sparse pattern";
+  else if (Refusal refusal = choosePattern(schedule))
+    return *refusal;
   orderLoops(schedule);
   return schedule;
 }

@@ -21,12 +21,19 @@ struct Source {
   mlir::Value tensor;
   mlir::AffineMap map;
   bool isSparse = false;
+  bool hasValues = true;
 };
 
 /// Where an argument of the body comes from. With neither, it is absent or not read.
 struct Argument {
   std::optional<unsigned> source;
   mlir::Value uniform;  ///< The scalar of a linalg.fill.
+};
+
+/// The iterations at which the sources store entries as `cover` asks, seen along some loops.
+struct Iterations {
+  Cover cover;
+  Loops loops;
 };
 
 struct Schedule {
@@ -43,10 +50,11 @@ struct Schedule {
 
   std::optional<unsigned> driver;
   bool driverGivesItems = false;
-  /// Whether the driver's absent entries change the reduction, all in the same way.
-  bool countsAbsent = false;
-  /// Set for a driver that is yet to be made, as the union of the intersections of these sources.
-  llvm::SmallVector<llvm::SmallVector<unsigned>> mergedFrom;
+  /// If the driver's absent entries change the reduction, all in the same way: the loops along
+  /// which they are counted.
+  std::optional<Loops> countsAbsent;
+  /// Set for a driver that is yet to be made.
+  std::optional<Iterations> newPattern;
   /// Whether the sparse result keeps only some of the driver's entries.
   bool filters = false;
 
@@ -66,6 +74,9 @@ SourceSet sparseSources(const Schedule& schedule);
 
 /// Whether both maps have the same plain dimensions as results, in any order.
 bool haveSameLoops(mlir::AffineMap left, mlir::AffineMap right);
+
+/// Whether the new pattern is just unions and intersections of patterns over its own loops.
+bool isMerge(const Schedule& schedule);
 
 /// The loops of a map's results, which must all be plain dimensions.
 Loops loopsOf(mlir::AffineMap map);

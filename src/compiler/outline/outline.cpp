@@ -62,17 +62,22 @@ SmallVector<Operation*> opsForHostKernels(ModuleOp module) {
   return ops;
 }
 
+std::string reasonFor(Operation* op) {
+  if (const auto reason = op->getAttrOfType<StringAttr>(kReasonAttr))
+    return reason.str();
+  if (isa<sparse_tensor::PrintOp>(op))
+    return {};
+  return ("there is no device kernel for " + op->getName().getStringRef()).str();
+}
+
 void outline(Operation* op, SymbolTable& symbols) {
   HostKernel kernel = buildHostKernel(op);
   kernel.function.setPrivate();
   symbols.insert(kernel.function);
   OpBuilder builder(op);
-  const auto reason = op->getAttrOfType<StringAttr>(kReasonAttr);
-  auto call = HostCallOp::create(
-      builder, op->getLoc(), op->getResultTypes(), kernel.function.getName(), kernel.inputs,
-      kernel.written,
-      reason ? reason.str()
-             : ("there is no device kernel for " + op->getName().getStringRef()).str());
+  auto call =
+      HostCallOp::create(builder, op->getLoc(), op->getResultTypes(), kernel.function.getName(),
+                         kernel.inputs, kernel.written, reasonFor(op));
   op->replaceAllUsesWith(call);
   op->erase();
 }

@@ -114,7 +114,7 @@ Indexed buildIntermediate(OpBuilder& builder, Location location, const Indexed& 
   auto type =
       RankedTensorType::get(SmallVector<int64_t>(sizes.size(), ShapedType::kDynamic), element);
   if (left.sparse() && right.sparse())
-    type = compressedType(type, {0, 1}, /*denseFirst=*/true);
+    type = compressedType(type, {0, 1}, sparse_tensor::SparseTensorType(left.type()).isDenseLvl(0));
   result.tensor = tensor::EmptyOp::create(builder, location, type, sizes);
   ProductOp product = buildProduct(builder, location, left, right, result);
   overwriteOut(builder, product);

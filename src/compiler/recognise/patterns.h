@@ -12,6 +12,8 @@ inline constexpr llvm::StringLiteral kDense24Attr = "DENSE24";
 
 /// From linalg.generic to products.
 void addContractionPatterns(mlir::RewritePatternSet& patterns);
+/// From a sum over many factors to several over few.
+void addOrderingPatterns(mlir::RewritePatternSet& patterns);
 /// From a product and a mask on its result to a masked product.
 void addMaskPatterns(mlir::RewritePatternSet& patterns);
 /// From the ops that make a product's operands into the product.

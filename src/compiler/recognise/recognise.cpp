@@ -35,6 +35,7 @@ struct Recognise : impl::RecogniseBase<Recognise> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     addContractionPatterns(patterns);
+    addOrderingPatterns(patterns);
     addMaskPatterns(patterns);
     addFoldingPatterns(patterns);
     getContext().getLoadedDialect<SpargoDialect>()->getCanonicalizationPatterns(patterns);

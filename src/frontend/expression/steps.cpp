@@ -38,7 +38,7 @@ public:
 
   std::vector<Step> cut() && {
     Node value = statement_.value;
-    if (statement_.combiner == "add") {
+    if (statement_.combiner == "add" && !statement_.overStored) {
       sumTerms(value);
       // A sum that is the whole value needs no step to copy it.
       if (value.kind == Node::Kind::Access && !steps_.empty()) {
@@ -46,7 +46,8 @@ public:
         steps_.pop_back();
       }
     }
-    steps_.push_back({statement_.result.word.text, kept_, statement_.combiner, std::move(value)});
+    steps_.push_back({statement_.result.word.text, kept_, statement_.combiner, std::move(value),
+                      statement_.overStored});
     return std::move(steps_);
   }
 

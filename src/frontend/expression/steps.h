@@ -14,6 +14,7 @@ struct Step {
   std::vector<std::string> indices;
   std::string combiner;
   Node value;
+  bool overStored = false;  ///< As in a Statement.
 };
 
 /// The last step gives the statement's result.

@@ -35,6 +35,8 @@ struct Statement {
   /// The operation that combines the terms over indices that the result lacks.
   std::string combiner;
   Node value;
+  /// Whether there is a term only where all sparse operands store an entry.
+  bool overStored = false;
 
   /// An error that shows the text, with a caret under the column.
   template <typename... Parts>

@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 
+#include "compiler/stored_entries.h"
 #include "frontend/expression/arithmetic.h"
 #include "frontend/expression/formats.h"
 #include "frontend/expression/sizes.h"
@@ -145,6 +146,13 @@ private:
           value.operand.number};
       return widens && isHalf(element.number) ? arithmetic.apply({"f32"}, element) : element;
     });
+    OpBuilder inside(builder_.getContext());
+    inside.setInsertionPointToEnd(body.block.get());
+    for (const Input& input : body.inputs)
+      if (step.overStored && !input.tensor.operand.format.isDense())
+        body.term = {compiler::createWhereStored(inside, builder_.getLoc(), input.element,
+                                                 arithmetic.cast(body.term, body.term.number)),
+                     body.term.number};
     body.uncheckedExponents = arithmetic.uncheckedExponents();
     return body;
   }
@@ -162,14 +170,13 @@ private:
     const Element running{
         body.block->addArgument(getElementTypeOrSelf(out.value), builder_.getLoc()), number};
     Element yielded{arithmetic.cast(body.term, number), number};
-    if (reduces)
-      yielded = arithmetic.apply({step.combiner, step.value.word.column}, {running, yielded});
     auto inside = ImplicitLocOpBuilder(builder_.getLoc(), builder_.getContext());
     inside.setInsertionPointToEnd(body.block.get());
-    // Only matrices have a kernel that both merges patterns and drops entries.
-    const auto isSparse = [](const Input& input) { return !input.tensor.operand.format.isDense(); };
-    if (!reduces && !out.operand.format.isDense() && isComparison(step.value) &&
-        (loops.size() == 2 || llvm::count_if(body.inputs, isSparse) == 1))
+    if (reduces && step.overStored && step.combiner != "add")
+      yielded.value = combineStored(inside, step.combiner, running, yielded.value);
+    else if (reduces)
+      yielded = arithmetic.apply({step.combiner, step.value.word.column}, {running, yielded});
+    if (!reduces && !out.operand.format.isDense() && isComparison(step.value))
       yielded.value = keepIfTrue(inside, yielded.value);
     linalg::YieldOp::create(inside, yielded.value);
 
@@ -187,6 +194,21 @@ private:
     generic.getRegion().push_back(body.block.release());
     out.value = generic.getResult(0);
     return out;
+  }
+
+  /// Combines the term with the running value if it is present.
+  Value combineStored(ImplicitLocOpBuilder& inside, const std::string& combiner,
+                      const Element& running, Value term) {
+    const Value start = Scalars(builder_).constant(identityOf(combiner), running.number);
+    auto reduce = sparse_tensor::ReduceOp::create(inside, running.value, term, start);
+    const OpBuilder::InsertionGuard guard(inside);
+    Block* region = inside.createBlock(&reduce.getRegion(), {}, {term.getType(), term.getType()},
+                                       {inside.getLoc(), inside.getLoc()});
+    const Element both = arithmeticIn(region).apply(
+        {combiner},
+        {{region->getArgument(0), running.number}, {region->getArgument(1), running.number}});
+    sparse_tensor::YieldOp::create(inside, both.value);
+    return reduce;
   }
 
   Built destination(const Step& step, const Body& body, bool reduces) {

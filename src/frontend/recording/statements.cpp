@@ -61,7 +61,8 @@ Statement statementOf(const RecordedOp& op, std::span<Operand> operands) {
     operands.back().name = kResult;
   return {.result = accessOf(kResult, attributes.at(1).list()),
           .combiner = attributes.at(2).text(),
-          .value = nodeOf(attributes.at(0))};
+          .value = nodeOf(attributes.at(0)),
+          .overStored = attributes.at(4).integer() != 0};
 }
 
 /// The vector 0, 1, 2, ... of the length that a number gives. Fusion spares its memory.

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "runtime/abi/indexing_operations.h"
+#include "runtime/abi/join_operations.h"
 #include "runtime/abi/operation.h"
 #include "runtime/abi/product_operations.h"
 #include "runtime/abi/structure_operations.h"
@@ -17,6 +18,7 @@ namespace {
 auto makeTable() {
   const std::string product(Product::kFieldNames);
   const std::string withEpilogue = product + " bias bias_vector bias_dimension relu";
+  const std::string join(JoinFields::kFieldNames);
   return std::array{
       Operation::of<runSpmv>("spmv", withEpilogue + " dot_with"),
       Operation::of<runSpmm>("spmm", withEpilogue),
@@ -29,11 +31,12 @@ auto makeTable() {
       Operation::of<denseSolve>("dense_solve", "a b lower upper unit_diagonal"),
       Operation::of<runAttention>("attention",
                                   "mask a b values out scale_a alpha scale weighting divides "
-                                  "scale_by_mask transpose_a transpose_b transpose_values"),
+                                  "scale_by_mask transpose_a transpose_b transpose_values "
+                                  "weigh_by_mask"),
       Operation::of<runConvert>("convert", "source result"),
       Operation::of<runTranspose>("transpose", "source permutation result"),
-      Operation::of<runMergePatterns>("merge_patterns",
-                                      "left right intersect transpose_left transpose_right result"),
+      Operation::of<runPattern>("pattern", join + " result"),
+      Operation::of<runTerms>("terms", join + " groups from"),
       Operation::of<runFilter>("filter", "source keep result"),
       Operation::of<runEntries>("entries", "source on_host vectors"),
       Operation::of<runSlice>("slice", "source offsets sizes strides borrows result"),

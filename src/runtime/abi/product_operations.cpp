@@ -85,7 +85,7 @@ Tensor runGemm(Context& context, Product&& product) {
 Tensor runAttention(Context& context, const Tensor& mask, const Tensor& a, const Tensor& b,
                     const Tensor& values, Tensor out, OptionalScalar scaleA, OptionalScalar alpha,
                     OptionalScalar scale, Weighting weighting, bool divides, bool scaleByMask,
-                    bool transposeA, bool transposeB, bool transposeValues) {
+                    bool transposeA, bool transposeB, bool transposeValues, bool weighByMask) {
   const auto real = [](OptionalScalar number) { return number.value_or(1).as<double>(); };
   return attention(context, mask, {a, transposeA}, {b, transposeB}, {values, transposeValues},
                    std::move(out),
@@ -94,7 +94,8 @@ Tensor runAttention(Context& context, const Tensor& mask, const Tensor& a, const
                     .scaleByMask = scaleByMask,
                     .scale = real(scale),
                     .divides = divides,
-                    .weighting = weighting});
+                    .weighting = weighting,
+                    .weighByMask = weighByMask});
 }
 
 }  // namespace spargo::abi

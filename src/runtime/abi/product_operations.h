@@ -40,6 +40,6 @@ Tensor runGemm(Context& context, Product&& product);
 Tensor runAttention(Context& context, const Tensor& mask, const Tensor& a, const Tensor& b,
                     const Tensor& values, Tensor out, OptionalScalar scaleA, OptionalScalar alpha,
                     OptionalScalar scale, Weighting weighting, bool divides, bool scaleByMask,
-                    bool transposeA, bool transposeB, bool transposeValues);
+                    bool transposeA, bool transposeB, bool transposeValues, bool weighByMask);
 
 }  // namespace spargo::abi

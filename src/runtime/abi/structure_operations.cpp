@@ -1,10 +1,7 @@
 #include "runtime/abi/structure_operations.h"
 
-#include "runtime/ops/dense/fill.h"
 #include "runtime/ops/structure/convert.h"
-#include "runtime/ops/structure/csr_view.h"
 #include "runtime/ops/structure/filter.h"
-#include "runtime/ops/structure/merge.h"
 #include "support/abi_types.h"
 
 namespace spargo::abi {
@@ -29,22 +26,6 @@ Tensor runTranspose(Context& context, const Tensor& source,
   Tensor turned = transpose(context, source, permutation, formatOf(result.type));
   checkShape(turned, result.type);
   return turned;
-}
-
-Tensor runMergePatterns(Context& context, const Tensor& left, const Tensor& right, bool intersect,
-                        bool transposeLeft, bool transposeRight, ResultType result) {
-  const PatternRef first = csrView(context, left.pattern(), transposeLeft).pattern;
-  const PatternRef second = csrView(context, right.pattern(), transposeRight).pattern;
-  const MergeKind kind = intersect ? MergeKind::Intersection : MergeKind::Union;
-  const PatternRef merged =
-      first == second ? first : mergePatterns(context, first, second, kind).pattern;
-  const ElementType element = elementOf(result.type);
-  const Format format = formatOf(result.type);
-  // A structured pattern is made of the nonzeros. No other depends on the values.
-  BufferRef values = format.isStructured()
-                         ? onesTensor(element, {merged->entries()}, Format::dense()).values()
-                         : nullptr;
-  return convert(context, {element, merged, std::move(values)}, format);
 }
 
 Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, ResultType result) {

@@ -10,10 +10,6 @@ Tensor runConvert(Context& context, const Tensor& source, ResultType result);
 Tensor runTranspose(Context& context, const Tensor& source,
                     const std::vector<std::int32_t>& permutation, ResultType result);
 
-/// A matrix of undefined values, with the entries that either operand stores, or both do.
-Tensor runMergePatterns(Context& context, const Tensor& left, const Tensor& right, bool intersect,
-                        bool transposeLeft, bool transposeRight, ResultType result);
-
 Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, ResultType result);
 
 /// Fails unless the tensor has the type's rank and static sizes.

@@ -21,15 +21,18 @@ public:
   void bindSparse(const Tensor& tensor, const SpargoKernelInput& input, bool isDriver) {
     Context& context = launch_.context;
     const bool sameEntries = input.followsDriver && tensor.pattern() == launch_.driverPattern;
-    const EntryView view =
-        sameEntries ? *launch_.driver : EntryView(context, tensor.pattern(), std::array{0});
+    const std::int32_t major = tensor.format().levels.front().dimension;
+    const EntryView view = sameEntries
+                               ? *launch_.driver
+                               : EntryView::sortedBy(context, tensor.pattern(), std::array{major});
     const bool searched = !sameEntries;
     keep(input.readsValues ? view.values(context, tensor, tensor.type()) : nullptr);
     *next_++ = view.wideIndices();
     *next_++ = view.entries();
     keep(searched || (isDriver && launch_.kernel.driverGivesItems) ? view.positions() : nullptr);
     for (std::int32_t dimension = 0; std::cmp_less(dimension, tensor.rank()); ++dimension) {
-      const bool read = (searched || isDriver) && (input.coordinateMask >> dimension & 1) != 0;
+      const bool read = searched ? dimension != major || !view.isGrouped()
+                                 : isDriver && (input.coordinateMask >> dimension & 1) != 0;
       keep(read ? view.coordinates(context, dimension) : nullptr);
     }
   }

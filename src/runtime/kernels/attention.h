@@ -22,6 +22,7 @@ struct Scoring {
   T scale = 1;
   bool divides = false;  ///< By `scale`, which otherwise multiplies.
   Weighting weighting = Weighting::Score;
+  bool weighByMask = false;
 
   template <typename To>
   Scoring<To> as() const {
@@ -30,12 +31,17 @@ struct Scoring {
             scaleByMask,
             static_cast<To>(scale),
             divides,
-            weighting};
+            weighting,
+            weighByMask};
   }
 
   SPARGO_HOST_DEVICE T score(T dot, T mask) const {
-    const T sampled = alpha * dot * mask;
+    const T sampled = alpha * dot * (scaleByMask ? mask : T{1});
     return divides ? sampled / scale : sampled * scale;
+  }
+
+  SPARGO_HOST_DEVICE T weigh(T weight, T mask) const {
+    return weighByMask ? mask * weight : weight;
   }
 };
 

@@ -6,6 +6,8 @@
 
 #CSR = #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed) }>
 !s = tensor<?x?xf32, #CSR>
+!rows = tensor<?xi1, #sparse_tensor.encoding<{ map = (i) -> (i : compressed) }>>
+!terms = tensor<?x?x?xi1, #sparse_tensor.encoding<{ map = (g, i, j) -> (g : compressed, i : compressed, j : compressed) }>>
 !m = tensor<?x?xf32>
 !v = tensor<?xf32>
 
@@ -33,8 +35,15 @@ func.func @products(%s: !s, %m: !m, %v: !v, %k: f32) {
       bias_vector(%v : !v) dot_with(%v : !v -> tensor<f32>) {relu}
   // CHECK: spargo.attention softmax ins({{.*}}) scale(%arg3 : f32) {divides}
   %10 = spargo.attention softmax ins(%s, %m, %m, %m : !s, !m, !m, !m) outs(%m : !m) scale(%k : f32) {divides}
-  // CHECK: spargo.merge_patterns %arg0, %arg0 {intersect}
-  %11 = spargo.merge_patterns %s, %s {intersect} : (!s, !s) -> !s
+  %n = arith.constant 4 : index
+  %first = arith.constant 0 : i64
+  // CHECK: %[[ROWS:.*]] = spargo.pattern(%arg0) [%c4, %c4] {cover = array<i64: 1>
+  %rows = spargo.pattern (%s) [%n, %n]
+      {indices = array<i64: 1, 0, 0, 0, 1, 0>, cover = array<i64: 1>, loops = array<i32: 0>} : (!s) -> !rows
+  // CHECK: spargo.terms(%arg0) [%c4, %c4] by %[[ROWS]] : {{.*}} from %c0_i64
+  %terms, %next = spargo.terms (%s) [%n, %n] by %rows : !rows from %first
+      {indices = array<i64: 1, 0, 0, 0, 1, 0>, cover = array<i64: 1>, loops = array<i32: 0, 1>}
+      : (!s) -> (!terms, tensor<i64>)
   // CHECK: spargo.entries %arg2
   %places, %values = spargo.entries %v : !v -> tensor<?xindex>, !v
   return

@@ -1,13 +1,21 @@
 // RUN: spargo explain %s | FileCheck %s
 
 #CSR = #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed) }>
+#ij = affine_map<(i, j) -> (i, j)>
 !s = tensor<?x?xf32, #CSR>
 !v = tensor<?xf32>
 
-func.func @absent_entries_become_ones(%a: !s) -> !s {
-  // CHECK: host_reasons.mlir:[[@LINE+1]]:{{.*}} host {{ *}}it builds a new sparse pattern
-  %r = linalg.exp ins(%a : !s) outs(%a : !s) -> !s
-  return %r : !s
+func.func @two_patterns(%a: !s) -> (!s, !s) {
+  // CHECK: host_reasons.mlir:[[@LINE+1]]:{{.*}} host {{ *}}its sparse results have different patterns; it runs on dense copies
+  %r:2 = linalg.generic {indexing_maps = [#ij, #ij, #ij], iterator_types = ["parallel", "parallel"]}
+      ins(%a : !s) outs(%a, %a : !s, !s) {
+  ^bb0(%entry: f32, %first: f32, %second: f32):
+    %power = math.exp %entry : f32
+    linalg.yield %entry, %power : f32, f32
+  } -> (!s, !s)
+  // CHECK-NOT: sparse_tensor.print
+  sparse_tensor.print %r#0 : !s
+  return %r#0, %r#1 : !s, !s
 }
 
 func.func @recurrence(%x: !v, %start: tensor<f32>) -> tensor<f32> {

@@ -46,8 +46,7 @@ func.func @total(%x: !v, %start: tensor<f32>) -> tensor<f32> {
 
 // The body stands once for 32-bit indices and once for any, not once for each set of present operands.
 // CHECK-LABEL: @product_plus_term
-// CHECK: %[[BOTH:.*]] = spargo.merge_patterns %arg0, %arg1 {intersect}
-// CHECK: %[[ALL:.*]] = spargo.merge_patterns %[[BOTH]], %arg2 :
+// CHECK: %[[ALL:.*]] = spargo.pattern(%arg0, %arg1, %arg2) {{.*}}cover = array<i64: 3, 4>
 // CHECK: spargo.launch "a map over a merged pattern"(%arg0, %arg1, %arg2, %[[ALL]])
 // CHECK-COUNT-2: math.tanh
 // CHECK-NOT: math.tanh

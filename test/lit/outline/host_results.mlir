@@ -51,7 +51,7 @@ func.func @shifted(%x: tensor<4xf32, #Vector>) -> !sv {
   return %r : !sv
 }
 
-// RUN: %{fails} 1 %{run} complement zeros ones | grep 'no loops over the stored entries are known'
+// RUN: %{run} complement zeros ones | grep -F '3 entries = [1, 1, 1]'
 func.func @complement(%mask: !sv, %x: !v) -> !sv {
   %one = arith.constant 1.0 : f32
   %none = tensor.empty() : !sv

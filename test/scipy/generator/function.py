@@ -47,6 +47,10 @@ class Block:
 
 
 class Function:
+    scale = 1
+    tensor_ops = None
+    """If not all ops may be drawn, the weights of those that may."""
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
@@ -155,10 +159,21 @@ class Function:
             return self.parameter(Type(INDEX), number)
         return self.constant(INDEX, number)
 
+    def position(self, number):
+        """An index into a tensor, or a size."""
+        return self.index(number)
+
+    def scaled(self, numbers):
+        return [int(number) * self.scale for number in numbers]
+
+    def returned(self, value):
+        """What the program returns to have this value checked."""
+        return [value]
+
     def empty(self, type_):
         """Dense, its contents are undefined and must not be read."""
         open_sizes = [n for n, static in zip(type_.shape, type_.static, strict=True) if not static]
-        sizes = ", ".join(str(self.index(n)) for n in open_sizes)
+        sizes = ", ".join(str(self.position(n)) for n in open_sizes)
         value = self.define(
             type_, f"tensor.empty({sizes}) : {type_}", lambda: np.zeros(type_.shape)
         )

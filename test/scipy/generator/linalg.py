@@ -11,11 +11,11 @@ from .operands import Indexed
 
 # For each rank of the result, the factors' loops. Capitals mark a factor that is sparse.
 PRODUCTS = {
-    0: ["p p", "p p", "P p", "PQ PQ", "p PQ q"],
-    1: ["IP p"] * 6 + ["IP P", "ip p", "IP PQ q", "IP ip", "IPQ p q"],
+    0: ["p p", "p p", "P p", "PQ PQ", "p PQ q", "PQ QR RP", "p PQ QR r"],
+    1: ["IP p"] * 6 + ["IP P", "ip p", "IP PQ q", "IP ip", "IPQ p q", "IP PQ QI"],
     2: ["IP pj", "ip PJ", "IP PJ", "IJ ip pj"] * 3
-    + ["ip pj", "ip pj", "IJ IP PJ", "IP PQ QJ", "IP pq qj", "IJP p", "IPQ pj qj"],
-    3: ["IJP pk", "IJP ipk"],
+    + ["ip pj", "ip pj", "IJ IP PJ", "IP PQ QJ", "IP pq qj", "IJP p", "IPQ pj qj", "IP p PJ"],
+    3: ["IJP pk", "IJP ipk", "IJ ikp jkp"],
 }
 NAMED = {"p p ": "dot", "ip p i": "matvec", "p pi i": "vecmat", "ip pj ij": "matmul"}
 
@@ -23,7 +23,8 @@ NAMED = {"p p ": "dot", "ip p i": "matvec", "p pi i": "vecmat", "ip pj ij": "mat
 def spread(function, tensor, loops, sizes):
     """The tensor's contents with one axis for each loop."""
     present = "".join(loop for loop in loops if loop in tensor.loops)
-    array = np.einsum(f"{tensor.loops}->{present}", function.contents[tensor.value])
+    array = tensor.along_loops(function.contents[tensor.value], sizes)
+    array = np.einsum(f"{tensor.loops}->{present}", array)
     array = array.reshape([sizes[loop] if loop in present else 1 for loop in loops])
     return np.broadcast_to(array, [sizes[loop] for loop in loops])
 
@@ -50,7 +51,7 @@ class Nest:
 
     def maps(self):
         loops = ", ".join(self.loops)
-        maps = (f"affine_map<({loops}) -> ({', '.join(t.loops)})>" for t in [*self.ins, self.out])
+        maps = (f"affine_map<({loops}) -> ({t.index_text()})>" for t in [*self.ins, self.out])
         return f"indexing_maps = [{', '.join(maps)}]"
 
     def operands(self):
@@ -68,14 +69,20 @@ class Nest:
             + "}"
         )
 
+    def elements(self):
+        """Each operand's contents over all the loops, and the axes that are reduced."""
+        reduced = [loop for loop in self.loops if loop not in self.out.loops]
+        loops, tensors = [*reduced, *self.out.loops], [*self.ins, self.out]
+        return [spread(self.function, t, loops, self.sizes) for t in tensors], tuple(
+            range(len(reduced))
+        )
+
     def define(self, text, term, combine=None):
         """The result is `term`, or with `combine` that of `outs` and all the terms."""
         function, out, type_ = self.function, self.out, self.out.value.type
-        reduced = [loop for loop in self.loops if loop not in out.loops]
-        loops, axes = [*reduced, *out.loops], tuple(range(len(reduced)))
 
         def evaluate():
-            elements = [spread(function, t, loops, self.sizes) for t in [*self.ins, out]]
+            elements, axes = self.elements()
             terms = np.broadcast_to(term.evaluate(elements), elements[-1].shape)
             old = function.contents[out.value]
             if combine is None:
@@ -90,7 +97,7 @@ class Nest:
 
 
 def loop_sizes(function, type_):
-    sizes = {loop: function.random.choice(function.sizes) for loop in "pq"}
+    sizes = {loop: function.random.choice(function.sizes) for loop in "pqr"}
     return sizes | dict(zip("ijk", type_.shape, strict=False))
 
 
@@ -127,6 +134,8 @@ def product(function, type_):
 
 def accumulate(nest, term, combine):
     function, body = nest.function, nest.body
+    # Where the arrays leave out absent entries, an extreme would miss those zeros.
+    combine = combine or (np.subtract if function.scale > 1 else None)
     combine = combine or function.random.choice(
         [meaning for meaning in meanings_for(body.element, 2) if meaning is not np.multiply]
     )

@@ -16,6 +16,38 @@ class Indexed:
     value: Value
     loops: str
 
+    def index_text(self):
+        return ", ".join(self.loops)
+
+    def along_loops(self, array, sizes):
+        """The contents with one axis for each letter."""
+        return array
+
+
+@dataclass
+class Window(Indexed):
+    """`indices` has for each dimension a factor for some of the loops, and an offset."""
+
+    indices: list
+    scale: int
+
+    def index_text(self):
+        return ", ".join(
+            " + ".join(
+                [*(f"{loop} * {n}" for loop, n in factors.items()), str(offset * self.scale)]
+            )
+            for factors, offset in self.indices
+        )
+
+    def along_loops(self, array, sizes):
+        grids = dict(zip(self.loops, np.indices([sizes[loop] for loop in self.loops]), strict=True))
+        return array[
+            tuple(
+                offset + sum(n * grids[loop] for loop, n in factors.items())
+                for factors, offset in self.indices
+            )
+        ]
+
 
 def operand(function, element, loops, sizes, sparse, plain=False):
     """A tensor over these loops. Unless `plain`, in any order and perhaps of a narrower type."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import linalg, operands, storage
+from . import joins, linalg, operands, storage
 from .body import Body, meanings_for, op_for
 from .function import Function, Unfit, Value
 from .types import INDEX, TWO_OF_FOUR, Element, Type
@@ -16,13 +16,20 @@ TENSOR_OPS = {
     linalg.named_elementwise: 2,
     linalg.sampled_in_place: 2,
     linalg.by_pattern: 1,
+    joins.semiring_product: 2,
+    joins.convolution: 2,
+    joins.shifted_and_broadcast: 2,
     storage.conversion: 2,
     storage.transposition: 2,
     storage.insertion: 1,
-    storage.slicing: 0.4,
-    storage.concatenation: 0.4,
-    storage.padding: 0.3,
-    storage.reshaping: 0.4,
+    storage.slicing: 0.7,
+    storage.slice_insertion: 0.7,
+    storage.concatenation: 0.7,
+    storage.padding: 0.7,
+    storage.reshaping: 0.7,
+    storage.gathering: 0.7,
+    storage.scattering: 0.7,
+    storage.generation: 0.7,
 }
 BOOLEAN = Type(Element("i1", "int", 1, 1))
 DEEPEST = 2
@@ -43,11 +50,13 @@ def random_type(function):
     known = [type_ for type_ in known if type_.encoding != TWO_OF_FOUR]
     if known and function.chance(0.5):
         return function.recent(known)
-    rank = function.random.choices([None, 0, 1, 2, 3], [1, 3, 6, 9, 0.5])[0]
+    rank = function.random.choices([None, 0, 1, 2, 3], [1, 3, 6, 9, 1.5])[0]
     if rank is None:
         return Type(function.element)
     shape = function.random.choices(function.sizes, k=rank)
-    return function.tensor_type(function.element, shape, function.chance(0.45 if rank > 1 else 0.1))
+    return function.tensor_type(
+        function.element, shape, function.chance(0.45 if rank > 1 else 0.25)
+    )
 
 
 def arithmetic(function, type_):
@@ -59,7 +68,9 @@ def arithmetic(function, type_):
 
 
 def compute(function, type_):
-    ops = TENSOR_OPS if type_.shape is not None else {arithmetic: 2, storage.extraction: 1}
+    ops = function.tensor_ops or TENSOR_OPS
+    if type_.shape is None:
+        ops = {arithmetic: 2, storage.extraction: 1}
     choose = function.random.choices
     return function.attempt(lambda: choose(list(ops), list(ops.values()))[0](function, type_))
 
@@ -153,8 +164,8 @@ def loop(function, types, depth):
     return results
 
 
-def generate(seed):
-    function, steps = Function(seed), []
+def generate(seed, kind=Function):
+    function, steps = kind(seed), []
     try:
         for _ in range(function.random.randint(2, 7)):
             steps.append(add_step(function, 0))
@@ -168,7 +179,8 @@ def generate(seed):
     made = dict.fromkeys(value for values in steps for value in values)
     results = [v for v in made if words.count(v.name) == 1 or function.chance(0.2)]
     results += [value for value in function.parameters if function.chance(0.1)]
-    results = results or list(made)
+    results = [part for value in results or made for part in function.returned(value)]
+    body = function.blocks[0].text()
 
     name, types = f"seed{seed}", listed(value.type for value in results)
     parameters = listed(f"{value}: {value.type}" for value in function.parameters)

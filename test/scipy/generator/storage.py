@@ -8,6 +8,7 @@ import numpy as np
 from . import operands
 from .function import Unfit
 from .linalg import loop_sizes, result_loops
+from .types import INDEX, Type
 
 
 def source_like(function, type_, loops=None):
@@ -49,7 +50,7 @@ def random_place(function, shape):
     if 0 in shape:
         raise Unfit
     place = tuple(function.random.randrange(size) for size in shape)
-    return place, ", ".join(str(function.index(n)) for n in place)
+    return place, ", ".join(str(function.position(n)) for n in place)
 
 
 def insertion(function, type_):
@@ -75,7 +76,11 @@ def static_tensor(function, element, shape):
 def rearranged(function, type_, text_for, evaluate):
     """Defines a value with static sizes in any format, and converts it to the type."""
     made = static_tensor(function, type_.element, type_.shape)
-    value = cast(function, function.define(made, text_for(made), evaluate), type_.static)
+    return converted(function, function.define(made, text_for(made), evaluate), type_)
+
+
+def converted(function, value, type_):
+    value = cast(function, value, type_.static)
     text = f"sparse_tensor.convert {value} : {value.type} to {type_}"
     return function.define(type_, text, lambda: function.contents[value])
 
@@ -88,9 +93,102 @@ def slicing(function, type_):
     parts = tuple(map(lambda o, n, s: slice(o, o + n * s, s), offsets, type_.shape, steps))
     whole = function.tensor_type(type_.element, [p.stop for p in parts], function.chance(0.5))
     source = operands.of_type(function, whole)
-    text = f"tensor.extract_slice {source}{offsets} {list(type_.shape)} {steps} : {whole} to"
+    box = f"{function.scaled(offsets)} {function.scaled(type_.shape)} {steps}"
+    text = f"tensor.extract_slice {source}{box} : {whole} to"
     return rearranged(
         function, type_, lambda made: f"{text} {made}", lambda: function.contents[source][parts]
+    )
+
+
+def slice_insertion(function, type_):
+    if not type_.shape or 0 in type_.shape:
+        raise Unfit
+    random = function.random
+    offsets = [random.randrange(size) for size in type_.shape]
+    steps = [random.randint(1, 2) for _ in type_.shape]
+    shape = [(size - o) // s for size, o, s in zip(type_.shape, offsets, steps, strict=True)]
+    if 0 in shape:
+        raise Unfit
+    parts = tuple(map(lambda o, n, s: slice(o, o + n * s, s), offsets, shape, steps))
+    part = operands.of_type(function, static_tensor(function, type_.element, shape))
+    whole = operands.of_type(function, type_)
+
+    def evaluate():
+        array = function.contents[whole] + 0 * function.contents[part].sum()
+        array[parts] = function.contents[part]
+        return array
+
+    box = f"{function.scaled(offsets)} {function.scaled(shape)} {steps}"
+    text = f"tensor.insert_slice {part} into {whole}{box} : {part.type} into {type_}"
+    return function.define(type_, text, evaluate)
+
+
+def resizable(function, element, shape):
+    """MLIR wants one encoding for both sides of a gather or a scatter, whatever their rows."""
+    type_ = static_tensor(function, element, shape)
+    if (
+        "floordiv" in type_.encoding
+        or "Width = 8" in type_.encoding
+        or "Width = 16" in type_.encoding
+    ):
+        raise Unfit
+    return type_
+
+
+def row_numbers(function, rows):
+    type_ = Type(INDEX, (len(rows), 1), (True, True))
+    text = f"arith.constant dense<{[[row] for row in rows]}> : {type_}"
+    value = function.define(type_, text, lambda: np.reshape(rows, type_.shape))
+    function.blocks[-1].values.remove(value)
+    return value
+
+
+def gathering(function, type_):
+    if not type_.shape or 0 in type_.shape:
+        raise Unfit
+    count, *rest = type_.shape
+    shape = [function.random.randint(1, 9), *rest]
+    source = operands.of_type(function, resizable(function, type_.element, shape))
+    rows = function.random.choices(range(shape[0]), k=count)
+    numbers = row_numbers(function, rows)
+    text = f"tensor.gather {source}[{numbers}] gather_dims([0]) : ({source.type}, {numbers.type})"
+    made = replace(source.type, shape=type_.shape)
+    value = function.define(made, f"{text} -> {made}", lambda: function.contents[source][rows])
+    return converted(function, value, type_)
+
+
+def scattering(function, type_):
+    if not type_.shape or 0 in type_.shape:
+        raise Unfit
+    count, *rest = type_.shape
+    rows = function.random.sample(range(count), function.random.randint(1, count))
+    whole = operands.of_type(function, resizable(function, type_.element, type_.shape))
+    part = operands.of_type(function, replace(whole.type, shape=(len(rows), *rest)))
+    numbers = row_numbers(function, rows)
+
+    def evaluate():
+        array = function.contents[whole] + 0 * function.contents[part].sum()
+        array[rows] = function.contents[part]
+        return array
+
+    text = (
+        f"tensor.scatter {part} into {whole}[{numbers}] scatter_dims([0]) unique"
+        f" : ({part.type}, {whole.type}, {numbers.type}) -> {whole.type}"
+    )
+    return converted(function, function.define(whole.type, text, evaluate), type_)
+
+
+def generation(function, type_):
+    element = type_.element
+    if not type_.shape or element.kind != "int":
+        raise Unfit
+    names = [function.name() for _ in type_.shape]
+    axis, number = function.random.randrange(len(names)), function.name()
+    text = f"tensor.generate {{\n^bb0({', '.join(f'{name}: index' for name in names)}):\n"
+    text += f"  {number} = arith.index_cast {names[axis]} : index to {element}\n"
+    text += f"  tensor.yield {number} : {element}\n}} :"
+    return rearranged(
+        function, type_, lambda made: f"{text} {made}", lambda: 1.0 * np.indices(type_.shape)[axis]
     )
 
 
@@ -124,9 +222,13 @@ def concatenation(function, type_):
 def padding(function, type_):
     _, kept, _ = parts_of(function, type_)
     source = operands.of_type(function, static_tensor(function, type_.element, kept))
-    fill, low = operands.number(function, type_.element), np.subtract(type_.shape, kept).tolist()
+    low, zero = np.subtract(type_.shape, kept), function.constant(type_.element, 0)
+    is_zero = function.scale > 1 or function.chance(0.4)
+    fill = zero if is_zero else operands.number(function, type_.element)
     indices = ", ".join(f"{function.name()}: index" for _ in kept)
-    text = f"tensor.pad {source} low{low} high{[0] * len(low)} {{\n^bb0({indices}):\n"
+    text = (
+        f"tensor.pad {source} low{function.scaled(low)} high{[0] * len(low)} {{\n^bb0({indices}):\n"
+    )
     text += f"  tensor.yield {fill} : {fill.type}\n}} : {source.type} to"
 
     def evaluate():

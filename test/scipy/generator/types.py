@@ -46,6 +46,7 @@ LEVELS = {
         "compressed compressed compressed",
         "dense compressed compressed",
         "dense dense compressed",
+        "dense compressed dense",
         "compressed(nonunique) singleton(nonunique) singleton",
     ],
 }
@@ -54,17 +55,23 @@ TWO_OF_FOUR = "map = (i, j) -> (i : dense, j floordiv 4 : dense, j mod 4 : struc
 
 @dataclass(frozen=True)
 class Type:
-    """Without a shape, a plain number. `static` says for each size whether the type states it."""
+    """Without a shape, a plain number. `static` says for each size whether the type states it.
+
+    In the program each size is `scale` times that of `shape`.
+    """
 
     element: Element
     shape: tuple | None = None
     static: tuple = ()
     encoding: str = ""
+    scale: int = 1
 
     def __str__(self):
         if self.shape is None:
             return str(self.element)
-        sizes = "".join(f"{n if s else '?'}x" for n, s in zip(self.shape, self.static, strict=True))
+        sizes = "".join(
+            f"{n * self.scale if s else '?'}x" for n, s in zip(self.shape, self.static, strict=True)
+        )
         return tensor_type(f"{sizes}{self.element}", self.encoding)
 
     def dense(self):

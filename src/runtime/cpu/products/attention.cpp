@@ -19,11 +19,13 @@ T dot(T scale, const T* left, const T* right, std::int64_t count) {
 }
 
 template <typename T>
-void normalise(std::vector<T>& scores, Weighting weighting) {
-  const T peak = weighting == Weighting::Softmax ? std::ranges::max(scores) : 0;
+void normalise(std::vector<T>& scores, const Scoring<T>& scoring, const T* mask) {
+  const T peak = scoring.weighting == Weighting::Softmax ? std::ranges::max(scores) : 0;
   T total = 0;
-  for (T& score : scores)
-    total += score = weighting == Weighting::Score ? score : std::exp(score - peak);
+  for (T& score : scores) {
+    const T weight = scoring.weighting == Weighting::Score ? score : std::exp(score - peak);
+    total += score = scoring.weigh(weight, mask ? *mask++ : 1);
+  }
   for (T& score : scores)
     score /= total;
 }
@@ -47,7 +49,7 @@ void attendAs(Context& context, const AttentionOperands& operands) {
                                             keys.values<T>() + columns[entry] * depth, depth),
                                         mask ? mask[entry] : 1));
       if (!weights.empty())
-        normalise(weights, scoring.weighting);
+        normalise(weights, scoring, mask ? mask + positions[row] : nullptr);
       T* out = address<T>(operands.out.values) + row * width;
       std::fill_n(out, width, 0);
       const Index* column = columns + positions[row];

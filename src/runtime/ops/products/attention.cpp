@@ -22,13 +22,13 @@ Tensor attention(Context& context, const Tensor& mask, Factor a, Factor b, Facto
     return out;
 
   const ProductTypes types(type, type, type);
-  const Tensor csr = scoring.scaleByMask
-                         ? csrFactor(context, {mask}, types)
-                         : Tensor(type, csrView(context, mask.pattern(), false).pattern);
+  const bool readsMask = scoring.scaleByMask || scoring.weighByMask;
+  const Tensor csr = readsMask ? csrFactor(context, {mask}, types)
+                               : Tensor(type, csrView(context, mask.pattern(), false).pattern);
   const std::array buffers = {denseValues(context, a, types), denseValues(context, b, types),
                               denseValues(context, values, types)};
   AttentionOperands operands{
-      .mask = scoring.scaleByMask ? csrOperand(context, csr) : csrOperand(context, *csr.pattern()),
+      .mask = readsMask ? csrOperand(context, csr) : csrOperand(context, *csr.pattern()),
       .queries = denseOperand(context, a, *buffers[0], types),
       .keys = denseOperand(context, b, *buffers[1], types).transposed(),
       .values = denseOperand(context, values, *buffers[2], types),

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/core/capture.h"
 #include "runtime/ops/products/csr_product.h"
 #include "runtime/ops/products/factors.h"
 #include "runtime/ops/products/products.h"
@@ -11,6 +12,7 @@
 #include "runtime/ops/structure/csr_view.h"
 #include "runtime/ops/structure/joint_patterns.h"
 #include "runtime/ops/structure/merge.h"
+#include "runtime/ops/structure/squeeze.h"
 
 namespace spargo {
 namespace {
@@ -113,11 +115,30 @@ Tensor addDense(Context& context, const Tensor& product, Scalar beta, const Tens
   return sum;
 }
 
-}  // namespace
+/// Calls `multiply(a, b, out)`: if the matrices are far larger than what they store, on those of
+/// their rows and columns that have entries.
+template <typename Multiply>
+Tensor withoutEmptyRows(Context& context, Factor a, Factor b, const Tensor& out, bool transposedOut,
+                        const Multiply& multiply) {
+  using structure::Squeeze;
+  const auto over = [](const Tensor& tensor, bool transposed, int rows, int columns) {
+    return Squeeze::Matrix{tensor, {transposed ? columns : rows, transposed ? rows : columns}};
+  };
+  const std::array matrices = {over(a.tensor, a.transposed, 0, 1),
+                               over(b.tensor, b.transposed, 1, 2), over(out, transposedOut, 0, 2)};
+  // Squeezing waits for the device, which a captured graph cannot.
+  if (!Squeeze::isNeeded(matrices) || Capture::underWay())
+    return multiply(a, b, out);
+  const Squeeze squeeze(context, matrices);
+  const Tensor left = squeeze.apply(matrices[0]), right = squeeze.apply(matrices[1]);
+  const Tensor product =
+      multiply(Factor{left, a.transposed, a.conjugated}, Factor{right, b.transposed, b.conjugated},
+               out.isSparse() ? squeeze.apply(matrices[2]) : out);
+  return out.isSparse() ? squeeze.undo({product, matrices[2].loops}, out.format()) : product;
+}
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): all products take `out` alike.
-Tensor spgemm(Context& context, Factor a, Factor b, Tensor out, const SpgemmOptions& options) {
-  checkOperands("spgemm", a, b, out, options.transposedOut);
+Tensor multiplyAndAdd(Context& context, Factor a, Factor b, const Tensor& out,
+                      const SpgemmOptions& options) {
   const ScaledFactors in(context, a, b, options);
   const RowFrame frame(context, out, options.transposedOut);
   const CsrProductOptions productOptions{options.alpha, chooseVendor(context.options(), options),
@@ -133,6 +154,26 @@ Tensor spgemm(Context& context, Factor a, Factor b, Tensor out, const SpgemmOpti
       addDense(context, product, options.beta, castValues(context, out, product.type())));
 }
 
+Tensor multiplyUnderMask(Context& context, Factor a, Factor b, const Tensor& mask,
+                         const ProductSpec& options) {
+  const ScaledFactors in(context, a, b, options);
+  const RowFrame frame(context, mask, options.transposedOut);
+  const Tensor weights = options.scaleMask ? scaled(context, mask, *options.scaleMask) : mask;
+  return frame.leave(multiplyCsrMasked(context, frame.first(in.a, in.b), frame.second(in.a, in.b),
+                                       frame.enter(weights), options.alpha));
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): all products take `out` alike.
+Tensor spgemm(Context& context, Factor a, Factor b, Tensor out, const SpgemmOptions& options) {
+  checkOperands("spgemm", a, b, out, options.transposedOut);
+  return withoutEmptyRows(context, a, b, out, options.transposedOut,
+                          [&](Factor left, Factor right, const Tensor& start) {
+                            return multiplyAndAdd(context, left, right, start, options);
+                          });
+}
+
 Tensor maskedSpgemm(Context& context, Factor a, Factor b, const Tensor& mask,
                     const ProductSpec& options) {
   checkOperands("masked spgemm", a, b, mask, options.transposedOut);
@@ -140,11 +181,10 @@ Tensor maskedSpgemm(Context& context, Factor a, Factor b, const Tensor& mask,
   if (context.options().kernels == KernelChoice::Vendor &&
       context.device().kind() == DeviceKind::Cuda)
     context.remark("cuSPARSE has no masked SpGEMM: fell back to Spargo's kernel");
-  const ScaledFactors in(context, a, b, options);
-  const RowFrame frame(context, mask, options.transposedOut);
-  const Tensor weights = options.scaleMask ? scaled(context, mask, *options.scaleMask) : mask;
-  return frame.leave(multiplyCsrMasked(context, frame.first(in.a, in.b), frame.second(in.a, in.b),
-                                       frame.enter(weights), options.alpha));
+  return withoutEmptyRows(context, a, b, mask, options.transposedOut,
+                          [&](Factor left, Factor right, const Tensor& wanted) {
+                            return multiplyUnderMask(context, left, right, wanted, options);
+                          });
 }
 
 }  // namespace spargo

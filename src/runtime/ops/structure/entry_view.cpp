@@ -22,7 +22,7 @@ struct Layout {
   ValueMap values;
 };
 
-/// The grouped dimensions, then the others as they are stored, which spares most sorts.
+/// The given dimensions, then the others as they are stored, which spares most sorts.
 Dimensions sortOrder(const Format& format, Dimensions grouped) {
   for (const Level& level : format.levels) {
     if (std::ranges::count(grouped, level.dimension) == 0)
@@ -36,14 +36,14 @@ bool isLoose(const Format& format) {
       format.levels, [](const Level& level) { return level.kind == LevelKind::LooseCompressed; });
 }
 
-Layout layOut(const IndexOps& ops, const Pattern& pattern, const Dimensions& grouped,
-              std::int32_t width) {
+Layout layOut(const IndexOps& ops, const Pattern& pattern, const Dimensions& sorted,
+              const Dimensions& grouped, std::int32_t width) {
   const Format& format = pattern.format();
-  if (grouped.empty() && !mayRepeat(format) && !isLoose(format)) {
+  if (sorted.empty() && !mayRepeat(format) && !isLoose(format)) {
     const Indices bounds = ops.add({Indices::iota(2), pattern.entries()}, 0, pattern.entries());
     return {ops.stored(bounds, width), pattern.entries(), ValueMap(pattern.entries())};
   }
-  const Dimensions order = sortOrder(format, grouped);
+  const Dimensions order = sortOrder(format, sorted);
   const Entries entries = entriesOf(ops, pattern);
   const DistinctEntries distinct = sortAndMerge(ops, permuted(entries.coordinates, order),
                                                 permuted(pattern.shape(), order), entries.sources);
@@ -64,11 +64,24 @@ struct EntryView::Grouping {
 };
 
 EntryView::EntryView(Context& context, PatternRef pattern, std::span<const std::int32_t> dimensions)
-    : pattern_(std::move(pattern)) {
-  const Dimensions grouped(dimensions.begin(), dimensions.end());
-  for (const std::int32_t dimension : grouped) {
+    : EntryView(context, std::move(pattern), dimensions, dimensions.size()) {}
+
+EntryView EntryView::sortedBy(Context& context, const PatternRef& pattern,
+                              std::span<const std::int32_t> dimensions) {
+  const Level& first = pattern->format().levels.front();
+  const bool groups = (first.kind == LevelKind::Dense && first.dimension == dimensions[0]) ||
+                      affordsPositions(pattern->shape()[dimensions[0]], pattern->entries());
+  return {context, pattern, dimensions, groups ? 1U : 0U};
+}
+
+EntryView::EntryView(Context& context, PatternRef pattern, std::span<const std::int32_t> dimensions,
+                     std::size_t groupCount)
+    : pattern_(std::move(pattern)), isGrouped_(groupCount > 0) {
+  const Dimensions sorted(dimensions.begin(), dimensions.end());
+  const Dimensions grouped(sorted.begin(), sorted.begin() + groupCount);
+  for (const std::int32_t dimension : sorted) {
     if (dimension < 0 || std::cmp_greater_equal(dimension, pattern_->shape().size()) ||
-        std::ranges::count(grouped, dimension) > 1)
+        std::ranges::count(sorted, dimension) > 1)
       fail(ErrorKind::Internal, "cannot group a ", describe(pattern_->shape()),
            " tensor by dimension ", dimension);
   }
@@ -81,11 +94,12 @@ EntryView::EntryView(Context& context, PatternRef pattern, std::span<const std::
     csr_ = csr->patternOr(pattern_);
   }
 
-  using Groupings = Kept<Dimensions, Grouping>;
+  using Groupings = Kept<std::pair<Dimensions, std::size_t>, Grouping>;
   const auto kept = pattern_->derived().obtain<Groupings>(width, [] { return Groupings{}; });
-  grouping_ = kept->obtain(grouped, [&]() -> Grouping {
+  const Dimensions order = sorted.empty() ? sorted : sortOrder(pattern_->format(), sorted);
+  grouping_ = kept->obtain({order, groupCount}, [&]() -> Grouping {
     if (!csr)
-      return {layOut(ops, *pattern_, grouped, width)};
+      return {layOut(ops, *pattern_, sorted, grouped, width)};
     return {{Indices::over(csr_->levels()[1].positions, width), csr_->entries(), csr->form.values},
             grouped[0]};
   });

@@ -16,7 +16,8 @@ constexpr std::size_t kMostKeptPatterns = 4;
 /// again. A Pattern holds its own results, so the first pattern of a chain x = x a would otherwise
 /// keep every later one alive.
 struct KeptPattern {
-  std::weak_ptr<const Pattern> second, third;
+  std::vector<std::weak_ptr<const Pattern>> partners;
+  std::vector<std::int64_t> recipe;
   Shape shape;
   Format format;
   std::vector<LevelStorage> levels;
@@ -35,6 +36,12 @@ std::shared_ptr<KeptPatterns> keptFor(Context& context, const JointKey& key) {
                                                         [] { return KeptPatterns(); });
 }
 
+std::vector<PatternRef> partnersOf(const JointKey& key) {
+  std::vector<PatternRef> partners = {key.second, key.third};
+  partners.insert(partners.end(), key.others.begin(), key.others.end());
+  return partners;
+}
+
 BufferRef adoptWhole(DeviceMemory memory) {
   const std::size_t bytes = memory.bytes();
   return Buffer::adopt(std::move(memory), bytes);
@@ -44,9 +51,15 @@ BufferRef adoptWhole(DeviceMemory memory) {
 
 std::optional<JointPattern> recall(Context& context, const JointKey& key) {
   const auto kept = keptFor(context, key);
-  kept->remove_if([](const auto& item) { return item.second.expired() || item.third.expired(); });
+  using Partner = std::weak_ptr<const Pattern>;
+  kept->remove_if([](const KeptPattern& item) {
+    return std::ranges::any_of(item.partners, [](const Partner& one) { return one.expired(); });
+  });
+  const std::vector<PatternRef> partners = partnersOf(key);
   const auto found = std::ranges::find_if(*kept, [&](const KeptPattern& item) {
-    return item.second.lock() == key.second && item.third.lock() == key.third;
+    return std::ranges::equal(item.partners, partners, {},
+                              [](const Partner& one) { return one.lock(); }) &&
+           item.recipe == key.recipe && (key.format.isDense() || item.format == key.format);
   });
   if (found == kept->end())
     return std::nullopt;
@@ -63,8 +76,15 @@ std::optional<JointPattern> recall(Context& context, const JointKey& key) {
 void remember(Context& context, const JointKey& key, const JointPattern& result) {
   const auto kept = keptFor(context, key);
   const Pattern& pattern = *result.pattern;
-  kept->push_front({key.second, key.third, pattern.shape(), pattern.format(), pattern.levels(),
-                    pattern.entries(), result.pattern, result});
+  const std::vector<PatternRef> partners = partnersOf(key);
+  kept->push_front({{partners.begin(), partners.end()},
+                    key.recipe,
+                    pattern.shape(),
+                    pattern.format(),
+                    pattern.levels(),
+                    pattern.entries(),
+                    result.pattern,
+                    result});
   kept->front().result.pattern.reset();
   if (kept->size() > kMostKeptPatterns)
     kept->pop_back();

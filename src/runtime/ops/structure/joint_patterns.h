@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "runtime/core/context.h"
 #include "runtime/core/tensor.h"
@@ -10,7 +11,7 @@
 
 namespace spargo {
 
-enum class Joint { Union, Intersection, Product, MaskedProduct };
+enum class Joint { Union, Intersection, Product, MaskedProduct, Pattern, Terms };
 
 struct JointPattern {
   PatternRef pattern;
@@ -23,6 +24,10 @@ struct JointKey {
   Joint joint;
   PatternRef first, second;
   PatternRef third = second;
+  // Those of a join have any number of patterns, and more that tells them apart.
+  std::vector<PatternRef> others;
+  std::vector<std::int64_t> recipe;
+  Format format;
 };
 
 /// What `remember` was given for this key, unless it has since made room for newer patterns or

@@ -140,7 +140,7 @@ __global__ __launch_bounds__(kBlockThreads, sizeof(T) == 4 ? 3 : 2) void attendP
     for (int step = kTeamLanes / 2; step > 0; step /= 2)
       peak = max(peak, valueOfPartner(peak, step));
     mean.raisePeak(peak, weighting);
-    const T weight = exists ? mean.weightOf(score, weighting) : 0;
+    const T weight = exists ? problem.scoring.weigh(mean.weightOf(score, weighting), mask) : 0;
     mean.total += weight;
 
 #pragma unroll 1

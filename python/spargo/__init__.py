@@ -6,6 +6,7 @@ from . import _openmp
 # isort: split
 from . import _native
 from . import linalg as linalg
+from . import sparse as sparse
 from ._core import handover as _handover
 from ._core.device import Stats as Stats
 from ._core.device import configure as configure

@@ -59,3 +59,45 @@ def test_compiles_and_runs_beside_other_compilers(order, device):
         theirs.append("assert torch.ones(10**6).sum() == 10**6")
     script = "\n".join(sum([ours, theirs][::order], []))
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("format", ["csr", "csc", "coo", "csr/64", "bsr:2x2"])
+def test_gives_cupy_a_sparse_matrix_without_the_host(rng, cupy, format):
+    matrix, x, made = sparse(rng), dense(rng, 8), []
+    a = spargo.asarray(matrix, format=format)
+    assert counts_during(lambda: made.append(a.to_cupy())).download_bytes < 100
+    np.testing.assert_array_equal((made[0] @ cupy.asarray(x)).get(), matrix @ x)
+    np.testing.assert_array_equal(cupy.asarray(a.data).get(), a.data.numpy())
+    expect(made[0] @ spargo.asarray(x), matrix @ x)
+
+
+def test_cupy_takes_a_dense_tensor_without_a_copy(rng, cupy):
+    array, made = dense(rng, (4, 3)), []
+    x = spargo.asarray(array) * 2
+    with cupy.cuda.Stream(non_blocking=True):
+        assert counts_during(lambda: made.append(cupy.asarray(x))).downloads == 0
+        column = cupy.asarray(x[:, 1])
+        assert column.data.ptr == made[0].data.ptr + 8 == cupy.from_dlpack(x).data.ptr + 8
+        column.fill(5)
+        x[0] += 1
+        array = 2 * array
+        array[:, 1] = 5
+        array[0] += 1
+        np.testing.assert_array_equal(made[0].get(), array)
+        np.testing.assert_array_equal(cupy.asarray(x[::-1]).get(), array[::-1])
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, spargo.jit], ids=["eager", "jit"])
+def test_a_write_reaches_cupys_array(cupy, wrap):
+    def update(x):
+        x += 1
+        x[1:] = x[:-1] * 3
+        x[[0]] = 7
+
+    theirs = cupy.arange(4.0)
+    wrap(update)(spargo.asarray(theirs))
+    assert theirs.tolist() == [7, 3, 6, 9]
+    spargo.jit(update)(theirs[1:])
+    assert theirs.tolist() == [7, 7, 12, 21]
+    with pytest.raises(TypeError, match="a write would not reach"):
+        spargo.jit(update)(theirs[::2])

@@ -19,7 +19,7 @@ from .foreign import is_array
 from .source import Explanation, Placement, Source
 from .tensor import Tensor
 from .trace import Trace, active
-from .views import View
+from .views import path_to
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -114,7 +114,7 @@ class Jit(Generic[P, R]):
             return function(*args, **kwargs)
 
         def convert(value: object) -> object:
-            root = value._root if type(value) is View else value
+            root = path_to(value)[0] if isinstance(value, Tensor) else value
             if type(root) is Tensor and not trace.is_guest(root):
                 trace.device_of_arguments = trace.likely_device = root._device
             elif is_array(value) and not isinstance(value, Tensor | np.generic):

@@ -17,6 +17,8 @@ class SparseArrays(NamedTuple):
 
 def take_apart(value: Any) -> SparseArrays | None:
     """None for anything that is not sparse."""
+    if type(value) is SparseArrays:
+        return value
     if is_torch(value):
         return None if str(value.layout) == "torch.strided" else _from_torch(value.detach())
     return _from_scipy(value) if is_scipy_like(value) else None

@@ -82,6 +82,8 @@ class Tensor:
     _value: int
     _root: Tensor
     _steps: tuple[Step, ...]
+    _is_matrix = False
+    """Whether it is of SciPy's older class, which stands for its `_root`."""
     __array_priority__ = 1000.0
 
     def __init__(
@@ -100,6 +102,10 @@ class Tensor:
     def _derived(self, borrows: bool = True) -> Tensor:
         """What a View now stands for."""
         return self
+
+    def _like(self, x: Tensor) -> Tensor:
+        """A sparse result, in the class that SciPy gives for this operand."""
+        return x
 
     @property
     def _type(self) -> TensorType:
@@ -155,6 +161,11 @@ class Tensor:
     real: Tensor
     imag: Tensor
     nonzero: Callable[[], tuple[Tensor, ...]]
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """sparse/_methods.py adds the members of SciPy's arrays."""
 
     __matmul__, __rmatmul__ = _binary("matmul")
     __add__, __radd__ = _binary("add")

@@ -117,7 +117,9 @@ def forget_views(root: Tensor) -> None:
 
 def path_to(tensor: Tensor) -> tuple[Tensor, tuple[Step, ...]]:
     """The tensor that holds the elements, and the steps from that."""
-    return (tensor._root, tensor._steps) if type(tensor) is View else (tensor, ())
+    if type(tensor) is View:
+        return tensor._root, tensor._steps
+    return path_to(tensor._root) if tensor._is_matrix else (tensor, ())
 
 
 def layout_of(tensor: Tensor, offset: int | None = None) -> Layout:

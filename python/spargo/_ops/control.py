@@ -182,6 +182,9 @@ def _is_rounded(given: Tensor, start: Tensor) -> bool:
 
 
 def _is_leaf(value: object) -> bool:
+    """A tensor of SciPy's older class stays as it is, since a program could not keep its class."""
+    if isinstance(value, Tensor):
+        return not value._is_matrix
     return type(value) in NUMBER_KINDS or is_array(value)
 
 

@@ -15,7 +15,7 @@ from .arguments import all_dense, can_hold, cast, deliver, dense, inexact, tenso
 from .formulas import FORMULAS
 from .mapping import is_sparse, map_elements, over_elements
 from .numbers import plain_number
-from .storage import copy
+from .storage import copy, without_zeros
 
 # fmt: off
 __all__ = [
@@ -105,9 +105,17 @@ def _unary(name: str, operation: str = "") -> Unary:
     return named
 
 
+def _as_scipys_sum(total: Tensor, a: Any, b: Any) -> Tensor:
+    """That of two sparse tensors stores no zero, so `(A - A.T).nnz` tells if A is symmetric."""
+    if not total._kind.is_sparse or total.format.startswith(("bsr", "2:4")):
+        return total
+    return without_zeros(total) if np.ndim(a) and np.ndim(b) else total
+
+
 def _binary(name: str, operation: str = "") -> Binary:
     operation = operation or name
     known: dict[tuple[Kind, Kind], Op] = {}
+    is_sum = operation in ("add", "sub")
 
     def function(
         a: Any, b: Any, out: Any = None, *, where: Any = True, dtype: _Dtype = None
@@ -117,13 +125,16 @@ def _binary(name: str, operation: str = "") -> Binary:
         left = a if isinstance(a, Tensor) and not a._kind.adapts else plain_number(operation, a, b)
         right = b if isinstance(b, Tensor) and not b._kind.adapts else plain_number(operation, b, a)
         if left is None or right is None:
-            return map_elements(name, operation, ["a", "b"], [a, b])
+            result = map_elements(name, operation, ["a", "b"], [a, b])
+            return _as_scipys_sum(result, a, b) if is_sum else result
         one, other, kinds = left._shape, right._shape, (left._kind, right._kind)
         if (one == other or not one or not other) and (op := known.get(kinds)) is not None:
-            result = apply_to_pair(op, left, right, one or other)
-            if result is not None:
-                return result
+            made = apply_to_pair(op, left, right, one or other)
+            if made is not None:
+                return made
         result = map_elements(name, operation, ["a", "b"], [a, b])
+        if is_sum and result._kind.is_sparse:
+            return _as_scipys_sum(result, a, b)
         if operation not in FORMULAS or not (is_sparse(a) or is_sparse(b)):
             known[kinds] = over_elements(operation, *kinds)
         return result

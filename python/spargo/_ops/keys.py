@@ -15,6 +15,7 @@ from .._core.trace import active
 from .._core.types import DENSE, Element, Shape
 from .._core.views import Step
 from . import structure
+from .shapes import broadcast_to
 from .steps import Permute, Pick, Reshape, reshaped, slice_step
 from .storage import convert
 from .structure import Count
@@ -41,8 +42,8 @@ def stretched(x: Tensor, shape: Shape) -> Tensor:
     """For a shape that `x` broadcasts to. A sparse tensor stays so."""
     if x._shape == shape:
         return x
-    if x.size == 1 and not x._kind.is_sparse:
-        return filled(x, shape, reshaped(x, ()) if x._shape else x, x._kind.element)
+    if not x._kind.is_sparse:
+        return broadcast_to(x, shape) if x._shape else filled(x, shape, x, x._kind.element)
     if x.ndim < len(shape):
         x = reshaped(x, (1,) * (len(shape) - x.ndim) + x._shape)
     for axis, size in enumerate(shape):

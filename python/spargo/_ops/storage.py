@@ -12,7 +12,10 @@ from .._core.trace import Tracer, active
 from .._core.types import DENSE, element_of
 from .._core.views import copy as copy
 from .._core.views import path_to
-from . import arguments
+from . import arguments, structure
+from .terms import at, compute, literal
+
+_IS_NONZERO = compute(("ne", at(0, [0]), literal(0)), [0])
 
 
 def asarray(
@@ -95,6 +98,12 @@ def convert(tensor: Tensor, format: str) -> Tensor:
         return apply(op_of("convert", format), [tensor], tensor.shape)
     device = tensor._device
     return adopt(device.context.convert(tensor._handle, format, tensor._stream()), device)
+
+
+def without_zeros(x: Tensor) -> Tensor:
+    """A sparse tensor's nonzeros. If it stores no zero, they keep its pattern and its plans."""
+    values = structure.stored_values(x, structure.ANY_LENGTH)
+    return structure.keep_entries(x, apply(_IS_NONZERO, [values], values.shape))
 
 
 def prune_2to4(weights: object) -> Tensor:

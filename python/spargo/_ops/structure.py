@@ -18,6 +18,10 @@ from .terms import at, compute, runtime_op
 Count = int | Tensor
 """An integer, or a scalar of which only the program knows the value."""
 
+ANY_LENGTH = 2
+"""For a vector of stored values that only elementwise ops will see, and `with_values` then take.
+Programs do not depend on sizes, so under `jit` this spares the wait for the true one."""
+
 _FOLDS = ("add", "mul", "min", "max", "last")
 _INDEX_TYPES = (Element.I32, Element.I64)
 

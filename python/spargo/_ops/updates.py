@@ -16,6 +16,7 @@ from .._core.types import DENSE, Element, Shape
 from .._core.views import Step, View, copy, path_to, views_of
 from .._core.writes import hand_views_to, require_writable, spare, store
 from . import indexing, structure  # noqa: F401
+from .arguments import can_hold
 from .elementwise import where
 from .keys import filled, parts_of, select, stretched
 from .steps import Pick, Reshape, Slice, extended, reshaped
@@ -81,7 +82,7 @@ def _value_for(x: Tensor, value: Any, shape: Shape) -> Tensor:
     return tensor if own == given else reshaped(tensor, own)
 
 
-def _is_same_view(value: object, x: Tensor, more: Sequence[Step]) -> bool:
+def is_same_view(value: object, x: Tensor, more: Sequence[Step]) -> bool:
     """As at the end of `x[a:b] += y`."""
     root, steps = path_to(x)
     if type(value) is not View or value._root is not root:
@@ -101,7 +102,7 @@ def set_item(x: Tensor, key: Any, value: Any) -> None:
         write(x, [], where(convert(mask, DENSE), _value_for(x, value, ()), x))
     else:
         steps, shape, _ = select(x, parts)
-        if not _is_same_view(value, x, steps):
+        if not is_same_view(value, x, steps):
             write(x, steps, stretched(convert(_value_for(x, value, shape), DENSE), shape))
 
 
@@ -155,8 +156,7 @@ def fold_at(x: Tensor, key: Any, values: Any, fold: str) -> None:
 
 
 def _require_castable(dtype: np.dtype[Any], x: Tensor) -> None:
-    own = np.float16 if x._kind.element.is_half else x.dtype
-    if dtype != x.dtype and not np.can_cast(dtype, own, "same_kind"):
+    if not can_hold(x.dtype, dtype):
         raise TypeError(
             f"cannot write a result of {dtype} to a tensor of {x.dtype} in place; write "
             f"`x = x + y` for a new tensor"

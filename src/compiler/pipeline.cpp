@@ -57,6 +57,8 @@ void fuse(OpPassManager& passes, const PipelineOptions& options) {
   passes.addPass(createFusePrepare());
   passes.addPass(createFuseAttention());
   passes.addPass(createFuseHalfSums());
+  if (options.forGpu)
+    passes.addPass(createFuseLoopControl());
   passes.addPass(createFuseDeviceScalars());
   passes.addPass(createFuseEpilogue());
   passes.addPass(createFuseElementwise());
@@ -66,8 +68,11 @@ void fuse(OpPassManager& passes, const PipelineOptions& options) {
 }
 
 void generate(OpPassManager& passes, const PipelineOptions& options) {
-  if (options.generateKernels)
-    passes.addPass(createGenerate({.forHost = options.forHost, .forGpu = options.forGpu}));
+  if (!options.generateKernels)
+    return;
+  passes.addPass(createGenerate({.forHost = options.forHost, .forGpu = options.forGpu}));
+  if (options.forGpu)
+    passes.addPass(createMarkLoops());
 }
 
 void outline(OpPassManager& passes, const PipelineOptions&) {

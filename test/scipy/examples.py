@@ -110,13 +110,14 @@ def per_step(spargo, name, *arguments, results):
     few, many = (
         run(spargo, name, *arguments, steps, results=results).stats for steps in (10, 1000)
     )
-    return {key: (many[key] - few[key]) / 990 for key in few if key != "device"}
+    added = {key: (many[key] - few[key]) / 990 for key in few if key != "device"}
+    return {**added, "on_gpu": few["device"].startswith("cuda")}
 
 
 def conjugate_gradients_stays_on_the_device(spargo):
     step = per_step(spargo, "conjugate_gradients", laplacian(150), "random", 0, results="dd")
     assert step["upload_bytes"] == 0, step
-    assert 1 <= step["launches"] <= 4, step
+    assert step["launches"] < 0.1 if step["on_gpu"] else 1 <= step["launches"] <= 4, step
     assert step["downloads"] <= 1 and step["download_bytes"] <= 8, step
     assert step["peak_device_bytes"] == 0, step
 

@@ -327,6 +327,15 @@ class Trace:
         self.updates.origins.clear()
         self.snapshots.clear()
         self._lifted.clear()
+        self._settle_guests()
+
+    def catch_up(self) -> None:
+        """Runs what has been recorded, so that each tensor serves code that is not traced."""
+        if source := self.run():
+            self.cuts.append((source, "{}:{}:1".format(*_caller())))
+        self._settle_guests()
+
+    def _settle_guests(self) -> None:
         for weak in self.guests.values():
             if (guest := weak()) is not None:
                 guest._handle, guest._loan = owned(guest)._handle, None

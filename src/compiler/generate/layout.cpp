@@ -42,7 +42,22 @@ int neededCoordinates(const Schedule& schedule) {
   return mask;
 }
 
-/// An input that the result can overwrite point by point: its own `outs` for choice.
+/// Whether a loop's body gets the result back on its next trip as `tensor`.
+bool comesBackAs(OpResult result, Value tensor) {
+  return llvm::any_of(result.getUses(), [&](OpOperand& use) {
+    const auto argument = dyn_cast<BlockArgument>(tensor);
+    if (!argument || !isa<scf::YieldOp>(use.getOwner()) ||
+        use.getOwner()->getBlock() != argument.getOwner())
+      return false;
+    auto loop = dyn_cast<scf::WhileOp>(use.getOwner()->getParentOp());
+    return loop ? loop.getConditionOp().getArgs()[argument.getArgNumber()] ==
+                      loop.getBeforeArguments()[use.getOperandNumber()]
+                : argument.getArgNumber() == use.getOperandNumber() + 1;
+  });
+}
+
+/// An input that the result can overwrite point by point. For choice it is its own `outs`, or else
+/// the state that it replaces, which then stays in one place from trip to trip.
 int findReusedInput(const Schedule& schedule, const Layout& layout, OpResult result) {
   linalg::GenericOp op = schedule.op;
   if (isSparse(result.getType()))
@@ -52,8 +67,12 @@ int findReusedInput(const Schedule& schedule, const Layout& layout, OpResult res
     const bool fits = !source.isSparse && source.map == op.getIndexingMapMatchingResult(result) &&
                       getElementTypeOrSelf(source.tensor) == getElementTypeOrSelf(result) &&
                       llvm::count(layout.inputs, source.tensor) == 1 && !layout.isReused(number);
-    const bool isOwn = source.tensor == op.getDpsInits()[result.getResultNumber()];
-    if (fits && (isOwn || (found < 0 && !llvm::is_contained(op.getDpsInits(), source.tensor))))
+    if (!fits)
+      continue;
+    if (source.tensor == op.getDpsInits()[result.getResultNumber()])
+      return static_cast<int>(number);
+    if (!llvm::is_contained(op.getDpsInits(), source.tensor) &&
+        (found < 0 || comesBackAs(result, source.tensor)))
       found = static_cast<int>(number);
   }
   return found;

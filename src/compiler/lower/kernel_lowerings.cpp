@@ -40,8 +40,18 @@ Replacement lowerLaunch(LaunchOp op, AbiCalls& abi) {
   });
 }
 
+Replacement lowerRepeat(RepeatOp op, AbiCalls& abi) {
+  return {abi.callHere("spargoRepeat", abi.getI64Type(),
+                       {op.getGoing() ? Value(op.getGoing()) : abi.null(),
+                        op.getLeft() ? Value(op.getLeft()) : abi.i64(0), abi.onStack(op.getState()),
+                        abi.i64(std::ssize(op.getState()))})};
+}
+
 }  // namespace
 
-void addKernelLowerings(Lowerings& lowerings) { lowerings.add(lowerLaunch); }
+void addKernelLowerings(Lowerings& lowerings) {
+  lowerings.add(lowerLaunch);
+  lowerings.add(lowerRepeat);
+}
 
 }  // namespace spargo::compiler

@@ -6,7 +6,7 @@
 
 #include "io/file_error.h"
 #include "runtime/abi/execution.h"
-#include "runtime/kernels/generated.h"
+#include "runtime/kernels/loops.h"
 #include "runtime/ops/structure/convert.h"
 #include "support/abi_types.h"
 #include "support/matrix_error.h"
@@ -60,15 +60,15 @@ void call(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>& cell
 }
 
 void callOnGpu(SpargoEntry entry, SpargoExecution& execution, std::vector<Cell>& cells) {
-  GeneratedKernels& kernels = execution.context.device().kernels<GeneratedKernels>();
-  kernels.beginProgram(execution.context);
+  LoopKernels& loops = execution.context.device().kernels<LoopKernels>();
+  // A signal's handler may call a program in the middle of another's loop.
+  loops.leaveLoop(execution.context);
   try {
     call(entry, execution, cells);
   } catch (...) {
-    kernels.endProgram(execution.context);
+    loops.leaveLoop(execution.context);
     throw;
   }
-  kernels.endProgram(execution.context);
 }
 
 }  // namespace

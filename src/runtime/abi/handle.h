@@ -27,6 +27,7 @@ public:
 
   /// One array of MLIR's layout, which lives as long as this handle.
   const spargo::BufferRef& array(spargo::Context& context, std::size_t number, bool writable);
+  std::int64_t references() const { return references_; }
   bool hasViews() const { return !arrays_.empty(); }
 
   void insert(const std::int64_t* indices, const void* value);

@@ -10,6 +10,7 @@
 #include "runtime/abi/product_operations.h"
 #include "runtime/abi/structure_operations.h"
 #include "runtime/ops/dense/factorisations.h"
+#include "runtime/ops/solve/solve.h"
 #include "runtime/ops/structure/order.h"
 
 namespace spargo::abi {
@@ -33,6 +34,12 @@ auto makeTable() {
                                   "mask a b values out scale_a alpha scale weighting divides "
                                   "scale_by_mask transpose_a transpose_b transpose_values "
                                   "weigh_by_mask"),
+      Operation::of<triangularSolve>("triangular_solve",
+                                     "matrix rhs upper unit_diagonal transpose conjugate"),
+      Operation::of<incompleteLu>("ilu0", "matrix"),
+      Operation::of<incompleteCholesky>("ic0", "matrix"),
+      Operation::of<colourRows>("colour", "graph"),
+      Operation::of<aggregateNodes>("aggregate", "graph"),
       Operation::of<runConvert>("convert", "source result"),
       Operation::of<runTranspose>("transpose", "source permutation result"),
       Operation::of<runPattern>("pattern", join + " result"),

@@ -9,6 +9,7 @@
 #include "runtime/cpu/products/attention.h"
 #include "runtime/cpu/products/cpu_products.h"
 #include "runtime/cpu/products/spgemm/kernels.h"
+#include "runtime/cpu/solve/kernels.h"
 #include "runtime/cpu/structure/kernels.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -32,6 +33,7 @@ CpuDevice::CpuDevice() {
   offer<ProductKernels>(products);
   offer(structureKernels());
   offer(spgemmKernels());
+  offer(solveKernels());
   offer(denseKernels());
   offer(factorisationKernels());
   offer(attentionKernels());

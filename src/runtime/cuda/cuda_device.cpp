@@ -8,12 +8,14 @@
 #include "runtime/cuda/dense/kernels.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/cuda/generated/scheduler.h"
+#include "runtime/cuda/loops/loops.h"
 #include "runtime/cuda/modules.h"
 #include "runtime/cuda/pinning.h"
 #include "runtime/cuda/pool.h"
 #include "runtime/cuda/products/attention/attention.h"
 #include "runtime/cuda/products/cuda_products.h"
 #include "runtime/cuda/products/spgemm/kernels.h"
+#include "runtime/cuda/solve/kernels.h"
 #include "runtime/cuda/status.h"
 #include "runtime/cuda/structure/kernels.h"
 #include "support/error.h"
@@ -43,11 +45,13 @@ CudaDevice::CudaDevice(int index) : index_(index) {
   offer<ProductKernels>(products);
   offer(structureKernels());
   offer(spgemmKernels());
+  offer(solveKernels());
   offer(denseKernels());
   offer(factorisationKernels());
   offer(attentionKernels());
   offer(*generatedKernels_);
   offer(scheduler());
+  offer(loopKernels());
 }
 
 CudaDevice::~CudaDevice() = default;

@@ -6,7 +6,6 @@
 #include "runtime/cuda/pinning.h"
 #include "runtime/cuda/spare_blocks.h"
 #include "runtime/cuda/stream_order.h"
-#include "runtime/kernels/generated.h"
 
 namespace spargo::cuda {
 namespace {
@@ -58,8 +57,7 @@ private:
 class CudaQueue : public Queue {
 public:
   CudaQueue(CudaDevice& device, cudaStream_t stream, OwnedStream owner)
-      : device_(device),
-        order_(stream, std::move(owner), device.kernels<GeneratedKernels>().residentThreads()) {}
+      : device_(device), order_(stream, std::move(owner)) {}
 
   ~CudaQueue() override {
     if (device_.tryActivate())
@@ -69,8 +67,10 @@ public:
   DevicePtr allocate(std::size_t bytes) override {
     if (pool_.isQuarantineFull())
       endQuarantine();
+    if (const DevicePtr held = recorder_.reuse(bytes))
+      return held;
     const DevicePtr spare = spares_.take(bytes);
-    return spare ? spare : allocateOn(lane().stream, bytes);
+    return spare ? spare : allocateOn(notedLane().stream, bytes);
   }
 
   DevicePtr allocateForUpload(std::size_t bytes) override {
@@ -81,15 +81,20 @@ public:
   }
 
   void free(DevicePtr memory, std::size_t bytes) noexcept override {
+    if (recorder_.hold({memory, bytes}))
+      return;
     if (const Block unwanted = spares_.keep({memory, bytes}); unwanted.memory)
       release(unwanted);
   }
 
   void freeExposed(DevicePtr memory, std::size_t bytes) noexcept override {
+    recorder_.spoil();
     pool_.quarantine({memory, bytes});
   }
 
   void releaseIdleMemory() override {
+    for (const Block& block : recorder_.end().held)
+      release(block);
     releaseSpares();
     synchronize();
     pool_.trim();
@@ -114,25 +119,32 @@ public:
   void download(void* to, DevicePtr from, std::size_t bytes, TransferMode mode) override {
     if (Capture::recording(*this))
       Capture::refuse("the host needs a result, such as a count of entries");
-    if (bytes > 0 && bytes <= kLargestMail) {
-      device_.activate();
-      const Lane mail = order_.take();
-      return fetchByMail(device_, mail.launcher, mail.stream, to, from, bytes);
-    }
     const Lane main = lane();
+    if (bytes > 0 && bytes <= kLargestMail)
+      return fetchByMail(device_, main.stream, to, from, bytes);
     const auto pinned = holdForCopy(device_, to, bytes, wantsPinning(bytes, mode));
     copyToHost(to, from, bytes, main.stream);
     SPARGO_CUDA(cudaStreamSynchronize, main.stream);
   }
 
   void copy(DevicePtr to, DevicePtr from, std::size_t bytes) override {
-    SPARGO_CUDA(cudaMemcpyAsync, address<void>(to), address<void>(from), bytes, cudaMemcpyDefault,
-                lane().stream);
+    runAndNote([=](cudaStream_t stream) {
+      SPARGO_CUDA(cudaMemcpyAsync, address<void>(to), address<void>(from), bytes, cudaMemcpyDefault,
+                  stream);
+    });
   }
 
   void setBytes(DevicePtr to, std::uint8_t value, std::size_t bytes) override {
     if (bytes > 0)
-      SPARGO_CUDA(cudaMemsetAsync, address<void>(to), value, bytes, lane().stream);
+      runAndNote([=](cudaStream_t stream) {
+        SPARGO_CUDA(cudaMemsetAsync, address<void>(to), value, bytes, stream);
+      });
+  }
+
+  void launch(const KernelCall& call) {
+    call.shape.launchOn(notedLane().stream, call.arguments);
+    if (recorder_.isRecording())
+      recorder_.note(call);
   }
 
   std::unique_ptr<Event> record() override {
@@ -164,20 +176,32 @@ public:
   }
 
   StreamOrder& order() { return order_; }
+  TripRecorder& recorder() { return recorder_; }
 
 private:
-  Lane lane() {
+  /// For work that the trip of a loop may hold, if the recorder is told of it.
+  Lane notedLane() {
     device_.activate();
-    Lane taken = order_.take();
-    taken.launcher.flush();
-    return taken;
+    return order_.take();
+  }
+
+  Lane lane() {
+    recorder_.spoil();
+    return notedLane();
+  }
+
+  template <typename Work>
+  void runAndNote(const Work& work) {
+    work(notedLane().stream);
+    if (recorder_.isRecording())
+      recorder_.note(work);
   }
 
   /// Only in a call whose stream is known not to be capturing.
   void endQuarantine() {
     if (!order_.isVisited() || Capture::underWay())
       return;
-    lane();  // A launch that is still held back may use such a block too.
+    device_.activate();
     pool_.endQuarantine();
   }
 
@@ -194,7 +218,6 @@ private:
     orIgnoreFailure([&] {
       const OutsideCapture outside;
       const Lane main = order_.take();
-      main.launcher.flush();
       // The pool shrinks only at a wait, which may never come once the user has dropped a tensor.
       const bool waits = block.bytes >= Pool::kStepBytes && Visit::current() != nullptr &&
                          !order_.isVisited() && isIdle(main.stream);
@@ -226,6 +249,7 @@ private:
   CudaDevice& device_;
   Pool& pool_ = device_.pool();
   StreamOrder order_;
+  TripRecorder recorder_;
   OwnedStream uploadStream_;  ///< Lets uploads into new memory overlap the kernels before them.
   DevicePtr awaitingUpload_;  ///< Allocated on uploadStream_ and not yet filled.
   SpareBlocks spares_{pool_.spareBytes()};
@@ -248,13 +272,8 @@ std::unique_ptr<Queue> createQueueOver(CudaDevice& device, cudaStream_t stream) 
 
 void moveQueue(Queue& queue, cudaStream_t stream) { orderOf(queue).moveTo(stream); }
 
-Launcher& launcherOf(Queue& queue) { return orderOf(queue).take().launcher; }
+void launchOn(Queue& queue, const KernelCall& call) { static_cast<CudaQueue&>(queue).launch(call); }
 
-void beginProgramOn(Queue& queue) {
-  if (!Capture::underWay())
-    orderOf(queue).mainLauncher().beginProgram();
-}
-
-void endProgramOn(Queue& queue) { orderOf(queue).mainLauncher().endProgram(); }
+TripRecorder& recorderOf(Queue& queue) { return static_cast<CudaQueue&>(queue).recorder(); }
 
 }  // namespace spargo::cuda

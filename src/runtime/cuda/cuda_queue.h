@@ -4,7 +4,7 @@
 
 #include "runtime/cuda/captures.h"
 #include "runtime/cuda/cuda_device.h"
-#include "runtime/cuda/launcher.h"
+#include "runtime/cuda/loops/recorder.h"
 
 namespace spargo::cuda {
 
@@ -13,10 +13,7 @@ std::unique_ptr<Queue> createQueueOver(CudaDevice& device, cudaStream_t stream);
 /// Makes a queue over a caller's stream go on, in order, on another.
 void moveQueue(Queue& queue, cudaStream_t stream);
 
-/// That of the stream which the queue's next kernel goes to.
-Launcher& launcherOf(Queue& queue);
-/// Lets the queue's launcher hold calls back, unless the caller is capturing a graph.
-void beginProgramOn(Queue& queue);
-void endProgramOn(Queue& queue);
+void launchOn(Queue& queue, const KernelCall& call);
+TripRecorder& recorderOf(Queue& queue);
 
 }  // namespace spargo::cuda

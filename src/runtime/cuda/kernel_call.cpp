@@ -36,8 +36,7 @@ void KernelShape::launchOn(cudaStream_t stream, void** arguments) const {
 }
 
 void enqueue(Context& context, const KernelCall& call) {
-  deviceOf(context).activate();
-  launcherOf(context.queue()).launch(call);
+  launchOn(context.queue(), call);
   ++context.stats().launches;
 }
 

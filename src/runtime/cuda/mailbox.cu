@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "runtime/cuda/kernel_call.h"
 #include "runtime/cuda/mailbox.h"
 #include "runtime/cuda/status.h"
 
@@ -67,8 +68,8 @@ void awaitLetters(const volatile Letter* box, unsigned count, cudaStream_t strea
 
 }  // namespace
 
-void fetchByMail(CudaDevice& device, Launcher& launcher, cudaStream_t stream, void* to,
-                 DevicePtr from, std::size_t bytes) {
+void fetchByMail(CudaDevice& device, cudaStream_t stream, void* to, DevicePtr from,
+                 std::size_t bytes) {
   auto& mailboxes = device.library<Mailboxes>();
   auto size = static_cast<unsigned>(bytes);
   const unsigned count = (size + kLetterBytes - 1) / kLetterBytes;
@@ -77,9 +78,8 @@ void fetchByMail(CudaDevice& device, Launcher& launcher, cudaStream_t stream, vo
   std::fill_n(box, count, 0);
   const auto* source = address<const std::uint8_t>(from);
   void* arguments[] = {static_cast<void*>(&box), static_cast<void*>(&source), &size};
-  constexpr std::size_t kSizes[] = {sizeof box, sizeof source, sizeof size};
-  launcher.launch({{reinterpret_cast<const void*>(post), dim3(1), dim3(count)}, arguments, kSizes});
-  launcher.endStep();
+  KernelShape{reinterpret_cast<const void*>(post), dim3(1), dim3(count)}.launchOn(stream,
+                                                                                  arguments);
   awaitLetters(box, count, stream);
 
   std::uint32_t words[kLettersPerBox];

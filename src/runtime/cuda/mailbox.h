@@ -5,14 +5,13 @@
 #include <cstddef>
 
 #include "runtime/cuda/cuda_device.h"
-#include "runtime/cuda/launcher.h"
 
 namespace spargo::cuda {
 
 inline constexpr std::size_t kLargestMail = 128;
 
 /// Returns when `to` is filled, and so all earlier work on the stream is done.
-void fetchByMail(CudaDevice& device, Launcher& launcher, cudaStream_t stream, void* to,
-                 DevicePtr from, std::size_t bytes);
+void fetchByMail(CudaDevice& device, cudaStream_t stream, void* to, DevicePtr from,
+                 std::size_t bytes);
 
 }  // namespace spargo::cuda

@@ -3,8 +3,9 @@
 #include <array>
 #include <vector>
 
-#include "runtime/cuda/cuda_queue.h"
+#include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/handles.h"
+#include "runtime/cuda/kernel_call.h"
 #include "runtime/cuda/work_table.h"
 #include "support/error.h"
 
@@ -64,9 +65,6 @@ public:
     const std::vector<std::size_t> sizes(words.size(), sizeof(std::int64_t));
     enqueue(context, {kernelShape(kernel, shape), words.data(), sizes});
   }
-
-  void beginProgram(Context& context) override { beginProgramOn(context.queue()); }
-  void endProgram(Context& context) override { endProgramOn(context.queue()); }
 
   std::shared_ptr<const WorkTable> splitRows(Context& context, const CsrOperand& matrix) override {
     return workTableOf(context, matrix);

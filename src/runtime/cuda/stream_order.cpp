@@ -4,23 +4,20 @@
 
 namespace spargo::cuda {
 
-StreamOrder::StreamOrder(cudaStream_t main, OwnedStream owner, std::int64_t residentThreads)
-    : main_(main),
-      mainOwner_(std::move(owner)),
-      mainLauncher_(main_, residentThreads),
-      sideLauncher_(side_, residentThreads) {}
+StreamOrder::StreamOrder(cudaStream_t main, OwnedStream owner)
+    : main_(main), mainOwner_(std::move(owner)) {}
 
 StreamOrder::Lane StreamOrder::take() {
   if (mainOwner_)
-    return {main_, mainLauncher_};
+    return {main_};
   std::unique_lock lock(mutex_);
   if (needsSideStream()) {
     continueOn(Latest::SideStream);
-    return {side_, sideLauncher_, isVisited() ? decltype(lock)() : std::move(lock)};
+    return {side_, isVisited() ? decltype(lock)() : std::move(lock)};
   }
   if (!capture_)
     continueOn(Latest::MainStream);
-  return {main_, mainLauncher_, isVisited() ? decltype(lock)() : std::move(lock)};
+  return {main_, isVisited() ? decltype(lock)() : std::move(lock)};
 }
 
 std::shared_ptr<Capture> StreamOrder::enter() {
@@ -114,7 +111,6 @@ void StreamOrder::recordLatest() {
   }
   if (!event_)
     event_ = createEvent();
-  mainLauncher_.flush();
   SPARGO_CUDA(cudaEventRecord, event_.get(), (onMain ? main_ : side_).load());
   latest_ = Latest::Event;
 }

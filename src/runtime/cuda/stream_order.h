@@ -7,7 +7,6 @@
 #include <thread>
 
 #include "runtime/cuda/captures.h"
-#include "runtime/cuda/launcher.h"
 
 namespace spargo::cuda {
 
@@ -18,17 +17,14 @@ namespace spargo::cuda {
 class StreamOrder {
 public:
   /// `owner` is null if the stream is the caller's.
-  StreamOrder(cudaStream_t main, OwnedStream owner, std::int64_t residentThreads);
+  StreamOrder(cudaStream_t main, OwnedStream owner);
 
   /// A stream that follows all earlier work.
   struct Lane {
     cudaStream_t stream;
-    Launcher& launcher;
     std::unique_lock<std::recursive_mutex> lock;  ///< Keeps another thread's visit from ending.
   };
-  /// The launcher may still hold calls back.
   Lane take();
-  Launcher& mainLauncher() { return mainLauncher_; }
   bool isVisited() const { return visitor_ == std::this_thread::get_id(); }
 
   /// As in Queue.
@@ -51,7 +47,6 @@ private:
   std::atomic<cudaStream_t> main_, side_ = nullptr;
   const OwnedStream mainOwner_;
   OwnedStream sideOwner_;
-  Launcher mainLauncher_, sideLauncher_;
 
   std::recursive_mutex mutex_;
   Latest latest_ = Latest::Nothing;

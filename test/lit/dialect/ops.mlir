@@ -26,6 +26,16 @@ func.func @products(%s: !s, %m: !m, %v: !v, %k: f32) {
   %5 = spargo.spmm24 prune ins(%m, %m : !m, !m) outs(%m : !m)
   // CHECK: spargo.gemm ins
   %6 = spargo.gemm ins(%m, %m : !m, !m) outs(%m : !m)
+  // CHECK: spargo.triangular_solve %arg0, %arg2 {transpose, upper}
+  %x = spargo.triangular_solve %s, %v {upper, transpose} : (!s, !v) -> !v
+  // CHECK: spargo.ilu0 %arg0
+  %lu = spargo.ilu0 %s : (!s) -> !s
+  // CHECK: spargo.ic0 %arg0
+  %ll = spargo.ic0 %s : (!s) -> !s
+  // CHECK: spargo.colour %arg0
+  %colours = spargo.colour %s : (!s) -> tensor<?xi64>
+  // CHECK: spargo.aggregate %arg0
+  %groups = spargo.aggregate %s : (!s) -> tensor<?xi64>
   // CHECK: spargo.convert %arg0 : {{.*}} to tensor<?x?xf32>
   %7 = spargo.convert %s : !s to !m
   // CHECK: spargo.transpose %arg0 [1, 0]

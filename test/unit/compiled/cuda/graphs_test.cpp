@@ -1,4 +1,4 @@
-// Loops over small data run as CUDA graphs, and give what single launches give.
+// The device takes loops over, and they give what single launches give.
 #include "bench/generators/generators.h"
 #include "frontend/program.h"
 #include "runtime/abi/function.h"
@@ -22,10 +22,10 @@ protected:
     Context cpu(openDevice("cpu"));
     const auto expected = valuesOf<double>(function(cpu, arguments).front());
     for (int run = 0; run < 2; ++run) {
-      const std::int64_t before = cuda::launcherOf(context().queue()).graphLaunches();
+      const std::int64_t before = cuda::recorderOf(context().queue()).deviceLoops;
       EXPECT_THAT(valuesOf<double>(function(context(), arguments).front()),
                   ::testing::Pointwise(::testing::DoubleNear(1e-9), expected));
-      EXPECT_GT(cuda::launcherOf(context().queue()).graphLaunches(), before + 20);
+      EXPECT_EQ(cuda::recorderOf(context().queue()).deviceLoops, before + 1);
     }
   }
 
@@ -51,7 +51,7 @@ protected:
 INSTANTIATE_TEST_SUITE_P(Devices, Graphs, ::testing::Values("cuda"),
                          [](const auto& device) { return device.param; });
 
-TEST_P(Graphs, TakeAStepThatEndsInAReadBack) {
+TEST_P(Graphs, TakeALoopThatTestsATotal) {
   // Stopped far from the solution, so that a step too few or too many would show.
   expectGraphsThatAgree(
       "examples/conjugate_gradients.mlir",

@@ -18,7 +18,7 @@ set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 spargo_search_path(_native $ORIGIN/${CMAKE_INSTALL_LIBDIR} $ORIGIN/lib)
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/spargo spargo/*.py
-     spargo/_core spargo/_ops spargo/sparse spargo/torch)
+     spargo/_core spargo/_ops spargo/pyg spargo/sparse spargo/torch)
 file(MAKE_DIRECTORY ${package})
 foreach(file IN LISTS files)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/spargo/${file} ${package}/${file} SYMBOLIC)

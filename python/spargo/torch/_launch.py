@@ -1,49 +1,58 @@
-"""Runs products on PyTorch's memory and stream. Results are PyTorch's own allocations."""
+"""Runs ops on PyTorch's memory and stream. Results are PyTorch's own allocations."""
 
-from collections.abc import Callable
-from typing import Any
+import functools
+from collections.abc import Sequence
 
 import torch
 
 from .. import _native
-from .._core.device import Device, Stream
+from .._core.device import Device, Stream, open_device
 from .._core.foreign import torch_stream
-from .._core.source import Op
-from .._core.tensor import Tensor
-from .._core.types import BORROW, BORROW_WRITABLE, DENSE, Span, TensorType, element_of, kind_of
+from .._core.source import Op, compiled, results_of
+from .._core.tensor import Tensor, tensor_of
+from .._core.types import (
+    BORROW,
+    BORROW_WRITABLE,
+    DENSE,
+    NUMBER,
+    Element,
+    Kind,
+    Shape,
+    Span,
+    element_of,
+    kind_of,
+)
 from .._ops.products import contraction
+
+Operand = torch.Tensor | Tensor | int | float
 
 ELEMENTS = {
     getattr(torch, name): element_of(name)
     for name in ("float16", "bfloat16", "float32", "float64", "complex64", "complex128")
 }
 DTYPES = {element: dtype for dtype, element in ELEMENTS.items()}
+_STORED = {**ELEMENTS, torch.int32: Element.I32, torch.int64: Element.I64}
+_NUMBERS = {
+    int: kind_of(Element.I64, 0, NUMBER, True),
+    float: kind_of(Element.F64, 0, NUMBER, True),
+}
 
-SPMV = contraction(["ik", "k"], "i", into_last=True)
-SPMM = contraction(["ik", "kj"], "ij", into_last=True)
-SPMV_TRANSPOSED = contraction(["ki", "k"], "i", into_last=True)
-SPMM_TRANSPOSED = contraction(["ki", "kj"], "ij", into_last=True)
+_PRODUCTS = [
+    [contraction([matrix, factor], result, into_last=True) for matrix in ("ik", "ki")]
+    for factor, result in (("k", "i"), ("kj", "ij"))
+]
 LINEAR = contraction(["ik", "jk"], "ji", into_last=True)
-_SDDMM = contraction(["ij", "ik", "jk"], "ij")
 
 
-def outside_the_graph(function: Callable[..., torch.Tensor], *arguments: object) -> torch.Tensor:
-    """`torch.compile` cannot follow a product, so it ends its graph there and starts another."""
-    disable: Any = torch.compiler.disable
-    result: torch.Tensor = disable(function)(*arguments)
-    return result
+@functools.cache
+def device_of(place: torch.device) -> Device:
+    if place.type not in ("cpu", "cuda"):
+        raise ValueError(f"a tensor on the device {place} is not supported")
+    return open_device(place)
 
 
-def check_dense(name: str, tensor: object, ranks: tuple[int, ...], device: Device) -> None:
-    if not isinstance(tensor, torch.Tensor) or tensor.layout != torch.strided:
-        raise TypeError(f"{name} must be a dense torch.Tensor")
-    if tensor.dtype not in ELEMENTS:
-        raise TypeError(f"{name} must have a floating-point or complex dtype, not {tensor.dtype}")
-    if tensor.dim() not in ranks:
-        wanted = " or ".join(map(str, ranks))
-        raise ValueError(f"{name} must have {wanted} dimensions, but has {tensor.dim()}")
-    if not (tensor.is_cpu if device.gpu is None else tensor.get_device() == device.gpu):
-        raise ValueError(f"{name} is on {tensor.device}, but the sparse matrix is on {device.name}")
+def place_of(device: Device) -> torch.device:
+    return torch.device("cpu" if device.gpu is None else device.name)
 
 
 def stream_of(device: Device) -> int | None:
@@ -59,10 +68,6 @@ def keep_for_graph(device: Device, tensors: object) -> None:
         device.context.keep_for_graph(tensors, stream)
 
 
-def is_capturing(device: Device) -> bool:
-    return device.gpu is not None and torch.cuda.is_current_stream_capturing()
-
-
 def plain(tensor: torch.Tensor) -> torch.Tensor:
     """The tensor with its elements in memory as they read, row by row."""
     if tensor.is_conj() or tensor.is_neg():
@@ -74,18 +79,47 @@ def _span(tensor: torch.Tensor) -> Span:
     return tensor.data_ptr(), tensor.numel(), tensor.is_cuda
 
 
-def _borrow(tensor: torch.Tensor, device: Device) -> _native.Handle:
-    type = (ELEMENTS[tensor.dtype], tuple(tensor.shape), DENSE)
-    return device.context.create(type, [_span(tensor)], BORROW, None)
+@functools.lru_cache(maxsize=512)
+def _program(
+    op: Op, device: Device, kinds: tuple[Kind, ...], count: int
+) -> tuple[_native.Function, list[Kind]]:
+    source, results = results_of(op, kinds, count)
+    return compiled(source, device), results
 
 
-def with_values(matrix: Tensor, values: torch.Tensor, sharing: int = BORROW) -> Tensor:
-    """The matrix's pattern over plain values, which must outlive the result."""
-    element = ELEMENTS[values.dtype]
-    handle = matrix._device.context.with_values(
-        matrix._handle, element, _span(values), sharing, None
-    )
-    return Tensor(handle, TensorType(element, matrix.shape, matrix.format), matrix._device)
+def run(
+    op: Op,
+    device: Device,
+    operands: Sequence[Operand],
+    outs: Sequence[torch.Tensor] = (),
+    shape: Shape = (),
+) -> Tensor:
+    """Gives the op the operands and then `outs`, which receive its results.
+
+    An op without `outs` has one result of this shape, which is returned.
+    """
+    context, stream = device.context, stream_of(device)
+    given = [plain(x) if isinstance(x, torch.Tensor) else x for x in operands]
+    handles: list[object] = []
+    kinds = []
+    for place, x in enumerate((*given, *outs)):
+        if isinstance(x, torch.Tensor):
+            if (x.get_device() if x.is_cuda else None) != device.gpu or x.is_meta:
+                raise ValueError(f"an operand is on {x.device}, but the edges are on {device.name}")
+            element = _STORED[x.dtype]
+            sharing = BORROW if place < len(given) else BORROW_WRITABLE
+            handles.append(
+                context.create((element, tuple(x.shape), DENSE), [_span(x)], sharing, None)
+            )
+            kinds.append(kind_of(element, x.dim()))
+        else:
+            handles.append(x._handle if isinstance(x, Tensor) else x)
+            kinds.append(x._kind if isinstance(x, Tensor) else _NUMBERS[type(x)])
+    function, result_kinds = _program(op, device, tuple(kinds), len(outs) or 1)
+    results = context.call(function, handles, None if stream is None else [stream])  # type: ignore[arg-type]
+    for result, out in zip(results, outs, strict=False):
+        context.copy_out(result, 0, _span(out), stream)
+    return tensor_of(results[0], result_kinds[0], shape, device)
 
 
 def multiply(product: Op, a: Tensor, b: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
@@ -102,24 +136,16 @@ def multiply(product: Op, a: Tensor, b: torch.Tensor, shape: tuple[int, ...]) ->
     return out
 
 
-def sample(pattern: Tensor, a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    """The elements of `a @ b.T` at the pattern's entries, in their order."""
-    device, element = pattern._device, ELEMENTS[a.dtype]
-    a, b, out = plain(a), plain(b), a.new_ones(pattern.nnz)
-    mask, dense = with_values(pattern, out, BORROW_WRITABLE), kind_of(element, 2)
-    function = _SDDMM.function_for((device, mask._kind, dense, dense))[0]
-    stream = stream_of(device)
-    arguments = [mask._handle, _borrow(a, device), _borrow(b, device)]
-    (result,) = device.context.call(function, arguments, [] if stream is None else [stream])
-    device.context.copy_out(result, result.array_count() - 1, _span(out), stream)
-    return out
+def multiply_by(a: Tensor, b: torch.Tensor, transposed: bool) -> torch.Tensor:
+    """For a vector or a matrix."""
+    product = _PRODUCTS[b.dim() - 1][transposed]
+    return multiply(product, a, b, (a.shape[transposed], *b.shape[1:]))
 
 
-def values_of(matrix: Tensor) -> torch.Tensor:
-    """A copy of the stored values, which have a dtype of ELEMENTS or are int64."""
-    device = matrix._device
-    dtype = DTYPES.get(matrix._type.element, torch.int64)
-    out = torch.empty(matrix.nnz, dtype=dtype, device="cpu" if device.gpu is None else device.name)
-    handle = matrix._handle
+def values_of(tensor: Tensor) -> torch.Tensor:
+    """A copy of the stored values, which are of a dtype of ELEMENTS or are indices."""
+    device, handle = tensor._device, tensor._handle
+    dtype = next(dtype for dtype, element in _STORED.items() if element == tensor._kind.element)
+    out = torch.empty(tensor.nnz, dtype=dtype, device=place_of(device))
     device.context.copy_out(handle, handle.array_count() - 1, _span(out), stream_of(device))
     return out

@@ -10,6 +10,7 @@
 #include "runtime/abi/product_operations.h"
 #include "runtime/abi/structure_operations.h"
 #include "runtime/ops/dense/factorisations.h"
+#include "runtime/ops/edges/edges.h"
 #include "runtime/ops/solve/solve.h"
 #include "runtime/ops/structure/order.h"
 
@@ -20,6 +21,7 @@ auto makeTable() {
   const std::string product(Product::kFieldNames);
   const std::string withEpilogue = product + " bias bias_vector bias_dimension relu";
   const std::string join(JoinFields::kFieldNames);
+  const std::string scores = std::string(EdgeScores::kFieldNames) + " out log_sums";
   return std::array{
       Operation::of<runSpmv>("spmv", withEpilogue + " dot_with"),
       Operation::of<runSpmm>("spmm", withEpilogue),
@@ -40,6 +42,13 @@ auto makeTable() {
       Operation::of<incompleteCholesky>("ic0", "matrix"),
       Operation::of<colourRows>("colour", "graph"),
       Operation::of<aggregateNodes>("aggregate", "graph"),
+      Operation::of<groupEdges>("group_edges", "rows columns row_count column_count"),
+      Operation::of<edgeSum>("edge_sum", "edges features out weights gate fold mean reversed"),
+      Operation::of<edgeDots>("edge_dots", "edges left right out gate"),
+      Operation::of<edgeAttention>("edge_attention", scores),
+      Operation::of<edgeAttentionGradient>(
+          "edge_attention_gradient",
+          scores + " reversed_edges gradient of_queries of_keys of_values"),
       Operation::of<runConvert>("convert", "source result"),
       Operation::of<runTranspose>("transpose", "source permutation result"),
       Operation::of<runPattern>("pattern", join + " result"),

@@ -5,6 +5,7 @@
 #include "runtime/cpu/cpu_queue.h"
 #include "runtime/cpu/dense/kernels.h"
 #include "runtime/cpu/dense/lapack.h"
+#include "runtime/cpu/edges/kernels.h"
 #include "runtime/cpu/generated/scheduler.h"
 #include "runtime/cpu/products/attention.h"
 #include "runtime/cpu/products/cpu_products.h"
@@ -37,6 +38,7 @@ CpuDevice::CpuDevice() {
   offer(denseKernels());
   offer(factorisationKernels());
   offer(attentionKernels());
+  offer(edgeKernels());
   offer(scheduler());
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/cuda/dense/cusolver.h"
 #include "runtime/cuda/dense/kernels.h"
 #include "runtime/cuda/driver.h"
+#include "runtime/cuda/edges/kernels.h"
 #include "runtime/cuda/generated/scheduler.h"
 #include "runtime/cuda/loops/loops.h"
 #include "runtime/cuda/modules.h"
@@ -49,6 +50,7 @@ CudaDevice::CudaDevice(int index) : index_(index) {
   offer(denseKernels());
   offer(factorisationKernels());
   offer(attentionKernels());
+  offer(edgeKernels());
   offer(*generatedKernels_);
   offer(scheduler());
   offer(loopKernels());

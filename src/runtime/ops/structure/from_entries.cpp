@@ -29,7 +29,7 @@ struct Assembly {
 
 /// The last first. Like any plan, they give way when memory runs out.
 struct RecentAssemblies {
-  static constexpr std::size_t kMost = 16, kMostHeld = 2;
+  static constexpr std::size_t kMost = 128, kMostHeld = 2;
 
   struct Item {
     AssemblyKey key;

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "runtime/kernels/edges.h"
+
+namespace spargo::cpu {
+
+EdgeKernels& edgeKernels();
+
+}  // namespace spargo::cpu

@@ -14,7 +14,9 @@ static inline Grid overlapped([[maybe_unused]] const Context& context, Grid grid
   return grid;
 }
 
-/// No memory may be touched before this. It also lets the next kernel's blocks be placed.
+/// Before this, a kernel may only read what no kernel still under way writes, such as a plan. It
+/// also lets the next kernel's blocks be placed. The compiler may move a read-only load (__ldg)
+/// above it, unless the address comes from a later plain load or changes in a loop.
 __device__ inline void awaitEarlierKernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -35,8 +35,8 @@ inline CsrOperand productOperand(const CsrOperand& a, const CsrOperand& b, Devic
 /// What the symbolic phase saw, which lets the numeric phase leave out kernels that would find no
 /// row. The defaults are right for any product.
 struct ProductProfile {
-  bool onlyTinyRows = false;
-  bool heavyRows = true;
+  bool startsWithThreads = false;
+  bool lightRows = true, heavyRows = true;
   /// No row of the result has more entries.
   std::int64_t longestRow = INT64_MAX;
 };

@@ -1,62 +1,73 @@
 #include <algorithm>
 #include <numeric>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "runtime/cpu/products/cpu_products.h"
-#include "runtime/cpu/products/rows.h"
+#include "runtime/cpu/products/spmv_loops.h"
+#include "runtime/kernels/if_memory_allows.h"
 #include "support/parallel.h"
 
 namespace spargo::cpu {
 namespace {
 
-template <typename T, typename Index>
-struct SpmvRows {
-  using Sum = SumOf<T>;
-
-  CsrArrays<T, Index> a;
-  const T* x;
-  Sum* y;
-  TypedSpec<Sum> spec;
-
-  /// The processor's own prefetcher stops at each page's end.
-  [[gnu::always_inline]] void prefetchStreams(std::int64_t entry) const {
-    // As integers, since the addresses may lie past the arrays' ends.
-    constexpr std::uintptr_t kBytesAhead = 2048;
-    const auto ahead = [](const void* at) {
-      return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + kBytesAhead);
-    };
-    __builtin_prefetch(ahead(a.values + entry));
-    __builtin_prefetch(ahead(a.coordinates + entry));
-  }
-
-  [[gnu::always_inline]] void run(std::int64_t firstRow, std::int64_t endRow) const {
-    spec.hasScales ? runRows<true>(firstRow, endRow) : runRows<false>(firstRow, endRow);
-  }
-
-  template <bool kScaled>
-  [[gnu::always_inline]] void runRows(std::int64_t firstRow, std::int64_t endRow) const {
-    const auto term = [&](std::int64_t entry) __attribute__((always_inline)) {
-      const T value = a.values[entry], gathered = x[a.coordinates[entry]];
-      return kScaled ? widenedProduct(spec.scaleA(value), spec.scaleB(gathered))
-                     : widenedProduct(value, gathered);
-    };
-    std::int64_t entry = a.positions[firstRow];
-    for (std::int64_t row = firstRow; row < endRow; ++row) {
-      const std::int64_t end = a.positions[row + 1];
-      Sum sum{};
-      // Four terms are added among themselves first, which shortens the chain of additions.
-#pragma clang loop vectorize(disable) interleave(disable) unroll(disable)
-      for (; entry + 4 <= end; entry += 4) {
-        prefetchStreams(entry);
-        sum += (term(entry) + term(entry + 1)) + (term(entry + 2) + term(entry + 3));
-      }
-#pragma clang loop vectorize(disable) interleave(disable) unroll(disable)
-      for (; entry < end; ++entry)
-        sum += term(entry);
-      spec.finish(y[row], sum, row);
+/// What is kept for a pattern and one element type.
+class SpmvPlan {
+public:
+  /// Counts a use. Null unless the pattern has come back, and these values too.
+  const Slices* slicesFor(Context& context, const CsrOperand& a) {
+    // Slices cost some tens of products, and a copy of the values a few.
+    constexpr int kUnplannedUses = 2;
+    const bool valuesCameBack = std::exchange(seenVersion_, a.valuesVersion) == a.valuesVersion;
+    if (uses_++ >= kUnplannedUses && valuesCameBack) {
+      if (!std::exchange(wasPlanned_, true))
+        plan(context, a);
+      if (slices_ && std::exchange(packedVersion_, a.valuesVersion) != a.valuesVersion)
+        slices_->copyValues(a);
     }
+    return packedVersion_ == a.valuesVersion ? &*slices_ : nullptr;
   }
+
+private:
+  void plan(Context& context, const CsrOperand& a) {
+    // The host may not say when memory is short, so a plan takes a small share of it at most.
+    constexpr std::size_t kRoomPerItem = 100;
+    if (context.availableBytes() / kRoomPerItem >= static_cast<std::size_t>(a.entries + a.rows))
+      ifMemoryAllows([&] { slices_.emplace(context, a); });
+  }
+
+  std::int64_t uses_ = 0;
+  bool wasPlanned_ = false;
+  std::optional<Slices> slices_;
+  std::optional<std::uint64_t> packedVersion_, seenVersion_;
 };
+
+template <typename T, typename Index>
+SpmvRows<T, Index> rowsOf(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+                          const ProductSpec& spec) {
+  return {CsrArrays<T, Index>(a), address<const T>(x), address<SumOf<T>>(y),
+          typedSpec<SumOf<T>>(context, spec)};
+}
+
+template <typename T>
+bool trySlices(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
+               const ProductSpec& spec) {
+  // Below this a product takes hardly longer than its call.
+  constexpr std::int64_t kLeastEntries = 8192;
+  if (a.type != kTypeOf<T> || a.wideIndices || a.entries < kLeastEntries || spec.hasScales())
+    return false;
+  const auto plan = a.plans->obtain<SpmvPlan>(static_cast<int>(a.type), [] { return SpmvPlan(); });
+  const SpmvSlices<T> kernel{rowsOf<T, std::int32_t>(context, a, x, y, spec),
+                             plan->slicesFor(context, a)};
+  if (kernel.slices == nullptr)
+    return false;
+  const VectorUnit unit = widestVectorUnit();
+  forEachRowRange(
+      a, 1, [&](std::int64_t begin, std::int64_t end) { runOn<true>(unit, kernel, begin, end); });
+  ++context.stats().launches;
+  return true;
+}
 
 /// Blocks of a fixed length make the bits the same with any number of threads.
 template <typename Sum>
@@ -76,10 +87,11 @@ void takeDot(DevicePtr y, std::int64_t count, const ProductSpec& spec) {
 
 KernelName CpuProducts::spmv(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,
                              const ProductSpec& spec) {
-  const KernelName kernel = runOverRows(context, a, a.type, 1, [&]<typename T, typename Index>() {
-    return SpmvRows<T, Index>{CsrArrays<T, Index>(a), address<const T>(x), address<SumOf<T>>(y),
-                              typedSpec<SumOf<T>>(context, spec)};
-  });
+  KernelName kernel = "slices";
+  if (!trySlices<double>(context, a, x, y, spec) && !trySlices<float>(context, a, x, y, spec))
+    kernel = runOverRows(context, a, a.type, 1, [&]<typename T, typename Index>() {
+      return rowsOf<T, Index>(context, a, x, y, spec);
+    });
   if (spec.dot)
     (sumType(a.type) == ElementType::F64 ? takeDot<double> : takeDot<float>)(y, a.rows, spec);
   return kernel;

@@ -25,7 +25,9 @@ KernelName Walk::name(bool vectorized) const {
     return "strided pieces";
   static constexpr KernelName kNames[2][2] = {{"pieces", "pieces in passes"},
                                               {"clustered pieces", "clustered pieces in passes"}};
-  return groups ? "groups" : ranges && ranges->size() > 1 ? "ranges" : kNames[clustered][inPasses];
+  if (groups)
+    return groups->areTall() ? "tensor cores" : "groups";
+  return ranges && ranges->size() > 1 ? "ranges" : kNames[clustered][inPasses];
 }
 
 std::shared_ptr<GatherPlan> GatherPlan::of(const CsrOperand& matrix) {
@@ -111,14 +113,20 @@ std::optional<Walk> GatherPlan::findFastest(Context& context, const CsrOperand& 
   const int ranges = columnRangesFor(features, std::min<std::int64_t>(rowBytes, kSlabBytes), card);
   if (ranges > 1 && product.mayUseRanges)
     considerPieces("ranges", {.inPasses = hasPasses}, {length, false, ranges});
-  if (product.vectorized && !product.scalesRows)
-    trials.consider("groups", [&] {
-      Walk walk{.groups = groups_.lock()};
+  const auto considerGroups = [&](KernelName name, GroupShape shape) {
+    trials.consider(name, [&] {
+      Walk walk{.groups = groups_[shape.rows].lock()};
       if (!walk.groups)
-        groups_ = walk.groups = RowGroups::find(context, matrix);
+        groups_[shape.rows] = walk.groups = RowGroups::find(context, matrix, shape);
       if (walk.groups)
         race(walk);
     });
+  };
+  if (product.vectorized && !product.scalesRows) {
+    considerGroups("groups", kTeamGroups);
+    if (product.kind == Gathering::Kind::Spmm && sizeOf(product.type) == 2)
+      considerGroups("tensor cores", kTallGroups);
+  }
   return fastest;
 }
 

@@ -89,7 +89,7 @@ private:
   std::map<std::tuple<Gathering::Kind, ElementType, int, bool, bool, bool>, Chosen> choices_;
   /// What the choices share. It goes with the last one that uses it.
   std::map<Cutting, std::weak_ptr<std::vector<Pieces>>> cuts_;
-  std::weak_ptr<const RowGroups> groups_;
+  std::map<int, std::weak_ptr<const RowGroups>> groups_;  ///< By their rows.
   Scratch scratch_;
 };
 

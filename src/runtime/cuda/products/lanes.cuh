@@ -72,6 +72,12 @@ __device__ T loadShared(const T* from) {
   return sameBits<T>(__ldg(reinterpret_cast<const BitsOf<T>*>(from)));
 }
 
+/// The same for a load that must stay behind awaitEarlierKernels().
+template <typename T>
+__device__ T loadInOrder(const T* from) {
+  return sameBits<T>(*reinterpret_cast<const BitsOf<T>*>(from));
+}
+
 /// For data that another block of this launch has written.
 template <typename T>
 __device__ T loadFromOtherBlock(const T* from) {

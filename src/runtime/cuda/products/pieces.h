@@ -41,6 +41,9 @@ public:
   /// Replaces the bounds below by the true counts. Waits for the device.
   void tighten(Context& context);
 
+  /// Then the list and the pattern are complete, and a kernel may read them before its turn.
+  bool isTight() const { return !counts_.get(); }
+
   std::int64_t blocks() const { return blocks_; }
   /// How many of the first blocks share their row with others.
   std::int64_t sharingBlocks() const { return sharingBlocks_; }

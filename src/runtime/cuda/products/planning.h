@@ -4,20 +4,10 @@
 #include <cstdint>
 
 #include "runtime/cuda/products/rules.h"
+#include "runtime/kernels/if_memory_allows.h"
 #include "runtime/kernels/products.h"
 
 namespace spargo::cuda {
-
-/// For what only makes a product faster: if memory runs out, the product goes on without.
-template <typename Work>
-void ifMemoryAllows(const Work& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::OutOfMemory)
-      throw;
-  }
-}
 
 /// Planning waits for the device, which a stream that records a graph cannot do.
 bool isCapturing(Context& context);

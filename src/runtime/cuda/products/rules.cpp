@@ -30,6 +30,48 @@ bool isLarge(const Features& features, const Card& card) {
 /// Whether gathers go all over the dense operand.
 bool isScattered(const Features& features) { return features.locality < 0.25; }
 
+bool slicesMayPay(const Features& features, const Card& card) {
+  // One thread a row needs many rows, of like lengths, and none that the others wait long for.
+  constexpr std::int64_t kLeastRowsPerMultiprocessor = 512, kLongestRow = 512;
+  constexpr double kMostPadding = 1.3;
+  return !isScattered(features) &&
+         features.rows >= kLeastRowsPerMultiprocessor * card.multiprocessors &&
+         features.paddedEntries <= kMostPadding * features.entries &&
+         features.longestRow <= kLongestRow;
+}
+
+bool strandsMayPay(const Features& features, const Card& card) {
+  // A grid's slices store no columns at all. The key by which rows are sorted has room for so many.
+  return !(features.lineLength > 0 && slicesMayPay(features, card)) && features.rows < 1 << 29;
+}
+
+bool clusteredStrandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
+  return strandsMayPay(features, card) && isScattered(features) && isLarge(features, card) &&
+         mayClusterRows(features, elementBytes, card);
+}
+
+bool panelsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
+  // X must be too large for the first-level cache, and a panel's entries must lie close enough
+  // together to have narrow offsets.
+  constexpr std::int64_t kWidestMeanGap = 256;
+  return isScattered(features) && features.columns * elementBytes > card.sharedBytes &&
+         features.columns < kWidestMeanGap * (features.entries / card.multiprocessors);
+}
+
+/// An estimate, since the clock would also count the first loading of code and growth of the pool.
+double buildMicroseconds(SpmvForm form, const Features& features, const Card& card) {
+  // Launches and waits, and then one multiprocessor's nanoseconds.
+  struct Cost {
+    double fixed, perEntry, perRow;
+  };
+  constexpr Cost kPacking{130, 1.7, 10}, kClusteringToo{530, 1.7, 140}, kSorting{150, 8.8, 0};
+  const Cost cost = form == SpmvForm::Panels             ? kSorting
+                    : form == SpmvForm::ClusteredStrands ? kClusteringToo
+                                                         : kPacking;
+  return cost.fixed + 1e-3 * (cost.perEntry * features.entries + cost.perRow * features.rows) /
+                          card.multiprocessors;
+}
+
 }  // namespace
 
 bool hasTunedKernels(const CsrOperand& matrix, ElementType type) {
@@ -54,33 +96,27 @@ bool isWorthPlanning(const CsrOperand& matrix, const Card& card) {
   return matrix.entries >= kLeastEntriesPerMultiprocessor * card.multiprocessors;
 }
 
-bool slicesMayPay(const Features& features, std::int64_t, const Card& card) {
-  // One thread a row needs many rows, of like lengths, and none that the others wait long for.
-  constexpr std::int64_t kLeastRowsPerMultiprocessor = 512, kLongestRow = 512;
-  constexpr double kMostPadding = 1.3;
-  return !isScattered(features) &&
-         features.rows >= kLeastRowsPerMultiprocessor * card.multiprocessors &&
-         features.paddedEntries <= kMostPadding * features.entries &&
-         features.longestRow <= kLongestRow;
-}
-
-bool strandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
-  // A grid's slices store no columns at all. The key by which rows are sorted has room for so many.
-  return !(features.lineLength > 0 && slicesMayPay(features, elementBytes, card)) &&
-         features.rows < 1 << 29;
-}
-
-bool clusteredStrandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
-  return strandsMayPay(features, elementBytes, card) && isScattered(features) &&
-         isLarge(features, card) && mayClusterRows(features, elementBytes, card);
-}
-
-bool panelsMayPay(const Features& features, std::int64_t elementBytes, const Card& card) {
-  // X must be too large for the first-level cache, and a panel's entries must lie close enough
-  // together to have narrow offsets.
-  constexpr std::int64_t kWidestMeanGap = 256;
-  return isScattered(features) && features.columns * elementBytes > card.sharedBytes &&
-         features.columns < kWidestMeanGap * (features.entries / card.multiprocessors);
+std::vector<SpmvForm> spmvFormsFor(const Features& features, std::int64_t elementBytes,
+                                   double microseconds, const Card& card) {
+  // The features, the general kernel and cuSPARSE come first, and each trial runs twice or thrice.
+  constexpr double kMostProducts = 40, kFirstProducts = 5, kTrialProducts = 2, kFirstWaits = 100;
+  double left = (kMostProducts - kFirstProducts) * microseconds - kFirstWaits;
+  std::vector<SpmvForm> forms;
+  const auto propose = [&](SpmvForm form, bool mayPay) {
+    const double cost = buildMicroseconds(form, features, card) + kTrialProducts * microseconds;
+    if (mayPay && cost <= left) {
+      forms.push_back(form);
+      left -= cost;
+    }
+  };
+  propose(SpmvForm::Slices, slicesMayPay(features, card));
+  propose(SpmvForm::Strands, strandsMayPay(features, card));
+  // There may be time for just one of the others. Hubs join all clusters, but suit panels.
+  const bool hasHubs = features.paddedEntries > 2 * features.entries;
+  propose(SpmvForm::Panels, hasHubs && panelsMayPay(features, elementBytes, card));
+  propose(SpmvForm::ClusteredStrands, clusteredStrandsMayPay(features, elementBytes, card));
+  propose(SpmvForm::Panels, !hasHubs && panelsMayPay(features, elementBytes, card));
+  return forms;
 }
 
 int strandLengthFor(const CsrOperand& matrix, const Card& card) {
@@ -115,9 +151,7 @@ int sampledPieceLengthFor(const CsrOperand& matrix, const Card& card) {
 bool mayGroupRows(const Features& features, const Card& card) {
   constexpr std::int64_t kLeastRowsPerMultiprocessor = 128;
   constexpr std::int64_t kLongestRow = 2048;
-  constexpr std::int64_t kMostColumns = 1 << 28;
   return !isScattered(features) && features.longestRow <= kLongestRow &&
-         features.columns <= kMostColumns &&
          features.rows >= kLeastRowsPerMultiprocessor * card.multiprocessors;
 }
 

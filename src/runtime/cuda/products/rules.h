@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "runtime/cuda/products/features.h"
 
@@ -25,11 +26,12 @@ TileSize tileSizeFor(const CsrOperand& matrix, const Card& card);
 /// False for a matrix so small that its time is that of a launch, whatever the kernel.
 bool isWorthPlanning(const CsrOperand& matrix, const Card& card);
 
-/// Whether a form of SpMV is worth the cost of building it for a trial.
-bool slicesMayPay(const Features& features, std::int64_t elementBytes, const Card& card);
-bool strandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card);
-bool clusteredStrandsMayPay(const Features& features, std::int64_t elementBytes, const Card& card);
-bool panelsMayPay(const Features& features, std::int64_t elementBytes, const Card& card);
+enum class SpmvForm { Slices, Strands, ClusteredStrands, Panels };
+
+/// The forms to build for a trial, in turn: those that may pay, as far as all the planning then
+/// takes no longer than 40 products of `microseconds`.
+std::vector<SpmvForm> spmvFormsFor(const Features& features, std::int64_t elementBytes,
+                                   double microseconds, const Card& card);
 
 /// The length of strands that gives each of the card's threads about one.
 int strandLengthFor(const CsrOperand& matrix, const Card& card);

@@ -11,6 +11,9 @@ namespace spargo::cuda {
 inline constexpr int kBlockThreads = kTeamsPerBlock * kTeamLanes;
 
 __device__ inline int laneInTeam() { return threadIdx.x % kTeamLanes; }
+__device__ inline unsigned lanesOfTeam() {
+  return ((1U << kTeamLanes) - 1) << (threadIdx.x % kWarpSize - laneInTeam());
+}
 
 /// Reads a dense operand that isVectorized, 16 bytes a lane.
 template <typename T>
@@ -36,9 +39,18 @@ public:
     return sameBits<Pack<T, kCount>>(__ldg(at(row)));
   }
 
-  /// Zeros unless the row is `wanted`.
-  __device__ Pack<T, kCount> loadIf(bool wanted, int row) const {
-    return sameBits<Pack<T, kCount>>(wanted ? __ldg(at(row)) : uint4{});
+  __device__ Pack<T, kCount> loadInOrder(int row) const {
+    // Clang, which the linter parses this with, has no __ldca.
+#ifdef __NVCC__
+    return sameBits<Pack<T, kCount>>(__ldca(at(row)));
+#else
+    return load(row);
+#endif
+  }
+
+  /// The lane's vector in this slab or a later one. Zeros unless it is `wanted`.
+  __device__ Pack<T, kCount> loadIf(bool wanted, int row, int slab = 0) const {
+    return sameBits<Pack<T, kCount>>(wanted ? __ldg(at(row) + slab * kTeamLanes) : uint4{});
   }
 
 private:
@@ -103,7 +115,7 @@ struct GroupArrays {
 class GroupWalk {
 public:
   __device__ GroupWalk(const GroupArrays& in, int index)
-      : group_(index < in.count ? loadShared(in.groups + index) : RowGroup{in.rows, 0, 0}),
+      : group_(index < in.count ? loadShared(in.groups + index) : RowGroup{in.rows}),
         words_(in.words + group_.firstWord + laneInTeam()) {
 #pragma unroll
     for (int r = 0; r < kGroupRows; ++r)

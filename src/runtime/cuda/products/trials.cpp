@@ -29,7 +29,7 @@ bool Trials::winsOnceWarm(FunctionRef<void()> run) {
   SPARGO_CUDA(cudaEventSynchronize, stop_.get());
   float milliseconds = 0;
   SPARGO_CUDA(cudaEventElapsedTime, &milliseconds, start_.get(), stop_.get());
-  const double microseconds = 1e3 * milliseconds / repeats_;
+  const double microseconds = latest_ = 1e3 * milliseconds / repeats_;
   if (log_)
     log_->microseconds.emplace_back(name_, microseconds);
   // Within the noise, the earlier candidate is the simpler.

@@ -33,6 +33,9 @@ public:
   /// options rule it out, or it is missing.
   bool vendorWins(FunctionRef<bool()> run);
 
+  /// Of the latest candidate that ran; far too long before the first.
+  double latestMicroseconds() const { return latest_; }
+
 private:
   bool winsOnceWarm(FunctionRef<void()> run);
 
@@ -41,7 +44,7 @@ private:
   int repeats_;
   OwnedEvent start_, stop_;
   KernelName name_;
-  double shortest_ = std::numeric_limits<double>::infinity();
+  double shortest_ = std::numeric_limits<float>::max(), latest_ = shortest_;
 };
 
 /// Where trials leave their results. A product that reads its

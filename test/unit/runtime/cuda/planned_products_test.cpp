@@ -297,6 +297,16 @@ TEST_P(PlannedProducts, RowsThatShareColumnsGetGroups) {
   }
 }
 
+TEST_P(PlannedProducts, NarrowTypesRunOnTensorCores) {
+  for (const PatternRef& pattern : {stencil(), band()})
+    for (const Case& with :
+         {Case{Product::Spmm, F16, 136},
+          {Product::Spmm, BF16, 72},
+          {Product::Spmm, BF16, 24},
+          {.product = Product::Spmm, .type = F16, .width = 64, .scaled = true, .scalesB = false}})
+      expectKernels(only("tensor cores", pattern), with, {"pieces", "tensor cores"});
+}
+
 TEST_P(PlannedProducts, ADeepSddmmAddsUpPasses) {
   expectKernels(only("groups", stencil()), {Product::Sddmm, F32, 301}, {"pieces", "groups"});
   expectKernels(only("pieces", scattered(60'001, 20)), {Product::Sddmm, F64, 150},

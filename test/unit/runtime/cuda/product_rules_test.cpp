@@ -1,5 +1,5 @@
 // The planner's rules are plain functions, so these run without a GPU.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "runtime/cuda/products/rules.h"
 
@@ -12,23 +12,36 @@ Features square(std::int64_t rows, std::int64_t rowLength, double locality) {
   return {rows, rows, rows * rowLength, rowLength, rows * rowLength, locality};
 }
 
-TEST(ProductRules, SlicesAreTriedForEvenRowsUnlessFewRaggedOrScattered) {
+using enum SpmvForm;
+using ::testing::ElementsAre;
+
+std::vector<SpmvForm> formsOf(const Features& features, double microseconds = 1e6) {
+  return spmvFormsFor(features, 8, microseconds, kCard);
+}
+
+TEST(ProductRules, SlicesAreTriedForEvenRowsUnlessFewOrRagged) {
   Features mesh = square(500'000, 20, 0.9);
-  EXPECT_TRUE(slicesMayPay(mesh, 8, kCard));
-  EXPECT_FALSE(slicesMayPay(square(5'000, 400, 0.9), 8, kCard));
-  EXPECT_FALSE(slicesMayPay(square(500'000, 20, 0.01), 8, kCard));
+  EXPECT_THAT(formsOf(mesh), ElementsAre(Slices, Strands));
+  EXPECT_THAT(formsOf(square(5'000, 400, 0.9)), ElementsAre(Strands));
   mesh.paddedEntries *= 3;
-  EXPECT_FALSE(slicesMayPay(mesh, 8, kCard));
+  EXPECT_THAT(formsOf(mesh), ElementsAre(Strands));
 }
 
 TEST(ProductRules, ScatteredRowsGetPanelsAndClustersUnlessXFitsTheFirstLevelCache) {
   Features scattered = square(500'000, 20, 0.01);
-  EXPECT_TRUE(panelsMayPay(scattered, 8, kCard));
-  EXPECT_TRUE(clusteredStrandsMayPay(scattered, 8, kCard));
+  EXPECT_THAT(formsOf(scattered), ElementsAre(Strands, ClusteredStrands, Panels));
   scattered.columns = 10'000;
-  EXPECT_FALSE(panelsMayPay(scattered, 8, kCard));
-  EXPECT_FALSE(clusteredStrandsMayPay(scattered, 8, kCard));
-  EXPECT_TRUE(strandsMayPay(scattered, 8, kCard));
+  EXPECT_THAT(formsOf(scattered), ElementsAre(Strands));
+}
+
+TEST(ProductRules, AFastProductLeavesTimeForFewerForms) {
+  Features scattered = square(500'000, 20, 0.01);
+  EXPECT_THAT(formsOf(scattered, 200), ElementsAre(Strands, ClusteredStrands, Panels));
+  EXPECT_THAT(formsOf(scattered, 70), ElementsAre(Strands, ClusteredStrands));
+  EXPECT_THAT(formsOf(scattered, 25), ElementsAre(Strands));
+  EXPECT_THAT(formsOf(scattered, 5), ElementsAre());
+  scattered.paddedEntries *= 3;
+  EXPECT_THAT(formsOf(scattered, 70), ElementsAre(Strands, Panels));
 }
 
 TEST(ProductRules, RowsAreGroupedOnlyWhereNeighboursShareColumns) {

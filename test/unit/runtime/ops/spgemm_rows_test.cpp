@@ -4,6 +4,7 @@
 
 #include "runtime/cpu/products/spgemm/short_row.h"
 #include "runtime/cuda/products/spgemm/tiers.h"
+#include "runtime/ops/products/csr_product.h"
 #include "runtime/ops/products/products.h"
 #include "testing/device_test.h"
 #include "testing/sparse_reference.h"
@@ -26,7 +27,16 @@ struct Factors {
   Matrix a, b;
 };
 
-Factors factorsOf(const std::vector<Row>& rows, std::int64_t rowCount) {
+/// Makes a quarter of the rows too long for a thread, with entries that bring no products.
+void fillForBundles(Factors& factors, std::int64_t firstRow) {
+  auto& [a, b] = factors;
+  for (std::int64_t row = firstRow; row < firstRow + a.rows / 4; ++row)
+    for (std::int64_t way = 0; way <= kTinyRowWays; ++way)
+      a.entries.push_back({row, b.rows + way, 1});
+  a.columns = b.rows += kTinyRowWays + 1;
+}
+
+Factors factorsOf(const std::vector<Row>& rows, std::int64_t rowCount, bool bundled = false) {
   constexpr std::int64_t kFirstColumn = 45;
   Factors factors{{rowCount, 0}, {}};
   auto& [a, b] = factors;
@@ -42,13 +52,16 @@ Factors factorsOf(const std::vector<Row>& rows, std::int64_t rowCount) {
     b.columns = std::max(b.columns, kFirstColumn + row.width + 3);
   }
   a.columns = b.rows;
+  if (bundled)
+    fillForBundles(factors, 2 * std::ssize(rows));
   return factors;
 }
 
 /// The product, and the product under a mask that has every other of its entries and some more.
+/// Calls the kernels' own entry points, as spgemm would close the gaps between far columns first.
 void expectRight(Context& context, const std::vector<Row>& rows, std::int64_t rowCount,
-                 ElementType type = ElementType::F64) {
-  const auto [a, b] = factorsOf(rows, rowCount);
+                 ElementType type = ElementType::F64, bool bundled = false) {
+  const auto [a, b] = factorsOf(rows, rowCount, bundled);
   const Matrix product = sparseProduct(a, b);
   Matrix mask{a.rows, b.columns};
   for (std::size_t entry = 0; entry < product.entries.size(); ++entry)
@@ -62,9 +75,10 @@ void expectRight(Context& context, const std::vector<Row>& rows, std::int64_t ro
   for (int variant = 0; variant < (onGpu ? 2 : 1); ++variant) {
     context.options().deterministic = variant == 1;
     const Tensor first = toTensor(a, type, format);
-    EXPECT_TRUE(
-        stores(spgemm(context, {first}, {second}, weights, {{.readsOutput = false}}), product));
-    EXPECT_TRUE(stores(maskedSpgemm(context, {first}, {second}, weights), masked));
+    // A second product reuses the first one's pattern.
+    for (int run = 0; run < (bundled ? 2 : 1); ++run)
+      EXPECT_TRUE(stores(multiplyCsr(context, first, second, {}), product));
+    EXPECT_TRUE(stores(multiplyCsrMasked(context, first, second, weights, 1), masked));
   }
 }
 
@@ -87,20 +101,33 @@ TEST_P(SpgemmRows, CrossesTheLimitsOfAThread) {
   expectRightOnBothSides(context(), 16, [](auto n) { return Row{3, 40, n, 50}; }, kManyRows);
 }
 
-TEST_P(SpgemmRows, CrossesTheLimitsOfAQuarterWarp) {
-  for (const ElementType type : {ElementType::F64, ElementType::I32, ElementType::C64})
-    expectRight(context(),
-                {{kShortRowWays, 50, 19, 90},
-                 {kShortRowWays + 1, 50, 19, 90},
-                 {9, kShortRowProducts, kShortRowProducts, kFar},
-                 {9, kShortRowProducts + 1, 70, kFar},
-                 {10, 3, 3, 9},
-                 {1, 100, 100, 500},
-                 {12, 0, 1, 1}},
-                kManyRows, type);
+TEST_P(SpgemmRows, CrossesTheLimitsOfBundlesAndSmallBlocks) {
+  if (!onGpu())
+    GTEST_SKIP() << "only a GPU has tiers";
+  const auto expectBundled = [&](const std::vector<Row>& rows, ElementType type) {
+    expectRight(context(), rows, kManyRows, type, true);
+  };
+  std::vector<Row> rows = {{12, 0, 1, 1}, {kWarpFactorEntries + 1, 0, 1, 1}, {9, 7000, 6500, kFar}};
+  for (const std::int64_t side : {0, 1}) {
+    for (const std::int64_t ways : {32, kWarpFactorEntries})
+      rows.push_back({ways + side, 300, 19, 90});
+    for (const std::int64_t products : {kLoneRowProducts, kSmallBlockProducts})
+      rows.push_back({9, products + side, products + side, kFar});
+    for (const std::int64_t entries : {64, 128, kBundleEntries, 512, kSmallBlockEntries})
+      rows.push_back({9, entries + 70, entries + side, kFar});
+  }
+  using enum ElementType;
+  for (const ElementType type : {I32, I64, F32, F64, C32, C64})
+    expectBundled(rows, type);
+  // Each of these alone decides which tiers run.
+  for (const Row& row : {Row{9, 300, kBundleEntries, kFar},
+                         {9, 300, kBundleEntries + 1, kFar},
+                         {kWarpFactorEntries + 1, 300, 19, 90},
+                         {9, 1100, kSmallBlockEntries + 1, kFar}})
+    expectBundled({row}, F64);
 }
 
-TEST_P(SpgemmRows, TinyRowsThatLieFarApartAreLeftToWarps) {
+TEST_P(SpgemmRows, TinyRowsThatLieFarApartAreBundled) {
   if (!onGpu())
     GTEST_SKIP() << "only a GPU has tiers";
   constexpr std::int64_t kRows = kManyRows + 3, kInner = kCachedEntries / 3 + 1,
@@ -108,7 +135,7 @@ TEST_P(SpgemmRows, TinyRowsThatLieFarApartAreLeftToWarps) {
   Matrix a{kRows, kInner}, b{kInner, 30};
   for (std::int64_t row = 0; row < kRows; ++row)
     for (std::int64_t way = 0; way < row % 4; ++way)
-      a.entries.push_back({row, way * kThird + row * (row % 8 < 4 ? 1 : 977) % kThird, 1 + way});
+      a.entries.push_back({row, way * kThird + row * 977 % kThird, 1 + way});
   for (std::int64_t entry = 0; entry < 3 * kInner; ++entry)
     b.entries.push_back({entry / 3, entry % 3 * 10 + entry % 7, 1 + entry % 5});
   const auto csr = [](const Matrix& matrix) {
@@ -139,17 +166,20 @@ TEST_P(SpgemmRows, CrossesTheLimitOfAShortRowOnTheCpu) {
 
 TEST_P(SpgemmRows, ARerunRepeatsTheBitsOfShortAndLongRows) {
   context().options().deterministic = true;
-  auto [a, b] = factorsOf({{9, 60, 7, 50}, {9, 60, 7, kFar}, {9, 300, 40, 9000}, {2, 9, 9, 9}}, 9);
-  for (Matrix* matrix : {&a, &b})
-    for (Entry& entry : matrix->entries)
-      entry.value /= 3.0 + (entry.row * 7 + entry.column) % 101;
-  const Tensor first = toTensor(a, ElementType::F32, Format::csr());
-  const Tensor second = toTensor(b, ElementType::F32, Format::csr());
-  const Tensor out = toTensor({a.rows, b.columns}, ElementType::F32, Format::csr());
-  const Tensor product = spgemm(context(), {first}, {second}, out, {{.alpha = 0.3}});
-  const Tensor rerun = spgemm(context(), {first}, {second}, out, {{.alpha = 0.3}});
-  EXPECT_EQ(rerun.pattern(), product.pattern());
-  EXPECT_EQ(valuesOf<std::uint32_t>(rerun), valuesOf<std::uint32_t>(product));
+  const std::vector<Row> rows = {
+      {9, 60, 7, 50}, {9, 60, 7, kFar}, {9, 300, 40, 9000}, {2, 9, 9, 9}};
+  for (const bool bundled : {false, onGpu()}) {
+    auto [a, b] = factorsOf(rows, bundled ? kManyRows : 9, bundled);
+    for (Matrix* matrix : {&a, &b})
+      for (Entry& entry : matrix->entries)
+        entry.value /= 3.0 + (entry.row * 7 + entry.column) % 101;
+    const Tensor first = toTensor(a, ElementType::F32, Format::csr());
+    const Tensor second = toTensor(b, ElementType::F32, Format::csr());
+    const Tensor product = multiplyCsr(context(), first, second, {.alpha = 0.3});
+    const Tensor rerun = multiplyCsr(context(), first, second, {.alpha = 0.3});
+    EXPECT_EQ(rerun.pattern(), product.pattern());
+    EXPECT_EQ(valuesOf<std::uint32_t>(rerun), valuesOf<std::uint32_t>(product));
+  }
 }
 
 TEST_P(SpgemmRows, CrossesTheLimitsOfAWarp) {

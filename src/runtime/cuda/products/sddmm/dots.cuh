@@ -45,8 +45,12 @@ public:
 #pragma unroll
     for (int r = 0; r < kRows; ++r)
       rows_[r] = max(min(firstRow + r, lastRow), Index{0});
-    if (Budget::kIsShallow)
-      loadLeft(kept_, firstK() < factors.depth ? firstK() : 0);
+    if constexpr (Budget::kIsShallow) {
+      const Reader left = factors.left.from(firstK() < factors.depth ? firstK() : 0);
+#pragma unroll
+      for (int r = 0; r < kRows; ++r)
+        kept_[r] = left.loadInOrder(rows_[r]);
+    }
   }
 
   /// The left rows' dot products with the lane's own right row. A single left row may be given

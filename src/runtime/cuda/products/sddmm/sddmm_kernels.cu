@@ -37,28 +37,31 @@ struct SddmmOutput {
 template <typename Reader, typename Index, typename Budget>
 __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void samplePieceEntries(
     const Index* coordinates, const Piece<Index>* pieces, Factors<Reader> factors,
-    SddmmOutput<SumOf<typename Reader::Element>> output) {
-  awaitEarlierKernels();
+    SddmmOutput<SumOf<typename Reader::Element>> output, bool isTight) {
+  if (!isTight)
+    awaitEarlierKernels();
   const Piece<Index> piece = pieces[globalThread() / kTeamLanes];
   Index entry = piece.firstEntry + laneInTeam();
   const Index end = piece.firstEntry + piece.length;
   int warpLeft = __reduce_max_sync(kWholeWarp, piece.length);
+  const auto columnAhead = [&](int ahead) {
+    return ahead < end - entry ? loadOnce(coordinates + entry + ahead) : -1;
+  };
+  const auto maskAhead = [&](int ahead) {
+    return output.loadIf(ahead < end - entry, output.mask, entry + ahead);
+  };
+  Index nextColumn = columnAhead(0);
+  awaitEarlierKernels();
   if (warpLeft <= 0)
     return;
-  Index nextColumn;
-  SumOf<typename Reader::Element> nextMask;
-  const auto fetch = [&](int ahead) {
-    const bool exists = ahead < end - entry;
-    nextColumn = exists ? loadOnce(coordinates + entry + ahead) : -1;
-    nextMask = output.loadIf(exists, output.mask, entry + ahead);
-  };
-  fetch(0);
+  auto nextMask = maskAhead(0);
   const Dots<Reader, Budget, 1, Index> dots(factors, piece.row, piece.row);
 #pragma unroll 1
   for (; warpLeft > 0; warpLeft -= kTeamLanes, entry += entry < end ? kTeamLanes : 0) {
     const Index column = nextColumn;
     const auto maskValue = nextMask;
-    fetch(kTeamLanes);
+    nextColumn = columnAhead(kTeamLanes);
+    nextMask = maskAhead(kTeamLanes);
     const auto earlier = output.loadIf(column >= 0, output.earlierSums, entry);
     if (const auto dot = dots.with(column, warpLeft).items[0]; column >= 0)
       output.store(entry, earlier + dot, maskValue);
@@ -135,7 +138,7 @@ void samplePieces(Context& context, const SddmmOperands& operands, const SddmmPa
     launch(context, kernel, overlapped(context, {pieces.blocks(), kBlockThreads}),
            address<const Index>(operands.mask.coordinates),
            address<const Piece<Index>>(pieces.pieces()), Factors<Reader>(pass, spec),
-           SddmmOutput<SumOf<typename Reader::Element>>(operands, pass, spec));
+           SddmmOutput<SumOf<typename Reader::Element>>(operands, pass, spec), pieces.isTight());
   };
   if (pass.vectorized)
     visitTunedType(operands.a.type, [&]<typename T>() {

@@ -178,12 +178,12 @@ private:
 
   template <int kCount>
   __device__ void sortInRegisters() {
-    const auto slotOf = [](int i) { return i * kWarpSize + laneId(); };
+    const auto slotOf = [](int i) { return kCount * laneId() + i; };
     std::uint32_t items[kCount], sortedMasks[kCount];
 #pragma unroll
     for (int i = 0; i < kCount; ++i)
       items[i] = slotOf(i) < size_ ? keys()[slotOf(i)] << kSlotBits | slotOf(i) : kNoKey;
-    sortAcrossLanes(items);
+    sortInTeam<Warp>(items);
 #pragma unroll
     for (int i = 0; i < kCount; ++i)
       sortedMasks[i] = masks()[items[i] % (1 << kSlotBits)];

@@ -1,5 +1,7 @@
 #include "runtime/cuda/products/spgemm/numeric.h"
 
+#include <algorithm>
+
 #include "runtime/cuda/products/spgemm/kernels.h"
 #include "runtime/cuda/products/spgemm/tiers.h"
 
@@ -7,35 +9,45 @@ namespace spargo::cuda {
 namespace spgemm {
 namespace {
 
-void run(Context& context, NumericJob job, const ProductProfile& profile) {
-  // Integer sums are the same in any order.
-  job.deterministic = context.options().deterministic && !isInteger(job.c.type);
+RowQueues::Needs needsOf(const NumericJob& job, const ProductProfile& profile) {
   const auto entriesIn = [&](int sumBytes) {
     return segmentEntries(sumBytes, sizeOf(job.c.type), job.c.wideIndices ? 8 : 4);
   };
-  const RowQueues queues(
-      context, job.a.rows,
-      {.light = job.tinyRows && !profile.onlyTinyRows,
-       .heavy = profile.heavyRows || profile.longestRow > entriesIn(kWarpSumBytes),
-       .extraTasks =
-           job.c.entries / entriesIn(job.deterministic ? kWarpSumBytes : kBlockSumBytes)});
-  queues.forEachChunk([&](const RowChunk& chunk) {
+  const std::int64_t extraTasks =
+      job.c.entries / entriesIn(job.deterministic ? kWarpSumBytes : kBlockSumBytes);
+  static_assert(kShortestReportedRow <= kBundleEntries);
+  // The count queued each row that has too many products for a bundle.
+  const bool light =
+      job.firstTier == FirstTier::Bundles
+          ? profile.lightRows || profile.heavyRows || profile.longestRow > kBundleEntries
+          : job.firstTier == FirstTier::Threads && profile.lightRows;
+  const int mostEntries = std::min(entriesIn(kWarpSumBytes), kSmallBlockEntries);
+  return {light, profile.heavyRows || profile.longestRow > mostEntries, extraTasks};
+}
+
+}  // namespace
+
+void sumRows(Context& context, NumericJob job, const ProductProfile& profile) {
+  // Integer sums are the same in any order.
+  job.deterministic = context.options().deterministic && !isInteger(job.c.type);
+  RowQueues(context, job.a.rows, needsOf(job, profile)).forEachChunk([&](const RowChunk& chunk) {
     visitSumType(job.c.type, [&]<typename Value>() { sumChunk<Value>(context, job, chunk); });
   });
 }
 
-}  // namespace
 }  // namespace spgemm
 
 void CudaSpgemmKernels::multiplyValues(Context& context, const CsrOperand& a, const CsrOperand& b,
                                        const CsrOperand& c, Scalar alpha,
                                        const ProductProfile& profile) {
-  spgemm::run(context, {a, b, c, alpha, false, {}, spgemm::expectsTinyRows(a, b)}, profile);
+  using enum spgemm::FirstTier;
+  spgemm::sumRows(context, {a, b, c, alpha, false, {}, profile.startsWithThreads ? Threads : Warps},
+                  profile);
 }
 
 void CudaSpgemmKernels::multiplyMasked(Context& context, const CsrOperand& a, const CsrOperand& b,
                                        const CsrOperand& c, DevicePtr hits) {
-  spgemm::run(context, {.a = a, .b = b, .c = c, .masked = true, .hits = hits}, {});
+  spgemm::sumRows(context, {.a = a, .b = b, .c = c, .masked = true, .hits = hits}, {});
 }
 
 }  // namespace spargo::cuda

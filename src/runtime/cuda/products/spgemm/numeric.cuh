@@ -1,12 +1,13 @@
-// The values of a product whose pattern is known: the three tiers' kernels.
+// The values of a product whose pattern is known: the tiers' kernels.
 #pragma once
 
 #include <cstdint>
 
+#include "runtime/cuda/products/spgemm/bundle_sums.cuh"
 #include "runtime/cuda/products/spgemm/kernels.h"
 #include "runtime/cuda/products/spgemm/numeric.h"
 #include "runtime/cuda/products/spgemm/segment_sums.cuh"
-#include "runtime/cuda/products/spgemm/short_rows.cuh"
+#include "runtime/cuda/products/spgemm/symbolic.cuh"
 #include "runtime/cuda/products/spgemm/tiny_rows.cuh"
 
 namespace spargo::cuda::spgemm {
@@ -52,14 +53,13 @@ struct ResultRow {
 
 template <typename Index, typename Value>
 __global__ __launch_bounds__(kTinyBlockThreads) void tinySums(SumPass<Index, Value> pass,
-                                                              RowChunk chunk,
-                                                              std::int64_t nearRows) {
+                                                              RowChunk chunk) {
   const std::uint32_t task = blockIdx.x * kTinyBlockThreads + threadIdx.x;
   const std::int64_t row = chunk.firstRow + task;
   const bool exists = task < chunk.rows;
   const Index firstPlace = exists ? pass.c.positions[row] : 0;
-  RowMerge<Index, Value> merge(pass.a, pass.b, row, exists, row < nearRows);
-  leaveToWarps(chunk, task, !merge.isTiny());
+  RowMerge<Index, Value> merge(pass.a, pass.b, row, exists);
+  leaveLightRows(chunk, task, !merge.isTiny());
   writeMerged(merge, pass.c.values, firstPlace,
               [&](auto entry) { return pass.alpha(entry.value); });
 }
@@ -70,24 +70,14 @@ enum class WarpWork { LightRowsLeavingToBlocks, LightRowsLeavingToWarps, HeavySe
 template <typename Index, typename Value>
 __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize) void warpSums(SumPass<Index, Value> pass,
                                                                       RowChunk chunk, WarpWork work,
-                                                                      std::uint32_t runLength,
-                                                                      bool triesShort) {
+                                                                      std::uint32_t runLength) {
   constexpr int kWarpEntries = kSegmentEntries<Index, Value, kWarpSumBytes>;
   constexpr int kBlockEntries = kSegmentEntries<Index, Value, kBlockSumBytes>;
   __shared__ WarpSums<Index, Value> memory[kWarpsPerBlock];
   const bool takesHeavy = work == WarpWork::HeavySegments;
   const std::uint32_t count = takesHeavy ? HeavyTasks(chunk).count() : lightCount(chunk);
 
-  const auto tryShort = [&](std::int64_t row) {
-    if constexpr (kSumsShortRows<Index, Value>) {
-      const ShortRow<Value> own(pass.a, pass.b, row);
-      shortSums(own, row, pass.c, pass.alpha, memory[warpId()].pool);
-      return own.isShort();
-    } else {
-      return false;
-    }
-  };
-  forWarpTasks(chunk, count, runLength, triesShort, tryShort, [&](std::uint32_t number) {
+  forWarpShare(count, runLength, [&](std::uint32_t number) {
     const RowTask task =
         takesHeavy ? HeavyTasks(chunk)[number] : RowTask{lightRow(chunk, number), 0};
     const ResultRow<Index> result(pass.c.positions, chunk.firstRow + task.row);
@@ -123,6 +113,17 @@ __global__ __launch_bounds__(kBlockThreads,
   });
 }
 
+/// Writes all columns, and leaves the values of the rows in the light queue.
+template <typename Value>
+void sumInBundles(Context& context, const NumericJob& job, const SumPass<int, Value>& pass,
+                  const RowChunk& chunk) {
+  const BundleLaunch bundles = planBundles(context, job.a, job.b, chunk);
+  launch(context, sumBundles<Value>, {bundles.blocks, kBundleWarps * kWarpSize}, pass,
+         address<int>(job.c.coordinates), chunk, bundles);
+  if (chunk.light)
+    listLeftRows(context, job.a, job.b, job.c, chunk);
+}
+
 template <typename Index, typename Value>
 void sumChunkAs(Context& context, const NumericJob& job, const RowChunk& chunk) {
   const SumPass<Index, Value> pass{typedCsr<Index, Value>(job.a),
@@ -132,21 +133,21 @@ void sumChunkAs(Context& context, const NumericJob& job, const RowChunk& chunk) 
                                    job.masked,
                                    address<Index>(job.hits),
                                    job.deterministic};
-  const bool triesShort =
-      kSumsShortRows<Index, Value> && !job.masked && expectsShortRows(job.a, job.b);
   const auto launchWarps = [&](WarpWork work, WarpLaunch warps) {
     launch(context, warpSums<Index, Value>, {warps.blocks, kWarpsPerBlock * kWarpSize}, pass, chunk,
-           work, warps.runLength, triesShort && work != WarpWork::HeavySegments);
+           work, warps.runLength);
   };
 
-  if (job.tinyRows)
+  if (job.firstTier == FirstTier::Threads)
     launch(context, tinySums<Index, Value>,
-           {ceilDiv(chunk.rows, kTinyBlockThreads), kTinyBlockThreads}, pass, chunk,
-           rowsThatMustBeNear(job.a, job.b));
-  if (!job.tinyRows || chunk.light)
+           {ceilDiv(chunk.rows, kTinyBlockThreads), kTinyBlockThreads}, pass, chunk);
+  if constexpr (std::is_same_v<Index, int>)
+    if (job.firstTier == FirstTier::Bundles)
+      sumInBundles(context, job, pass, chunk);
+  if (job.firstTier == FirstTier::Warps || chunk.light)
     launchWarps(
         job.deterministic ? WarpWork::LightRowsLeavingToWarps : WarpWork::LightRowsLeavingToBlocks,
-        planWarps(context, ceilDiv(chunk.rows, triesShort ? kShortRowsPerWarp : 1), job.tinyRows));
+        planWarps(context, chunk.rows, chunk.light != nullptr));
   if (chunk.heavy && job.deterministic) {
     launchWarps(WarpWork::HeavySegments, planWarps(context, chunk.heavyCapacity, true));
   } else if (chunk.heavy) {

@@ -2,8 +2,9 @@
 
 #include "runtime/core/context.h"
 #include "runtime/core/scalar.h"
+#include "runtime/cuda/products/spgemm/first_tier.h"
 #include "runtime/cuda/products/spgemm/row_queues.h"
-#include "runtime/kernels/operands.h"
+#include "runtime/kernels/spgemm.h"
 
 namespace spargo::cuda::spgemm {
 
@@ -12,10 +13,14 @@ struct NumericJob {
   Scalar alpha = 1;
   bool masked = false;
   DevicePtr hits;
-  bool tinyRows = false;
+  /// With bundles, the columns of `c` are written too.
+  FirstTier firstTier = FirstTier::Warps;
   /// Heavy rows go to warps too, whose order of addition is fixed.
   bool deterministic = false;
 };
+
+/// Goes through all chunks of rows.
+void sumRows(Context& context, NumericJob job, const ProductProfile& profile);
 
 /// Launches the tiers that the chunk needs. Defined in numeric.cuh, and instantiated in files of a
 /// few types each, which keeps each quick to compile.

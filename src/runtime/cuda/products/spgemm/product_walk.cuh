@@ -29,6 +29,8 @@ struct Products {
   /// A bit for each lane at which another row of the second factor begins. Between two of them,
   /// columns ascend.
   unsigned rowStarts[kSteps];
+  /// Which entry of the batch brought the product. Those that bring none are not counted.
+  int runs[kSteps];
   int base, end;
 
   /// The place in the walk, if the team has a thread for each entry of the row.
@@ -62,11 +64,25 @@ public:
   using Stage = WalkStage<Team, Index, Value>;
 
   __device__ ProductWalk(const Matrix& a, const Matrix& b, std::int64_t row)
-      : a_(a), b_(b), firstEntry_(a.positions[row]), entries_(a.positions[row + 1] - firstEntry_) {
+      : ProductWalk(a, b, a.positions[row], a.positions[row + 1] - a.positions[row]) {}
+  /// Over any consecutive entries of the first factor.
+  __device__ ProductWalk(const Matrix& a, const Matrix& b, Index firstEntry, Index entries)
+      : a_(a), b_(b), firstEntry_(firstEntry), entries_(entries) {
     firstBatch_ = runOf(Team::rank());
   }
 
   __device__ Index factorEntries() const { return entries_; }
+  /// Those of the entry that has this thread's number, or at least 2^20.
+  __device__ int ownProducts() const {
+    return min(firstBatch_.end - firstBatch_.first, Index{kLongestRun});
+  }
+
+  /// Ends the walk after fewer entries.
+  __device__ void keepEntries(Index entries) {
+    entries_ = entries;
+    if (Team::rank() >= entries)
+      firstBatch_ = {};
+  }
 
   /// The columns are found only if asked for, and mean nothing without products.
   template <bool kFindsColumns>
@@ -182,7 +198,6 @@ private:
   __device__ Products<Index, Value, kSteps> load(const Stage& stage, Cursor& cursor, int base,
                                                  int end) const {
     Products<Index, Value, kSteps> products{.base = base, .end = end};
-    int owners[kSteps];
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
       int start = cursor.ownStart;
@@ -193,11 +208,11 @@ private:
       // The funnel shift gives 0 for a start outside this step.
       const unsigned ownBit = __funnelshift_lc(0, 1, start - (base + step * kWarpSize));
       const unsigned starts = products.rowStarts[step] = __reduce_or_sync(kWholeWarp, ownBit);
-      owners[step] = cursor.runsBefore - 1 + __popc(starts << (kWarpSize - 1 - laneId()));
+      products.runs[step] = cursor.runsBefore - 1 + __popc(starts << (kWarpSize - 1 - laneId()));
       cursor.runsBefore += __popc(starts);
 
       const Index place =
-          stage.offsets[owners[step]] + min(products.number(step), cursor.lastProduct);
+          stage.offsets[products.runs[step]] + min(products.number(step), cursor.lastProduct);
       products.columns[step] = __ldg(b_.columns + place);
       if constexpr (kHasValues)
         products.values[step] = b_.values[place];
@@ -205,7 +220,7 @@ private:
     if constexpr (kHasValues) {
 #pragma unroll
       for (int step = 0; step < kSteps; ++step)
-        products.values[step] = stage.scales[owners[step]] * products.values[step];
+        products.values[step] = stage.scales[products.runs[step]] * products.values[step];
     }
     return products;
   }

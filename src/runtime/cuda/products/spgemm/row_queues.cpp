@@ -1,6 +1,7 @@
 #include "runtime/cuda/products/spgemm/row_queues.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/products/spgemm/tiers.h"
@@ -17,23 +18,14 @@ struct Header {
   Findings findings;
 };
 
+std::int64_t processorsOf(Context& context) {
+  return deviceOf(context).properties().multiProcessorCount;
+}
+
 }  // namespace
 
-bool expectsTinyRows(const CsrOperand& a, const CsrOperand& b) {
-  const double ways = static_cast<double>(a.entries) / a.rows;
-  return a.rows >= kManyRows && ways <= kTinyRowWays &&
-         ways * b.entries / b.rows <= kTinyRowProducts;
-}
-
-bool expectsShortRows(const CsrOperand& a, const CsrOperand& b) {
-  // The means must leave room, since many rows lie above them.
-  const double ways = static_cast<double>(a.entries) / a.rows;
-  return !a.wideIndices && a.rows >= kManyRows && 2 * ways <= kShortRowWays &&
-         2 * ways * b.entries / b.rows <= kShortRowProducts;
-}
-
-std::int64_t rowsThatMustBeNear(const CsrOperand& a, const CsrOperand& b) {
-  return b.entries > kCachedEntries ? a.rows - 1 : 0;
+double meanProducts(const CsrOperand& a, const CsrOperand& b) {
+  return static_cast<double>(a.entries) / a.rows * b.entries / b.rows;
 }
 
 RowQueues::RowQueues(Context& context, std::int64_t rows, Needs needs)
@@ -79,16 +71,36 @@ void RowQueues::forEachChunk(FunctionRef<void(const RowChunk&)> work) const {
   }
 }
 
+void emptyHeavyQueue(Context& context, const RowChunk& chunk) {
+  context.queue().setBytes({std::bit_cast<std::uintptr_t>(&chunk.counters->heaviest)}, 0,
+                           sizeof(QueueCounters) - offsetof(QueueCounters, heaviest));
+}
+
 WarpLaunch planWarps(Context& context, std::int64_t tasks, bool queued) {
   constexpr std::int64_t kBlocksPerProcessor = 64, kMostTasksPerWarp = 8;
-  const std::int64_t enoughBlocks =
-      deviceOf(context).properties().multiProcessorCount * kBlocksPerProcessor;
+  const std::int64_t enoughBlocks = processorsOf(context) * kBlocksPerProcessor;
   if (queued)
     return {std::min(ceilDiv(tasks, kWarpsPerBlock), enoughBlocks), kWarpsPerBlock};
   const std::int64_t runLength =
       kWarpsPerBlock *
       std::clamp<std::int64_t>(tasks / (enoughBlocks * kWarpsPerBlock), 1, kMostTasksPerWarp);
   return {ceilDiv(tasks, runLength), static_cast<std::uint32_t>(runLength)};
+}
+
+BundleLaunch planBundles(Context& context, const CsrOperand& a, const CsrOperand& b,
+                         const RowChunk& chunk) {
+  // Long runs fill their bundles, and short ones end evenly.
+  constexpr double kRunProducts = 1024, kLongestRun = 32, kWarpsPerProcessor = 128;
+  const double wanted = std::min(kRunProducts / meanProducts(a, b),
+                                 chunk.rows / (kWarpsPerProcessor * processorsOf(context)));
+  const auto runLength = static_cast<int>(std::clamp(wanted, 1.0, kLongestRun));
+  return {ceilDiv<std::int64_t>(chunk.rows, runLength * kBundleWarps), runLength,
+          static_cast<int>(std::bit_width<std::uint64_t>(b.columns))};
+}
+
+std::int64_t smallBlocks(Context& context, const RowChunk& chunk) {
+  constexpr std::int64_t kBlocksPerProcessor = 48;
+  return std::min<std::int64_t>(processorsOf(context) * kBlocksPerProcessor, chunk.rows);
 }
 
 std::int64_t residentBlocks(Context& context, const RowChunk& chunk, std::size_t sharedBytes) {

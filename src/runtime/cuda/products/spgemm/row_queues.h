@@ -33,7 +33,7 @@ struct RowChunk {
   std::uint32_t rows;
   int warpProducts;
   QueueCounters* counters;
-  /// The rows that threads left to warps. Null if threads take none, or all.
+  /// The rows that threads left to warps, or that bundles left. Null if there can be none.
   std::uint32_t* light;
   /// What warps left to blocks: the heaviest from the front, the others from the back. Null if
   /// they can leave nothing.
@@ -41,13 +41,8 @@ struct RowChunk {
   std::uint32_t heavyCapacity;
 };
 
-/// Whether a launch for the rows that one thread can do is likely to pay.
-bool expectsTinyRows(const CsrOperand& a, const CsrOperand& b);
-/// Whether warps are likely to gain by trying several rows at once.
-bool expectsShortRows(const CsrOperand& a, const CsrOperand& b);
-/// How many of the first rows are tiny only within reach of the next: none, or all that have a
-/// next.
-std::int64_t rowsThatMustBeNear(const CsrOperand& a, const CsrOperand& b);
+/// The products of the mean row, if the first factor meets all rows of the second alike.
+double meanProducts(const CsrOperand& a, const CsrOperand& b);
 
 class RowQueues {
 public:
@@ -73,6 +68,9 @@ private:
   DeviceMemory memory_;
 };
 
+/// For a second pass that starts from the light queue.
+void emptyHeavyQueue(Context& context, const RowChunk& chunk);
+
 /// The launch of a warp tier: each block takes runs of consecutive tasks, whose rows of the second
 /// factor tend to be the same.
 struct WarpLaunch {
@@ -81,6 +79,18 @@ struct WarpLaunch {
 };
 /// If `queued`, `tasks` is only an upper bound.
 WarpLaunch planWarps(Context& context, std::int64_t tasks, bool queued);
+
+/// The launch of the tier of bundles: each warp takes a run of up to 32 consecutive rows.
+struct BundleLaunch {
+  std::int64_t blocks;
+  int runLength;
+  int columnBits;  ///< No column has all of them set.
+};
+BundleLaunch planBundles(Context& context, const CsrOperand& a, const CsrOperand& b,
+                         const RowChunk& chunk);
+/// The blocks that share the rows which bundles leave.
+std::int64_t smallBlocks(Context& context, const RowChunk& chunk);
+
 /// The blocks of a block tier, which stay and take tasks until there are none.
 std::int64_t residentBlocks(Context& context, const RowChunk& chunk, std::size_t sharedBytes);
 

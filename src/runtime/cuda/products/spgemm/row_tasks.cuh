@@ -10,7 +10,7 @@
 namespace spargo::cuda::spgemm {
 
 /// Called by whole warps. The rows of a warp stay together, and in order.
-__device__ inline void leaveToWarps(const RowChunk& chunk, std::uint32_t row, bool leaves) {
+__device__ inline void leaveLightRows(const RowChunk& chunk, std::uint32_t row, bool leaves) {
   const Prefix<int> leaving = Warp::prefixCount(leaves);
   if (leaving.total == 0)
     return;

@@ -1,12 +1,16 @@
 // The pattern of a product, in two passes over the rows: one counts each row's entries, and after
-// the result has been allocated one lists them. Both run the same three tiers.
+// the result has been allocated one lists them. Both run the same tiers, except that bundles list
+// their columns as they sum their values.
 #include <algorithm>
 #include <cstdint>
 
 #include "runtime/cuda/products/spgemm/column_set.cuh"
+#include "runtime/cuda/products/spgemm/first_tier.h"
 #include "runtime/cuda/products/spgemm/kernels.h"
+#include "runtime/cuda/products/spgemm/numeric.h"
 #include "runtime/cuda/products/spgemm/prefix_sums.h"
-#include "runtime/cuda/products/spgemm/short_rows.cuh"
+#include "runtime/cuda/products/spgemm/row_tasks.cuh"
+#include "runtime/cuda/products/spgemm/symbolic.cuh"
 #include "runtime/cuda/products/spgemm/tiny_rows.cuh"
 
 namespace spargo::cuda {
@@ -21,14 +25,8 @@ struct Pass {
   Index* positions;    ///< The counting pass writes each row's count here.
   Index* columns;      ///< Written by the listing pass.
   Findings* findings;  ///< Written by the counting pass.
-  bool triesShortRows;
-  std::int64_t nearRows;  ///< See rowsThatMustBeNear.
 
-  __device__ void report(std::int64_t row, Index count) const {
-    positions[row] = count;
-    if (count > kShortestReportedRow)
-      atomicMax(&findings->longestRow, count);
-  }
+  __host__ __device__ RowCounts<Index> counts() const { return {positions, findings}; }
 };
 
 template <typename Team, typename Index, int kWords>
@@ -45,8 +43,8 @@ __global__ __launch_bounds__(kTinyBlockThreads) void tinyPatterns(Pass<Index> pa
   const std::uint32_t task = blockIdx.x * kTinyBlockThreads + threadIdx.x;
   const std::int64_t row = chunk.firstRow + task;
   const bool exists = task < chunk.rows;
-  RowMerge<Index, NoValue> merge(pass.a, pass.b, row, exists, row < pass.nearRows);
-  leaveToWarps(chunk, task, !merge.isTiny());
+  RowMerge<Index, NoValue> merge(pass.a, pass.b, row, exists);
+  leaveLightRows(chunk, task, !merge.isTiny());
   if constexpr (kLists) {
     writeMerged(merge, pass.columns, exists ? pass.positions[row] : 0,
                 [](auto entry) { return entry.column; });
@@ -101,7 +99,7 @@ __device__ void warpPattern(const Pass<Index>& pass, const RowChunk& chunk, std:
   const ProductWalk<Warp, Index, NoValue> walk(pass.a, pass.b, row);
   const auto finish = [&](int count) {
     if (!kLists && laneId() == 0)
-      pass.report(row, count);
+      pass.counts().report(row, count);
   };
   if (walk.factorEntries() > kWarpFactorEntries)
     return leaveHeavyRow(chunk, task, 1, /*heaviest=*/true);
@@ -141,19 +139,7 @@ __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize) void lightPatterns(
   const std::uint32_t count = lightCount(chunk);
   if (!kLists && count > 0 && blockIdx.x == 0 && threadIdx.x == 0)
     pass.findings->lightRows = 1;
-  const auto tryShort = [&](std::int64_t row) {
-    if constexpr (std::is_same_v<Index, int>) {
-      const ShortRow<NoValue> own(pass.a, pass.b, row);
-      int* const out = kLists && own.isShort() ? pass.columns + pass.positions[row] : nullptr;
-      const int entries = shortPattern<kLists>(own, memory[warpId()].set.words, out);
-      if (!kLists && own.isShort() && laneInQuarter() == 0)
-        pass.report(row, entries);
-      return own.isShort();
-    } else {
-      return false;
-    }
-  };
-  forWarpTasks(chunk, count, runLength, pass.triesShortRows, tryShort, [&](std::uint32_t task) {
+  forWarpShare(count, runLength, [&](std::uint32_t task) {
     warpPattern<Index, kLists>(pass, chunk, lightRow(chunk, task), memory[warpId()]);
   });
 }
@@ -194,7 +180,7 @@ __device__ void blockPattern(const Pass<Index>& pass, std::int64_t row,
     __syncthreads();
   }
   if (!kLists && threadIdx.x == 0) {
-    pass.report(row, count);
+    pass.counts().report(row, count);
     pass.findings->heavyRows = 1;
   }
 }
@@ -208,37 +194,68 @@ __global__ __launch_bounds__(kBlockThreads) void heavyPatterns(Pass<Index> pass,
 }
 
 template <typename Index, bool kLists>
-void runPass(Context& context, const Pass<Index>& pass, const RowQueues& queues, bool tinyRows) {
-  queues.forEachChunk([&](const RowChunk& chunk) {
-    if (tinyRows)
-      launch(context, tinyPatterns<Index, kLists>,
-             {ceilDiv(chunk.rows, kTinyBlockThreads), kTinyBlockThreads}, pass, chunk);
-    if (!tinyRows || chunk.light) {
-      const WarpLaunch warps = planWarps(
-          context, ceilDiv(chunk.rows, pass.triesShortRows ? kShortRowsPerWarp : 1), tinyRows);
-      launch(context, lightPatterns<Index, kLists>, {warps.blocks, kWarpsPerBlock * kWarpSize},
-             pass, chunk, warps.runLength);
-    }
-    if (chunk.heavy) {
-      constexpr std::size_t kSharedBytes = sizeof(TeamMemory<Block, Index, kBlockSetWords>);
-      launch(context, heavyPatterns<Index, kLists>,
-             {residentBlocks(context, chunk, kSharedBytes), kBlockThreads}, pass, chunk);
-    }
-  });
+void runLightTiers(Context& context, const Pass<Index>& pass, const RowChunk& chunk,
+                   bool tinyRows) {
+  if (tinyRows)
+    launch(context, tinyPatterns<Index, kLists>,
+           {ceilDiv(chunk.rows, kTinyBlockThreads), kTinyBlockThreads}, pass, chunk);
+  if (!tinyRows || chunk.light) {
+    const WarpLaunch warps = planWarps(context, chunk.rows, tinyRows);
+    launch(context, lightPatterns<Index, kLists>, {warps.blocks, kWarpsPerBlock * kWarpSize}, pass,
+           chunk, warps.runLength);
+  }
+}
+
+template <typename Index, bool kLists>
+void runHeavyTier(Context& context, const Pass<Index>& pass, const RowChunk& chunk) {
+  constexpr std::size_t kSharedBytes = sizeof(TeamMemory<Block, Index, kBlockSetWords>);
+  if (chunk.heavy)
+    launch(context, heavyPatterns<Index, kLists>,
+           {residentBlocks(context, chunk, kSharedBytes), kBlockThreads}, pass, chunk);
 }
 
 template <typename Index>
-Findings countEntries(Context& context, Pass<Index> pass, const CsrOperand& a, DevicePtr positions,
-                      bool tinyRows) {
-  const RowQueues queues(context, a.rows, {.light = tinyRows, .heavy = true});
-  pass.findings = address<Findings>(queues.findings());
-  runPass<Index, false>(context, pass, queues, tinyRows);
+Findings countEntries(Context& context, const CsrOperand& a, const CsrOperand& b,
+                      DevicePtr positions, FirstTier tier) {
+  const RowQueues queues(context, a.rows, {.light = tier != FirstTier::Warps, .heavy = true});
+  const Pass<Index> pass{typedCsr<Index, NoValue>(a), typedCsr<Index, NoValue>(b),
+                         address<Index>(positions), nullptr, address<Findings>(queues.findings())};
+  queues.forEachChunk([&](const RowChunk& chunk) {
+    if (tier != FirstTier::Bundles)
+      runLightTiers<Index, false>(context, pass, chunk, tier == FirstTier::Threads);
+    else if constexpr (std::is_same_v<Index, int>)
+      countInBundles(context, a, b, pass.counts(), chunk);
+    runHeavyTier<Index, false>(context, pass, chunk);
+  });
   static_assert(offsetof(Findings, entries) == 0);
   takePrefixSums(context, positions, a.wideIndices, a.rows, queues.findings());
   return context.readBack<Findings>(queues.findings());
 }
 
+template <typename Index>
+Pass<Index> listingPass(const CsrOperand& a, const CsrOperand& b, const CsrOperand& c) {
+  return {typedCsr<Index, NoValue>(a), typedCsr<Index, NoValue>(b), address<Index>(c.positions),
+          address<Index>(c.coordinates)};
+}
+
+template <typename Index>
+void listColumns(Context& context, const Pass<Index>& pass, std::int64_t rows,
+                 const ProductProfile& profile) {
+  const bool tinyRows = profile.startsWithThreads;
+  const RowQueues queues(context, rows, {tinyRows && profile.lightRows, profile.heavyRows});
+  queues.forEachChunk([&](const RowChunk& chunk) {
+    runLightTiers<Index, true>(context, pass, chunk, tinyRows);
+    runHeavyTier<Index, true>(context, pass, chunk);
+  });
+}
+
 }  // namespace
+
+void listHeavyRows(Context& context, const CsrOperand& a, const CsrOperand& b, const CsrOperand& c,
+                   const RowChunk& chunk) {
+  runHeavyTier<int, true>(context, listingPass<int>(a, b, c), chunk);
+}
+
 }  // namespace spgemm
 
 ProductProfile CudaSpgemmKernels::multiply(Context& context, const CsrOperand& a,
@@ -246,14 +263,11 @@ ProductProfile CudaSpgemmKernels::multiply(Context& context, const CsrOperand& a
                                            AllocateProduct allocate) {
   using namespace spgemm;
   return visitIndexType(a, [&]<typename Index>() {
-    Pass<Index> pass{typedCsr<Index, NoValue>(a), typedCsr<Index, NoValue>(b),
-                     address<Index>(positions)};
-    pass.triesShortRows = expectsShortRows(a, b);
-    pass.nearRows = rowsThatMustBeNear(a, b);
-    const bool tinyRows = expectsTinyRows(a, b);
-    const Findings findings = countEntries(context, pass, a, positions, tinyRows);
+    const FirstTier tier = chooseFirstTier(context, a, b);
+    const Findings findings = countEntries<Index>(context, a, b, positions, tier);
     const ProductProfile profile{
-        .onlyTinyRows = findings.lightRows == 0,
+        .startsWithThreads = tier == FirstTier::Threads,
+        .lightRows = findings.lightRows != 0,
         .heavyRows = findings.heavyRows != 0,
         .longestRow = std::max<std::int64_t>(findings.longestRow, kShortestReportedRow)};
 
@@ -261,12 +275,9 @@ ProductProfile CudaSpgemmKernels::multiply(Context& context, const CsrOperand& a
         productOperand(a, b, positions, findings.entries, allocate(findings.entries));
     if (!c.coordinates)
       return profile;
-    pass.columns = address<Index>(c.coordinates);
-    runPass<Index, true>(
-        context, pass,
-        RowQueues(context, a.rows, {tinyRows && !profile.onlyTinyRows, profile.heavyRows}),
-        tinyRows);
-    multiplyValues(context, a, b, c, alpha, profile);
+    if (tier != FirstTier::Bundles)
+      listColumns(context, listingPass<Index>(a, b, c), a.rows, profile);
+    sumRows(context, {.a = a, .b = b, .c = c, .alpha = alpha, .firstTier = tier}, profile);
     return profile;
   });
 }

@@ -10,15 +10,27 @@ namespace spargo::cuda::spgemm {
 /// A thread merges up to this many rows of the second factor, with this many products in all.
 inline constexpr int kTinyRowWays = 8;
 inline constexpr int kTinyRowProducts = 56;
-/// If the second factor has more entries than this, it does so only where the next row's first or
-/// last entry lies within reach of its own. Scattered merges push each other out of the caches.
+/// If the second factor has more entries than this, threads take rows only where the next row's
+/// first or last entry mostly lies within reach. Scattered merges push each other out of the
+/// caches.
 inline constexpr std::int64_t kCachedEntries = 1 << 20;
 inline constexpr int kTinyRowReach = 64;
 
-/// A warp takes this many rows at once, if they are within the two limits below.
-inline constexpr int kShortRowsPerWarp = 4;
-inline constexpr int kShortRowWays = 16;
-inline constexpr int kShortRowProducts = 112;
+/// Warps take rows in bundles where a row is expected to have up to this many products.
+inline constexpr int kBundledRowProducts = 768;
+inline constexpr int kBundleWarps = 2;
+/// A row that is too long for a bundle goes to a small block, if that can take it.
+inline constexpr int kSmallBlockThreads = 128;
+/// The products whose entries are counted in one hash table: those of a bundle of several rows, of
+/// one row, and of a small block's row.
+inline constexpr int kCountedSlotsPerThread = 32;
+inline constexpr int kBundleProducts = 384;
+inline constexpr int kLoneRowProducts = 3 * kCountedSlotsPerThread * 32 / 4;
+inline constexpr int kSmallBlockProducts = 3 * kCountedSlotsPerThread * kSmallBlockThreads / 4;
+/// The entries that are sorted at once: those of a bundle, and of a small block's row.
+inline constexpr int kSortedEntriesPerThread = 8;
+inline constexpr int kBundleEntries = kSortedEntriesPerThread * 32;
+inline constexpr int kSmallBlockEntries = kSortedEntriesPerThread * kSmallBlockThreads;
 
 /// With fewer rows, warps finish them all in a few waves. A launch for tiny rows would cost more
 /// than it saves, and one warp's time on a long row would show.

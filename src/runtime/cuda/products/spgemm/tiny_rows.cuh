@@ -26,12 +26,10 @@ public:
   };
 
   /// A row that does not exist, or is not tiny, has no entries.
-  __device__ RowMerge(const Matrix& a, const Matrix& b, std::int64_t row, bool exists,
-                      bool mustBeNear)
-      : b_(b) {
+  __device__ RowMerge(const Matrix& a, const Matrix& b, std::int64_t row, bool exists) : b_(b) {
     const Index first = exists ? a.positions[row] : 0;
     const Index ways = exists ? a.positions[row + 1] - first : 0;
-    isTiny_ = ways <= kTinyRowWays && (ways <= 1 || !mustBeNear || isNearNext(a, row));
+    isTiny_ = ways <= kTinyRowWays;
     Index products = 0;
 #pragma unroll
     for (int way = 0; way < kTinyRowWays; ++way) {
@@ -71,16 +69,6 @@ public:
   }
 
 private:
-  __device__ static bool isNearNext(const Matrix& a, std::int64_t row) {
-    const Index first = a.positions[row], next = a.positions[row + 1], end = a.positions[row + 2];
-    const auto areNear = [&](Index one, Index other) {
-      // The diagonal is near the next row's in any matrix.
-      const Index column = __ldg(a.columns + one);
-      return column != row && abs(column - __ldg(a.columns + other)) <= kTinyRowReach;
-    };
-    return next == end || areNear(first, next) || areNear(next - 1, end - 1);
-  }
-
   __device__ Index headOf(int way) const {
     return places_[way] < ends_[way] ? __ldg(b_.columns + places_[way]) : kExhausted;
   }

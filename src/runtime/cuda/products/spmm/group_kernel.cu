@@ -1,19 +1,8 @@
-#include "runtime/cuda/products/spmm/slab.cuh"
+#include "runtime/cuda/products/spmm/group_sums.cuh"
 #include "runtime/cuda/products/spmm/spmm_kernels.h"
 
 namespace spargo::cuda {
 namespace {
-
-/// A row's sums straight from its entries.
-template <typename Slab, typename T>
-__device__ typename Slab::Sums sumRowExactly(const CsrArrays<T, int>& a, int row, const Slab& slab,
-                                             const TypedSpec<SumOf<T>>& spec) {
-  typename Slab::Sums sums{};
-#pragma unroll 1
-  for (int entry = a.positions[row]; entry < a.positions[row + 1]; ++entry)
-    sums.add(numericCast<SumOf<T>>(spec.scaleA(a.values[entry])), slab.load(a.coordinates[entry]));
-  return sums;
-}
 
 /// The most blocks whose registers fit on a multiprocessor.
 template <typename T, int kLoads>
@@ -34,7 +23,7 @@ __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multi
   __shared__ Factors allFactors[kTeamsPerBlock][kTeamLanes + 1];
   const int team = threadIdx.x / kTeamLanes;
   Factors* factors = allFactors[team];
-  GroupWalk walk(groups, order.rowBlock() * kTeamsPerBlock + team);
+  GroupWalk walk(groups, order.rowBlock() * (blockDim.x / kTeamLanes) + team);
   const Own slab(b, order.slab(), c.columns);
 
   // Words are fetched two steps ahead, and values, whose places follow from them, one step.
@@ -81,23 +70,7 @@ __global__ __launch_bounds__(kBlockThreads, kBlocksAtOnce<T, kLoads>) void multi
     nextWord = laterWord;
   }
 
-  // A zero that stands for no entry makes NaN of an Inf or NaN in b. Such rows are summed again.
-  unsigned spoilt = 0;
-#pragma unroll
-  for (int r = 0; r < kGroupRows; ++r) {
-    bool hasNan = false;
-    sums[r].forEach([&](Sum sum, int, int) { hasNan |= sum != sum; });
-    if (walk.firstRow() + r >= a.rows)
-      break;
-    if (hasNan)
-      spoilt |= 1U << r;
-    else
-      slab.store(c, walk.firstRow() + r, sums[r]);
-  }
-  for (; spoilt != 0; spoilt &= spoilt - 1) {
-    const int row = walk.firstRow() + __ffs(spoilt) - 1;
-    slab.store(c, row, sumRowExactly(a, row, slab, c.spec));
-  }
+  storeGroupRows(a, walk.firstRow(), sums, slab, c);
 }
 
 template <typename T, int kLoads>
@@ -105,9 +78,10 @@ void launchGroups(Context& context, const SpmmOperands& operands, const RowGroup
                   const ProductSpec& spec) {
   const SlabOrder order(ceilDiv(operands.c.columns, Slab<VectorReader<T>, kLoads>::kColumns),
                         false);
-  launch(context,
-         spec.scaleA ? multiplyGroupSlabs<T, kLoads, true> : multiplyGroupSlabs<T, kLoads, false>,
-         order.grid(ceilDiv(groups.count(), kTeamsPerBlock), kBlockThreads),
+  const auto kernel =
+      spec.scaleA ? multiplyGroupSlabs<T, kLoads, true> : multiplyGroupSlabs<T, kLoads, false>;
+  launch(context, kernel,
+         order.grid(ceilDiv(groups.count(), groups.perBlock()), groups.perBlock() * kTeamLanes),
          CsrArrays<T, int>(operands.a), GroupArrays(groups, operands.a),
          VectorReader<T>(operands.b), SpmmOutput<SumOf<T>>(context, operands.c, spec), order);
 }

@@ -111,9 +111,10 @@ __device__ bool addPiecesOfRow(Sums& sums, const Sharing& sharing, const SlabOrd
 }
 
 /// How the kernel spends its registers.
-template <int kLoads, int kRows, int kBlocks, int kAbreast = 1, bool kScales = false>
+template <int kLoads, int kRows, int kBlocks, int kAbreast = 1, bool kScales = false,
+          bool kOne = false>
 struct Budget {
-  static constexpr bool kScalesB = kScales;
+  static constexpr bool kScalesB = kScales, kOneAddress = kOne;
   static constexpr int kLoadsPerRow = kLoads, kRowsInFlight = kRows, kBlocksAtOnce = kBlocks,
                        kRowsAbreast = kAbreast;
 };
@@ -123,7 +124,8 @@ using OneLoad = Budget<1, 4, sizeof(T) == 2 ? 4 : 6>;
 using HalfALoad = Budget<1, 4, 6, 2>;
 /// Halves the reads of the matrix.
 template <typename T>
-using TwoLoads = Budget<2, 4, sizeof(T) == 2 ? 3 : 4>;
+using TwoLoads = Budget<2, sizeof(T) == 2 ? 2 : 4, 4, 1, false, sizeof(T) == 2>;
+using FourVectors = Budget<4, 2, 3, 1, false, true>;
 template <typename T>
 using FourLoads = Budget<4, sizeof(T) <= 4 ? 4 : 2, 3, 1, true>;
 template <typename T>
@@ -138,16 +140,21 @@ __global__ __launch_bounds__(kBlockThreads, Budget::kBlocksAtOnce) void multiply
   pieces += std::int64_t{order.rowBlock()} * kTeamsPerBlock;
   const Piece<Index> piece = pieces[team];
   const int widestSpan = pieces[0].span;
-  const Slab<Reader, Budget::kLoadsPerRow> slab(b, order.slab(), c.columns,
-                                                laneInTeam() % (kTeamLanes / Budget::kRowsAbreast));
+  const Slab<Reader, Budget::kLoadsPerRow, Budget::kOneAddress> slab(
+      b, order.slab(), c.columns, laneInTeam() % (kTeamLanes / Budget::kRowsAbreast));
 
   auto sums = sumPiece<Budget>(a, piece, slab, c.spec);
   if (widestSpan > 1)
     addPiecesOfBlock(sums, piece.span, widestSpan);
   if (piece.row < 0 || (team & (piece.span - 1)) != 0)
     return;
-  if (piece.span != Piece<Index>::kManyBlocks || addPiecesOfRow(sums, sharing, order))
+  if (piece.span == Piece<Index>::kManyBlocks && !addPiecesOfRow(sums, sharing, order))
+    return;
+  // With the shorter way to store, ptxas leaves a tight budget fewer loads in flight.
+  if constexpr (Budget::kOneAddress || sizeof(T) == 2)
     slab.store(c, piece.row, sums);
+  else
+    slab.storeByLoads(c, piece.row, sums);
 }
 
 template <typename Reader, typename Index, typename Budget>
@@ -177,6 +184,9 @@ PieceLaunch vectorLaunch(std::int64_t width, const Walk& walk, const ProductSpec
   const bool isWide = width * sizeof(T) > kSlabBytes && !walk.inPasses;
   PieceLaunch chosen =
       isWide ? launchPieces<Reader, int, TwoLoads<T>> : launchPieces<Reader, int, OneLoad<T>>;
+  if constexpr (std::is_same_v<T, float>)
+    if (isWide && ceilDiv<std::int64_t>(width * sizeof(T), 2 * kSlabBytes) % 2 == 0)
+      chosen = launchPieces<Reader, int, FourVectors>;
   if constexpr (std::is_floating_point_v<T>)
     chosen = width * sizeof(T) <= kSlabBytes / 2 ? launchPieces<Reader, int, HalfALoad> : chosen;
   return chosen;

@@ -18,7 +18,31 @@ struct SpmmOutput {
         rowStride(c.rowStride),
         columnStride(c.columnStride),
         vectorized(c.isVectorized()),
+        isPlain(vectorized && !spec.readsOutput && !spec.hasEpilogue()),
         spec(typedSpec<Sum>(context, spec)) {}
+
+  /// Stores a vector of sums in each of a few consecutive lines of a row.
+  template <int kLines, int kCount>
+  __device__ void storeLines(int row, int column, const Pack<Sum, kCount> (&sums)[kLines]) const {
+    constexpr int kLineColumns = kTeamLanes * kCount;
+    if (!isPlain) {
+#pragma unroll
+      for (int line = 0; line < kLines; ++line)
+        store(row, column + line * kLineColumns, sums[line]);
+      return;
+    }
+    // On a short row, the tests of the general way would take as long as the sums.
+    auto* to = reinterpret_cast<Pack<Sum, kCount>*>(values + row * rowStride + column);
+#pragma unroll
+    for (int line = 0; line < kLines; ++line) {
+      Pack<Sum, kCount> vector;
+#pragma unroll
+      for (int i = 0; i < kCount; ++i)
+        vector.items[i] = spec.alpha * sums[line].items[i];
+      if (column + line * kLineColumns < static_cast<int>(columns))
+        storeOnce(to + line * kTeamLanes, vector);
+    }
+  }
 
   /// Stores the sums of consecutive columns. In a vectorized output they may reach into padding.
   template <int kCount>
@@ -59,11 +83,13 @@ struct SpmmOutput {
   Sum* values;
   std::int64_t columns, rowStride, columnStride;
   bool vectorized;
+  bool isPlain;  ///< Vectorized, not read, and without an epilogue.
   TypedSpec<Sum> spec;
 };
 
-/// A lane has `kLoads` packs of each row, and the team's lanes lie side by side in each.
-template <typename Reader, int kLoads>
+/// A lane has `kLoads` packs of each row, and the team's lanes lie side by side in each. With
+/// `kOneAddress` the packs are found from the first, which spares registers and costs a test.
+template <typename Reader, int kLoads, bool kOneAddress = false>
 class Slab {
 public:
   using T = typename Reader::Element;
@@ -102,6 +128,7 @@ public:
     for (int load = 0; load < kLoads; ++load) {
       const std::int64_t column = slab * kColumns + load * kLoadColumns + lane * Reader::kCount;
       readers_[load] = b.from(column < columns ? column : 0);
+      inRow_[load] = column < columns;
     }
   }
 
@@ -119,19 +146,52 @@ public:
     Row loaded;
 #pragma unroll
     for (int load = 0; load < kLoads; ++load)
-      loaded.items[load] = readers_[load].loadIf(wanted, row);
+      if constexpr (kOneAddress)
+        loaded.items[load] = readers_[0].loadIf(wanted && (load == 0 || inRow_[load]), row, load);
+      else
+        loaded.items[load] = readers_[load].loadIf(wanted, row);
     return loaded;
   }
 
-  __device__ void store(const SpmmOutput<Sum>& c, std::int64_t row, const Sums& sums) const {
+  __device__ void storeByLoads(const SpmmOutput<Sum>& c, std::int64_t row, const Sums& sums) const {
 #pragma unroll
     for (int load = 0; load < kLoads; ++load)
       c.store(row, first_ + load * kLoadColumns, sums.packs[load]);
   }
 
+  /// The same in fewer instructions, if the reader takes vectors. The whole team takes part.
+  __device__ void store(const SpmmOutput<Sum>& c, std::int64_t row, const Sums& sums) const {
+    if constexpr (Reader::kCount == 1)
+      storeByLoads(c, row, sums);
+    else if constexpr (std::is_same_v<T, Sum>)
+      c.storeLines(row, first_, sums.packs);
+    else
+      storeWidened(c, row, sums);
+  }
+
 private:
+  /// The sums of a load of narrow factors are two vectors a lane. The team's halves swap one, so
+  /// that each store fills a line rather than half of each sector of two.
+  __device__ void storeWidened(const SpmmOutput<Sum>& c, int row, const Sums& sums) const {
+    constexpr int kCount = Reader::kCount / 2;
+    const bool isUpper = laneInTeam() >= kTeamLanes / 2;
+    Pack<Sum, kCount> lines[2 * kLoads];
+#pragma unroll
+    for (int load = 0; load < kLoads; ++load) {
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        const Sum low = sums.packs[load].items[i], high = sums.packs[load].items[kCount + i];
+        const Sum other = __shfl_xor_sync(lanesOfTeam(), isUpper ? low : high, kTeamLanes / 2);
+        lines[2 * load].items[i] = isUpper ? other : low;
+        lines[2 * load + 1].items[i] = isUpper ? high : other;
+      }
+    }
+    c.storeLines(row, first_ - (isUpper ? kLoadColumns / 2 - kCount : 0), lines);
+  }
+
   std::int64_t first_;
   Reader readers_[kLoads];
+  bool inRow_[kLoads];
 };
 
 /// Which rows and which slab a block takes. Slabs that run together read the matrix once, and whole

@@ -9,7 +9,8 @@ namespace {
 void multiply(Context& context, const SpmmOperands& operands, const Walk& walk, GatherPlan& plan,
               const ProductSpec& spec) {
   if (walk.groups)
-    return multiplyGroups(context, operands, *walk.groups, spec);
+    return (walk.groups->areTall() ? multiplyTallGroups : multiplyGroups)(context, operands,
+                                                                          *walk.groups, spec);
   const std::vector<Pieces>& ranges = *walk.ranges;
   for (const Pieces& range : ranges) {
     ProductSpec pass =

@@ -21,6 +21,10 @@ void multiplyPieces(Context& context, const SpmmOperands& operands, const Pieces
 void multiplyGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
                     const ProductSpec& spec);
 
+/// The same for tall groups, in f16 and bf16.
+void multiplyTallGroups(Context& context, const SpmmOperands& operands, const RowGroups& groups,
+                        const ProductSpec& spec);
+
 inline constexpr int kColumnsPerThread = 8;
 
 /// For column-major operands of a tuned type, and at most 65,535 times kColumnsPerThread columns.

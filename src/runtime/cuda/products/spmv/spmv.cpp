@@ -17,15 +17,15 @@ std::shared_ptr<Tiles> tilesOf(Context& context, const CsrOperand& a) {
 
 struct Form {
   KernelName name;
-  bool (*mayPay)(const Features&, std::int64_t elementBytes, const Card&);
   std::unique_ptr<Repacked> (*pack)(Context&, const CsrOperand&);
 };
 
+/// In the order of SpmvForm.
 constexpr Form kForms[] = {
-    {"slices", slicesMayPay, packSlices},
-    {"strands", strandsMayPay, packStrands},
-    {"clustered strands", clusteredStrandsMayPay, packClusteredStrands},
-    {"panels", panelsMayPay, packPanels},
+    {"slices", packSlices},
+    {"strands", packStrands},
+    {"clustered strands", packClusteredStrands},
+    {"panels", packPanels},
 };
 
 /// What was found fastest for a pattern and one element type.
@@ -71,18 +71,20 @@ private:
       return;
     const Features features = featuresOf(context, a);
     packedVersion_ = a.valuesVersion;
-    for (const Form& form : kForms)
-      if (form.mayPay(features, sizeOf(a.type), cardOf(context)))
-        trials.consider(form.name, [&] {
-          std::unique_ptr<Repacked> packed = form.pack(context, a);
-          if (!packed)
-            return;
-          packed->copyValues(context, a);
-          if (trials.wins([&] { packed->multiply(context, a, x, y, plain); })) {
-            form_ = std::move(packed);
-            formName_ = form.name;
-          }
-        });
+    for (const SpmvForm proposed :
+         spmvFormsFor(features, sizeOf(a.type), trials.latestMicroseconds(), cardOf(context))) {
+      const Form& form = kForms[static_cast<int>(proposed)];
+      trials.consider(form.name, [&] {
+        std::unique_ptr<Repacked> packed = form.pack(context, a);
+        if (!packed)
+          return;
+        packed->copyValues(context, a);
+        if (trials.wins([&] { packed->multiply(context, a, x, y, plain); })) {
+          form_ = std::move(packed);
+          formName_ = form.name;
+        }
+      });
+    }
   }
 
   PlanTrigger trigger_;

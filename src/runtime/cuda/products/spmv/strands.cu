@@ -24,6 +24,8 @@ struct StrandProduct {
       words += kWarpSize << slice.isWide;
     };
     fetchGaps(0);
+    // The layout was complete before the values were packed, so it can be read early.
+    awaitEarlierKernels();
     int column = slice.lowestColumn;
     Sum sum{};
 #pragma unroll 1
@@ -93,7 +95,6 @@ struct StrandProduct {
 
 template <typename T>
 __global__ __launch_bounds__(kMostStrandThreads, 2) void multiplyStrands(StrandProduct<T> product) {
-  awaitEarlierKernels();
   if (const int index = static_cast<int>(globalThread() / kWarpSize); index < product.in.count)
     product.multiplySlice(index);
 }

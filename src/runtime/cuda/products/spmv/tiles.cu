@@ -39,13 +39,15 @@ __device__ void multiplyEntries(const CsrArrays<T, Index>& a, const Tile<Index>&
   Index columns[kEntriesPerThread];
   T values[kEntriesPerThread], gathered[kEntriesPerThread];
 #pragma unroll
-  for (int i = 0; i < kEntriesPerThread; ++i) {
+  for (int i = 0; i < kEntriesPerThread; ++i)
     columns[i] = i * kThreads < left ? loadOnce(coordinates + i * kThreads) : 0;
-    values[i] = i * kThreads < left ? loadOnce(ownValues + i * kThreads) : T{};
-  }
+  awaitEarlierKernels();
 #pragma unroll
   for (int i = 0; i < kEntriesPerThread; ++i)
-    gathered[i] = i * kThreads < left ? loadShared(x + columns[i]) : T{};
+    values[i] = i * kThreads < left ? loadOnce(ownValues + i * kThreads) : T{};
+#pragma unroll
+  for (int i = 0; i < kEntriesPerThread; ++i)
+    gathered[i] = i * kThreads < left ? loadInOrder(x + columns[i]) : T{};
   if (!spec.hasScales) {
 #pragma unroll
     for (int i = 0; i < kEntriesPerThread; ++i)
@@ -72,11 +74,13 @@ __device__ Sum sumRange(const Sum* products, int2 range, int lanes) {
 template <typename T, typename Index>
 __global__ __launch_bounds__(kThreads) void multiplyTiles(CsrArrays<T, Index> a,
                                                           TileArrays<Index> tiles, const T* x,
-                                                          SpmvOutput<SumOf<T>> y) {
+                                                          SpmvOutput<SumOf<T>> y,
+                                                          bool edgesAreReady) {
   using Sum = SumOf<T>;
   constexpr int kMostEntriesPerLane = 24;
   __shared__ Sum products[kThreads * kEntriesPerThread], cut[2];
-  awaitEarlierKernels();
+  if (!edgesAreReady)
+    awaitEarlierKernels();
   const Tile<Index> tile(tiles);
   const int rows = tile.rows();
   const int laneBits = min(max(__clz(max(rows - 1, 1)) - __clz(kThreads - 1), 0), 5);
@@ -143,8 +147,9 @@ void Tiles::multiply(Context& context, const CsrOperand& a, DevicePtr x, DeviceP
   visitTypes(a.type, a, [&]<typename T, typename Index>() {
     launch(context, multiplyTiles<T, Index>, overlapped(context, {count_, kThreads}),
            CsrArrays<T, Index>(a), arrays<Index>(), address<const T>(x),
-           SpmvOutput<SumOf<T>>(context, y, spec, 2 * count_));
+           SpmvOutput<SumOf<T>>(context, y, spec, 2 * count_), wereAwaited_);
   });
+  wereAwaited_ = true;
 }
 
 void Tiles::multiplyTransposed(Context& context, const CsrOperand& a, DevicePtr x, DevicePtr y,

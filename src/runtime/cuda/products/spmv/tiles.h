@@ -31,6 +31,8 @@ public:
 private:
   std::int64_t count_;
   DeviceMemory memory_;
+  /// A launch has waited for the edges, so later ones may read them before their turn.
+  mutable bool wereAwaited_ = false;
 };
 
 }  // namespace spargo::cuda

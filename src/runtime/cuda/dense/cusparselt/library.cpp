@@ -1,11 +1,7 @@
 #include "runtime/cuda/dense/cusparselt/library.h"
 
-#include <glob.h>
-
 #include <cstdlib>
 #include <filesystem>
-#include <memory>
-#include <sstream>
 
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/dense/structured.h"
@@ -21,37 +17,24 @@ std::string environment(const char* name) {
   return value ? value : "";
 }
 
-/// The copies that NVIDIA's Python package, which PyTorch needs too, has put below `prefix`.
-void addPythonCopies(std::vector<std::string>& candidates, const std::string& prefix) {
-  const std::string pattern =
-      concat(prefix, "/lib/python3*/*-packages/nvidia/cusparselt/lib/", kFileName);
-  glob_t found{};
-  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
-  if (glob(pattern.c_str(), 0, nullptr, &found) == 0)
-    candidates.insert(candidates.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
-}
-
 std::vector<std::string> candidates() {
   if (const std::filesystem::path chosen = environment("SPARGO_CUSPARSELT"); !chosen.empty()) {
     std::error_code unreadable;
     return {is_directory(chosen, unreadable) ? chosen / kFileName : chosen};
   }
-  std::vector<std::string> found = toolkitCandidates(kFileName);
-  std::istringstream programFolders(environment("PATH"));
-  for (std::string folder; std::getline(programFolders, folder, ':');) {
-    if (folder.starts_with('/'))
-      addPythonCopies(found, folder + "/..");
-  }
-  if (const std::string home = environment("HOME"); !home.empty())
-    addPythonCopies(found, home + "/.local");
-  return found;
+  return toolkitCandidates(kFileName);
+}
+
+std::string advice() {
+  return concat("; pip install 'nvidia-cusparselt-cu13==", CUSPARSELT_VER_MAJOR, ".",
+                CUSPARSELT_VER_MINOR, ".*', or set SPARGO_CUSPARSELT");
 }
 
 LibraryStatus examine() {
   const SharedLibrary& library = cusparseLtLibrary();
   LibraryStatus status{"cuSPARSELt", false, library.status()};
   if (!library.isLoaded()) {
-    status.detail += "; install nvidia-cusparselt-cu13 with pip, or set SPARGO_CUSPARSELT";
+    status.detail += advice();
     return status;
   }
   try {
@@ -63,7 +46,7 @@ LibraryStatus examine() {
     status.found = major == CUSPARSELT_VER_MAJOR && minor == CUSPARSELT_VER_MINOR;
     if (!status.found)
       status.detail += concat(" has version ", major, ".", minor, ", but Spargo was built for ",
-                              CUSPARSELT_VER_MAJOR, ".", CUSPARSELT_VER_MINOR);
+                              CUSPARSELT_VER_MAJOR, ".", CUSPARSELT_VER_MINOR, advice());
   } catch (const Error& error) {
     status.detail = error.what();
   }

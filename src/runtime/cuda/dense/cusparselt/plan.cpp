@@ -33,7 +33,7 @@ DeviceMemory compressForLt(Context& context, const LtHandle& handle, const Dense
   return compressed;
 }
 
-LtPlan::LtPlan(const LtHandle& handle, const LtProduct& product)
+LtPlan::LtPlan(const LtHandle& handle, const LtProduct& product, std::optional<int> algorithm)
     : a_(describeStructured(handle, product.a)),
       b_(describeDense(handle, product.b.columnMajor ? product.b.transposed() : product.b)),
       c_(describeDense(handle, product.c)),
@@ -47,9 +47,19 @@ LtPlan::LtPlan(const LtHandle& handle, const LtProduct& product)
                           CUSPARSELT_MATMUL_ALG_DEFAULT);
       }),
       plan_([&](cusparseLtMatmulPlan_t* plan) {
+        if (algorithm)
+          SPARGO_CUSPARSELT(cusparseLtMatmulAlgSetAttribute, handle, selection_.get(),
+                            CUSPARSELT_MATMUL_ALG_CONFIG_ID, &*algorithm, sizeof(int));
         SPARGO_CUSPARSELT(cusparseLtMatmulPlanInit, handle, plan, &matmul_, selection_.get());
       }) {
   sizeWorkspace(handle);
+}
+
+int LtPlan::algorithmCount(const LtHandle& handle) {
+  int count = 0;
+  SPARGO_CUSPARSELT(cusparseLtMatmulAlgGetAttribute, handle, selection_.get(),
+                    CUSPARSELT_MATMUL_ALG_CONFIG_MAX_ID, &count, sizeof count);
+  return count;
 }
 
 void LtPlan::search(Context& context, const LtHandle& handle, const LtProduct& product) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "runtime/cuda/dense/cusparselt/library.h"
 
 namespace spargo::cuda {
@@ -18,11 +20,13 @@ DeviceMemory compressForLt(Context& context, const LtHandle& handle, const Dense
 /// so a captured graph and other calls may share it.
 class LtPlan {
 public:
-  /// Takes the library's default algorithm.
-  LtPlan(const LtHandle& handle, const LtProduct& product);
+  /// Takes the library's default algorithm, or that of this number.
+  LtPlan(const LtHandle& handle, const LtProduct& product, std::optional<int> algorithm = {});
+
+  int algorithmCount(const LtHandle& handle);
 
   /// Lets the library time its algorithms and keep one. Waits for the device, and leaves
-  /// arbitrary values in the product's c.
+  /// arbitrary values in the product's c. Only for a row-major c: see plan_cache.cpp.
   void search(Context& context, const LtHandle& handle, const LtProduct& product);
   void run(Context& context, const LtHandle& handle, const LtProduct& product);
 

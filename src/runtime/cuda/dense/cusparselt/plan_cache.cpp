@@ -61,22 +61,30 @@ float milliseconds(Context& context, const LtHandle& handle, LtPlan& plan,
   return elapsed;
 }
 
-/// The library's search may pick an algorithm slower than its default, so the two are raced.
+/// For a column-major output, the last of version 0.8's algorithms hang or fault, and its own
+/// search would try them.
+int algorithmsToTry(const LtHandle& handle, LtPlan& plan, const LtProduct& product) {
+  constexpr int kMostForColumns = 16;
+  const int count = plan.algorithmCount(handle);
+  return product.c.columnMajor ? std::min(count / 2, kMostForColumns) : count;
+}
+
 std::shared_ptr<LtPlan> findFastest(Context& context, const LtHandle& handle,
                                     const std::shared_ptr<LtPlan>& plain, LtProduct trial) {
   const DeviceMemory output =
       context.allocate(trial.c.rows * trial.c.columns * sizeOf(trial.c.type));
   context.queue().setBytes(output.get(), 0, output.bytes());
   trial.c.values = output.get();
-  auto searched = std::make_shared<LtPlan>(handle, trial);
-  searched->search(context, handle, trial);
-
-  // In this order a drift of the clock, as the card warms up, costs both the same.
-  float lead = milliseconds(context, handle, *plain, trial);
-  lead -= milliseconds(context, handle, *searched, trial);
-  lead -= milliseconds(context, handle, *searched, trial);
-  lead += milliseconds(context, handle, *plain, trial);
-  return lead > 0 ? searched : plain;
+  std::shared_ptr<LtPlan> fastest = plain;
+  float shortest = milliseconds(context, handle, *plain, trial);
+  for (int algorithm = 1; algorithm < algorithmsToTry(handle, *plain, trial); ++algorithm) {
+    auto plan = std::make_shared<LtPlan>(handle, trial, algorithm);
+    if (const float time = milliseconds(context, handle, *plan, trial); time < shortest) {
+      shortest = time;
+      fastest = std::move(plan);
+    }
+  }
+  return fastest;
 }
 
 }  // namespace

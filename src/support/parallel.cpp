@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 
 #include "support/numeric.h"
@@ -20,8 +21,12 @@ void parallelTasks(std::int64_t tasks, FunctionRef<void(std::int64_t, int)> task
     return;
   }
   std::exception_ptr firstFailure;
-#pragma omp parallel for schedule(dynamic)
-  for (std::int64_t index = 0; index < tasks; ++index) {
+  // OpenMP's own dynamic schedule takes microseconds to start. A thread's first task is always the
+  // same, so a small matrix stays in its cache.
+  std::atomic<std::int64_t> taken = 0;
+#pragma omp parallel
+  for (std::int64_t index = omp_get_thread_num(); index < tasks;
+       index = omp_get_num_threads() + taken.fetch_add(1, std::memory_order_relaxed)) {
     try {
       task(index, omp_get_thread_num());
     } catch (...) {

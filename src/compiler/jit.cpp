@@ -65,11 +65,13 @@ void linkRuntime(orc::LLJIT& engine) {
     Dl_info owner{};
     return address != nullptr && dladdr(address, &owner) != 0 && path == owner.dli_fname;
   };
-  engine.getMainJITDylib().addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load(
-      path.c_str(), engine.getDataLayout().getGlobalPrefix(), isRuntimes)));
+  // Loading it by its name would make it and its libraries global, and others would bind to those.
+  const llvm::sys::DynamicLibrary library(runtime);
+  using Generator = orc::DynamicLibrarySearchGenerator;
+  const char prefix = engine.getDataLayout().getGlobalPrefix();
+  engine.getMainJITDylib().addGenerator(std::make_unique<Generator>(library, prefix, isRuntimes));
   // Then the libraries that it needs, such as that of the math functions.
-  engine.getProcessSymbolsJITDylib()->addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load(
-      path.c_str(), engine.getDataLayout().getGlobalPrefix())));
+  engine.getProcessSymbolsJITDylib()->addGenerator(std::make_unique<Generator>(library, prefix));
 }
 
 }  // namespace

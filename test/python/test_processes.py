@@ -1,9 +1,11 @@
 """The end of the process, forks and Ctrl-C, beside a thread that is inside Spargo."""
 
+import ctypes
 import subprocess
 import sys
 
 import pytest
+import spargo
 
 PRELUDE = """
 import atexit, itertools, os, signal, sys, threading, time
@@ -94,3 +96,8 @@ try:
 except KeyboardInterrupt:
     print("stopped")"""
     assert run(script) == (0, "stopped\n", "")
+
+
+def test_its_libraries_stay_private():
+    assert (spargo.ones(3) * 2).sum().item() == 6
+    assert not hasattr(ctypes.CDLL(None), "spargoEnter")

@@ -15,6 +15,7 @@ include(cmake/CusparseLt.cmake)
 
 add_subdirectory(src/runtime)
 add_subdirectory(src/stock/mgpu)
+add_subdirectory(src/mpi)
 add_subdirectory(bench)
 if(SPARGO_COMPILER)
   add_subdirectory(src/compiler)

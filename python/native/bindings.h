@@ -34,5 +34,6 @@ struct Number {
 void bindContext(nb::module_& module);
 void bindFunction(nb::module_& module);
 void bindDlpack(nb::module_& module);
+void bindDistributed(nb::module_& module);
 
 }  // namespace spargo::python

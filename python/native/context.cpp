@@ -11,6 +11,7 @@
 
 #include "shared_context.h"
 #include "source.h"
+#include "spargo/portrait.h"
 
 namespace spargo::python {
 namespace {
@@ -134,6 +135,15 @@ Function compileSource(const SharedContext& shared, nb::handle source,
   return Function(compile(shared.context().get()));
 }
 
+nb::tuple portrait(SharedContext& shared, const Tensor& tensor, Stream stream) {
+  const char *facts = nullptr, *image = nullptr;
+  std::int64_t bytes = 0;
+  shared.run(stream, [&](Context& context) {
+    check(spargoTensorPortrait(context.get(), tensor.get(), &facts, &image, &bytes));
+  });
+  return nb::make_tuple(facts, nb::bytes(image, bytes));
+}
+
 nb::tuple stats(const SharedContext& shared) {
   const SpargoStats counts = shared.context().stats();
   dropAbandoned();
@@ -196,6 +206,7 @@ void bindContext(nb::module_& module) {
              const std::string name = path.c_str();
              shared.run(stream, [&](Context& context) { tensor.write(context, name); });
            })
+      .def("portrait", portrait)
       .def("compile", compileSource)
       .def("call", call)
       .def("call_in_place", callInPlace)

@@ -66,4 +66,5 @@ NB_MODULE(_native, module) {
   bindFunction(module);
   bindSource(module);
   bindDlpack(module);
+  bindDistributed(module);
 }

@@ -7,6 +7,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "frontend/api.h"
 #include "support/api_types.h"
 #include "support/format_names.h"
@@ -81,12 +83,22 @@ Recording recordingOf(nb::handle recording) {
   return {listOf(recording[0], operandOf), blockOf(recording[1])};
 }
 
+std::vector<int> splitsOf(nb::handle kinds) {
+  const auto splits = listOf(kinds, [](nb::handle kind) {
+    const nb::object split = kind.attr("split");
+    return split.is_none() ? -1 : nb::cast<int>(split);
+  });
+  return std::ranges::count(splits, -1) < std::ssize(splits) ? splits : std::vector<int>();
+}
+
 struct Request {
   explicit Request(nb::handle fields) : source{textOf(fields.attr("name"))} {
-    if (const nb::object program = fields.attr("program"); nb::isinstance<nb::str>(program))
+    if (const nb::object program = fields.attr("program"); nb::isinstance<nb::str>(program)) {
       source.text = textOf(program);
-    else
+    } else {
       source.recording = recordingOf(program);
+      options.splits = splitsOf(program[0]);
+    }
     options.entry = textOf(fields.attr("entry"));
   }
 
@@ -131,6 +143,12 @@ nb::list resultKinds(nb::handle recording) {
   return kinds;
 }
 
+std::vector<int> resultSplits(nb::handle source) {
+  const Request request(source);
+  const Unlocked unlocked;
+  return splitDimensions(request.source, request.options).results;
+}
+
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
@@ -159,6 +177,7 @@ void bindSource(nb::module_& module) {
   module.def("explain", explainOps);
   module.def("signature", signatureOf);
   module.def("result_kinds", resultKinds);
+  module.def("result_splits", resultSplits);
   module.def("result_shape", [](nb::handle op, const std::vector<Shape>& shapes) {
     return resultShape(opOf(op), shapes);
   });

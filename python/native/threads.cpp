@@ -50,13 +50,8 @@ void orSleepForEver(const auto& takeGil) noexcept {
   }
 }
 
-bool isFinalizing() {
-#if PY_VERSION_HEX >= 0x030d0000
-  return Py_IsFinalizing() != 0;
-#else
-  return _Py_IsFinalizing() != 0;
-#endif
-}
+/// The stable ABI of Python 3.12 has no other way to ask without the GIL.
+bool isFinalizing() { return Py_IsInitialized() == 0; }
 
 void count(int change, bool delaysForks) {
   threads->working += change;

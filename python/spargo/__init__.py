@@ -1,13 +1,15 @@
 """Spargo: a compiler of sparse tensor programs for NVIDIA GPUs. The manual is docs/python.md."""
 
 # ruff: noqa: F401, F403
-from . import _openmp
+from . import _libraries, _openmp
 
 # isort: split
 from . import _native
+from . import distributed as distributed
 from . import linalg as linalg
 from . import sparse as sparse
 from ._core import handover as _handover
+from ._core import notebook as _notebook
 from ._core.device import Stats as Stats
 from ._core.device import configure as configure
 from ._core.device import release_memory as release_memory

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace spargo::compiler {
 
@@ -13,6 +14,10 @@ struct PipelineOptions {
   bool generateKernels = true;
   /// Which forms of generated kernels to make: for `cpu` and `checked`, and for `cuda`.
   bool forHost = true, forGpu = true;
+  /// Whether the compiler chooses how the parameters are split among ranks.
+  bool distributed = false;
+  /// Otherwise, the split dimension of each parameter, or -1. Empty if none has one.
+  std::vector<int> splits;
   /// The spargo::TransferMode for callers that choose none.
   int transfer = 0;
   /// What the kernels of a hand-written gpu.launch are compiled for. Without `forGpu`, the host.

@@ -70,6 +70,23 @@ def Recognise : SpargoPass<"recognise"> {
   }];
 }
 
+def Distribute : SpargoPass<"distribute"> {
+  let summary = "Rewrites a function for one rank's share of its rows";
+  let description = [{
+    A parameter's attribute `spargo.split` names the dimension that is split among the ranks, and
+    each result gets one. An op over a split dimension becomes local ops and collectives, or is an
+    error. With `choose`, sparse matrices are split by rows, and other parameters along with them.
+  }];
+  let options = [
+    Option<"choose", "choose", "bool", "false", "Choose how the parameters are split">,
+    ListOption<"given", "given", "int", "Each parameter's split dimension, or -1">,
+  ];
+}
+
+def MergeTotals : SpargoPass<"merge-totals"> {
+  let summary = "Makes one all-reduce of neighbours that do not depend on each other";
+}
+
 def FusePrepare : SpargoPass<"fuse-prepare"> {
   let summary = "Checks the sizes of each op before it merges with others, and makes fills of splats";
 }

@@ -51,6 +51,15 @@ void recognise(OpPassManager& passes, const PipelineOptions& options) {
   passes.addPass(createSimplify());
 }
 
+void distribute(OpPassManager& passes, const PipelineOptions& options) {
+  passes.addPass(createDistribute(
+      {.choose = options.distributed, .given = {options.splits.begin(), options.splits.end()}}));
+  if (!options.distributed && options.splits.empty())
+    return;
+  passes.addPass(createSimplify());
+  passes.addPass(createMergeTotals());
+}
+
 void fuse(OpPassManager& passes, const PipelineOptions& options) {
   if (!options.generateKernels)
     return;
@@ -124,8 +133,9 @@ void toLlvm(OpPassManager& passes, const PipelineOptions&) {
 }
 
 constexpr Stage kStages[] = {
-    {"normalise", normalise}, {"recognise", recognise}, {"fuse", fuse},     {"generate", generate},
-    {"outline", outline},     {"sparsify", sparsify},   {"launch", launch}, {"own", own},
+    {"normalise", normalise}, {"recognise", recognise}, {"distribute", distribute},
+    {"fuse", fuse},           {"generate", generate},   {"outline", outline},
+    {"sparsify", sparsify},   {"launch", launch},       {"own", own},
     {"lower", lower},         {"llvm", toLlvm},
 };
 

@@ -47,7 +47,10 @@ CacheEntry::CacheEntry(const Source& source, const CompileOptions& options)
                    source.recording ? fingerprint(*source.recording) : "", options.entry,
                    options.gpuChip,
                    concat(options.recogniseProducts, options.generateKernels, options.forHost,
-                          options.forGpu, options.transfer)})),
+                          options.forGpu, options.transfer, options.distributed),
+                   llvm::toStringRef(
+                       llvm::ArrayRef(reinterpret_cast<const std::uint8_t*>(options.splits.data()),
+                                      options.splits.size() * sizeof(int)))})),
       // LLVM prunes files with this prefix alone.
       path_(options.cacheFolder / ("llvmcache-" + key_)) {}
 

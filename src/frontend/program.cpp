@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "compiler/abi_types.h"
+#include "compiler/distribute/splits.h"
 #include "compiler/jit.h"
 #include "compiler/pipeline.h"
 #include "frontend/compilation.h"
@@ -161,6 +162,24 @@ Signature signature(const Source& source, const CompileOptions& options) {
   for (const auto [number, type] : llvm::enumerate(function.getResultTypes()))
     found.results.push_back(
         describe(type, function.getResultAttr(number, compiler::kImpliedSizesAttr)));
+  return found;
+}
+
+SplitDimensions splitDimensions(const Source& source, const CompileOptions& options) {
+  Compilation compilation(source, options);
+  compilation.requireEntry();
+  compilation.runStages("distribute");
+  auto function = compilation.module().lookupSymbol<func::FuncOp>(compilation.entry());
+  const auto numberOf = [](IntegerAttr split) {
+    return split ? static_cast<int>(split.getInt()) : -1;
+  };
+  SplitDimensions found;
+  for (const unsigned i : llvm::seq(function.getNumArguments()))
+    found.parameters.push_back(
+        numberOf(function.getArgAttrOfType<IntegerAttr>(i, compiler::kSplitAttr)));
+  for (const unsigned i : llvm::seq(function.getNumResults()))
+    found.results.push_back(
+        numberOf(function.getResultAttrOfType<IntegerAttr>(i, compiler::kSplitAttr)));
   return found;
 }
 

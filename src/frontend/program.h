@@ -78,6 +78,13 @@ struct Signature {
 };
 SPARGO_COMPILER_API Signature signature(const Source& source, const CompileOptions& options);
 
+/// The dimension of each that is split among ranks, or -1.
+struct SplitDimensions {
+  std::vector<int> parameters, results;
+};
+SPARGO_COMPILER_API SplitDimensions splitDimensions(const Source& source,
+                                                    const CompileOptions& options);
+
 /// "22.1.8".
 SPARGO_COMPILER_API std::string mlirVersion();
 

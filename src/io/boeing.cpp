@@ -13,7 +13,7 @@ namespace spargo::io {
 namespace {
 
 /// The lines after the title.
-struct Header {
+struct BoeingHeader {
   Words lineCounts;  ///< All, pointers, indices, values, and in Harwell-Boeing right-hand sides.
   Words matrix;      ///< The type, rows, columns and entries.
   std::int64_t matrixLine = 0;
@@ -36,9 +36,9 @@ Words groupsOf(const std::string& line) {
 }
 
 /// A title can be anything, or blank, so this looks for the lines below it.
-std::optional<Header> findHeader(LineReader& text) {
+std::optional<BoeingHeader> findHeader(LineReader& text) {
   constexpr int kLinesSearched = 16;
-  Header header;
+  BoeingHeader header;
   Words words;
   for (int lines = 0; lines < kLinesSearched; ++lines) {
     const std::optional<std::string> line = text.nextLine();
@@ -130,7 +130,7 @@ void append(TensorData& data, Number value) {
   data.values.insert(data.values.end(), bytes.begin(), bytes.end());
 }
 
-void readValues(Arrays& arrays, const Header& header, std::int64_t count, Entries& entries) {
+void readValues(Arrays& arrays, const BoeingHeader& header, std::int64_t count, Entries& entries) {
   using enum ElementType;
   const char field = lowerCase(header.matrix[0])[0];
   TensorData& data = entries.data;
@@ -151,7 +151,7 @@ void readValues(Arrays& arrays, const Header& header, std::int64_t count, Entrie
   }
 }
 
-Entries readArrays(Arrays& arrays, const Header& header, const Indices& sizes) {
+Entries readArrays(Arrays& arrays, const BoeingHeader& header, const Indices& sizes) {
   const std::int64_t count = sizes[2];
   require(header.formats.size() > 1,
           "expected the formats of the pointers and the indices, as in (10I8) (10I8)");
@@ -189,7 +189,7 @@ bool isBoeingType(const std::string& word) {
 bool isBoeing(LineReader& text) { return findHeader(text).has_value(); }
 
 TensorData readBoeing(LineReader& text, std::optional<ElementType> type) {
-  const std::optional<Header> header = findHeader(text);
+  const std::optional<BoeingHeader> header = findHeader(text);
   if (!header)
     throw LineError(1,
                     "expected a Rutherford-Boeing header: a title, the counts of lines, a type "

@@ -137,16 +137,16 @@ Entries readEntries(LineReader& text, const EntryLayout& layout, std::optional<E
   data.isUnsigned = layout.field == Field::Unsigned;
   data.coordinates.resize(layout.rank);
   result.lines.startRun(0, text.place().line);
-  if (layout.count) {
+  if (const std::int64_t room = layout.count.value_or(layout.expected); room > 0) {
     try {
-      requireFitsMemory({&*layout.count, 1}, layout.rank * sizeof(std::int64_t) + sizeOf(data.type),
+      requireFitsMemory({&room, 1}, layout.rank * sizeof(std::int64_t) + sizeOf(data.type),
                         "entries");
     } catch (const Error& error) {
       throw LineError(text.place().line, error);
     }
     for (Indices& indices : data.coordinates)
-      reserveLarge(indices, *layout.count);
-    reserveLarge(data.values, *layout.count * sizeOf(data.type));
+      reserveLarge(indices, room);
+    reserveLarge(data.values, room * sizeOf(data.type));
   }
 
   if (data.isUnsigned)

@@ -27,6 +27,8 @@ struct EntryLayout {
   /// For lines that are more than numbers between blanks: sets the words to the entry's numbers, or
   /// to none. All threads call it at once.
   std::function<void(std::string_view line, Words& words)> pickWords;
+  /// Without a `count`, how many entries to make room for.
+  std::int64_t expected = 0;
 };
 
 /// The line on which each entry stood.

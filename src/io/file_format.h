@@ -26,6 +26,24 @@ enum class FileFormat {
 /// What indices count from. With Each, a dimension counts from 0 if it holds a 0.
 enum class Base { Auto, Zero, One, Each };
 
+/// One of several readers of a file, which together get each entry once. Reader 0 gets all of a
+/// file that cannot be shared.
+struct Share {
+  int index = 0, count = 1;
+  /// Whether to look at the others' text too, without which errors name the wrong line.
+  bool countsLines = false;
+
+  std::int64_t firstOf(std::int64_t items) const { return firstOf(items, index); }
+  std::int64_t countOf(std::int64_t items) const {
+    return firstOf(items, index + 1) - firstOf(items);
+  }
+
+private:
+  std::int64_t firstOf(std::int64_t items, int reader) const {
+    return items / count * reader + items % count * reader / count;
+  }
+};
+
 struct ReadOptions {
   /// Unset, values have the file's type.
   std::optional<ElementType> type;
@@ -33,6 +51,7 @@ struct ReadOptions {
   FileFormat kind = FileFormat::Unknown;
   /// For FROSTT and edge lists, unless the file states its own.
   Base base = Base::Auto;
+  Share share;
 };
 
 /// In lower case, and before one of compression: ".mtx" for "A.MTX.gz".

@@ -10,16 +10,16 @@
 namespace spargo::io {
 namespace {
 
-struct Header {
+struct FrosttHeader {
   Indices sizes;
   std::optional<std::int64_t> count;
 };
 
-std::optional<Header> readSizesComment(LineReader& text) {
+std::optional<FrosttHeader> readSizesComment(LineReader& text) {
   for (Words words = text.nextWords(); words.size() > 1 && words[0] == "#";
        words = text.nextWords()) {
     if (words[1] == "sizes" && std::all_of(words.begin() + 2, words.end(), isDigits))
-      return Header{parseSizes({words.begin() + 2, words.end()}, text.place().line)};
+      return FrosttHeader{parseSizes({words.begin() + 2, words.end()}, text.place().line)};
     if (words[1] != "base")
       break;
   }
@@ -27,7 +27,7 @@ std::optional<Header> readSizesComment(LineReader& text) {
 }
 
 /// A line with the rank and perhaps the number of entries, and a line of sizes.
-std::optional<Header> readRankAndSizes(LineReader& text) {
+std::optional<FrosttHeader> readRankAndSizes(LineReader& text) {
   const Words first = text.nextDataWords();
   const std::int64_t firstLine = text.place().line;
   const Words second = text.nextDataWords();
@@ -35,7 +35,7 @@ std::optional<Header> readRankAndSizes(LineReader& text) {
   if (first.size() > 2 || second.empty() || first[0] != std::to_string(second.size()))
     return std::nullopt;
   if (first.size() == 1)
-    return Header{parseSizes(second, end.line)};
+    return FrosttHeader{parseSizes(second, end.line)};
   if (second.size() == 2) {
     // A matrix's header looks like two entries of a vector, until the third line.
     const std::size_t third = text.nextDataWords().size();
@@ -43,13 +43,13 @@ std::optional<Header> readRankAndSizes(LineReader& text) {
       return std::nullopt;
     text.rewind(end);
   }
-  return Header{parseSizes(second, end.line), parseSizes(first, firstLine)[1]};
+  return FrosttHeader{parseSizes(second, end.line), parseSizes(first, firstLine)[1]};
 }
 
-std::optional<Header> readHeader(LineReader& text) {
+std::optional<FrosttHeader> readHeader(LineReader& text) {
   const LineReader::Place start = text.place();
   for (auto* read : {readSizesComment, readRankAndSizes}) {
-    if (std::optional<Header> header = read(text))
+    if (std::optional<FrosttHeader> header = read(text))
       return header;
     text.rewind(start);
   }
@@ -82,13 +82,13 @@ bool hasFrosttHeader(LineReader& text) {
     return true;
   text.rewind(start);
   // Two lines alone may be edges, and "1" above "5" the start of a column.
-  const std::optional<Header> header = readRankAndSizes(text);
+  const std::optional<FrosttHeader> header = readRankAndSizes(text);
   return header && text.nextDataWords().size() > header->sizes.size();
 }
 
 TensorData readFrostt(LineReader& text, const ReadOptions& options) {
   const std::vector<Words> comments = leadingComments(text);
-  const std::optional<Header> header = readHeader(text);
+  const std::optional<FrosttHeader> header = readHeader(text);
   const LineReader::Place body = text.place();
   const Words first = text.nextDataWords();
   const std::int64_t line = std::max<std::int64_t>(text.place().line, 1);

@@ -1,6 +1,8 @@
 #include "io/input.h"
 
+#include <algorithm>
 #include <array>
+#include <cstdint>
 
 #include "support/error.h"
 
@@ -65,10 +67,20 @@ std::string Input::take(std::size_t bytes, std::string_view what) {
   return taken;
 }
 
-void Input::drain() {
+void Input::skip(std::size_t bytes) {
+  const std::size_t held = std::min(bytes, peeked_.size());
+  peeked_.erase(0, held);
+  if (bytes > held && !seek(bytes - held))
+    discard(bytes - held);
+}
+
+void Input::drain() { discard(SIZE_MAX); }
+
+void Input::discard(std::size_t bytes) {
   std::array<char, 1 << 14> ignored;
-  while (read(ignored.data(), ignored.size()) > 0) {
-  }
+  while (const std::size_t got =
+             bytes > 0 ? read(ignored.data(), std::min(bytes, ignored.size())) : 0)
+    bytes -= got;
 }
 
 std::unique_ptr<Input> openMemory(std::string_view bytes) {

@@ -25,6 +25,8 @@ public:
   std::string_view peek(std::size_t bytes);
   /// Exactly so many bytes, which the file calls `what`.
   std::string take(std::size_t bytes, std::string_view what);
+  /// Passes over so many bytes, or all that are left.
+  void skip(std::size_t bytes);
   /// Reads on to the end, which checks a compressed stream's checksum.
   void drain();
   bool atEnd() { return peek(1).empty(); }
@@ -32,9 +34,12 @@ public:
 protected:
   /// Gives at least one byte, or none at the end.
   virtual std::size_t fill(char* to, std::size_t bytes) = 0;
+  /// Moves on without reading, if it can.
+  virtual bool seek(std::size_t /*bytes*/) { return false; }
 
 private:
   std::size_t fillFully(char* to, std::size_t bytes);
+  void discard(std::size_t bytes);
 
   std::string peeked_;
   std::optional<Error> failure_;

@@ -31,4 +31,8 @@ std::size_t InputFile::fill(char* to, std::size_t bytes) {
   return 0;
 }
 
+bool InputFile::seek(std::size_t bytes) {
+  return gzseek(file_.get(), static_cast<z_off_t>(bytes), SEEK_CUR) >= 0;
+}
+
 }  // namespace spargo::io

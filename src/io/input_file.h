@@ -19,6 +19,7 @@ public:
 
 private:
   std::size_t fill(char* to, std::size_t bytes) override;
+  bool seek(std::size_t bytes) override;
 
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   int errorNumber_ = 0;

@@ -1,6 +1,7 @@
 #include "io/line_reader.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace spargo::io {
 namespace {
@@ -92,6 +93,8 @@ Words LineReader::nextDataWords() {
 }
 
 std::string LineReader::nextBlock(std::size_t bytes) {
+  if (share_.count > 1)
+    return nextStripes(bytes);
   if (!ended_)
     buffer_.reserve(place_.offset + bytes + 2 * kReadBytes);
   while (wholeLines_ - place_.offset < bytes && !ended_)
@@ -102,6 +105,53 @@ std::string LineReader::nextBlock(std::size_t bytes) {
   block.erase(0, place_.offset);
   wholeLines_ = place_.offset = 0;
   return block;
+}
+
+void LineReader::keepShare(Share share) {
+  takeLinesBefore(std::exchange(place_.offset, 0));
+  position_ = 0;
+  share_ = share;
+}
+
+std::string LineReader::nextStripes(std::size_t bytes) {
+  std::string block;
+  for (; block.size() < bytes && !(ended_ && wholeLines_ == 0); ++stripe_) {
+    if (std::cmp_equal(stripe_ % share_.count, share_.index)) {
+      skipLinesBefore(stripe_ * kStripeBytes);
+      block += takeLinesBefore((stripe_ + 1) * kStripeBytes);
+    } else if (share_.countsLines) {
+      const std::string foreign = takeLinesBefore((stripe_ + 1) * kStripeBytes);
+      for (std::size_t start = 0; start < foreign.size(); start = nextLineStart(foreign, start))
+        block += " \n";
+    }
+  }
+  return block;
+}
+
+std::string LineReader::takeLinesBefore(std::size_t position) {
+  if (position <= position_)
+    return {};
+  const std::size_t distance = position - position_;
+  while (wholeLines_ < distance && !ended_)
+    readMore();
+  const std::size_t end =
+      wholeLines_ < distance ? wholeLines_ : nextLineStart(buffer_, distance - 1);
+  std::string lines = buffer_.substr(0, end);
+  buffer_.erase(0, end);
+  wholeLines_ -= end;
+  position_ += end;
+  return lines;
+}
+
+void LineReader::skipLinesBefore(std::size_t position) {
+  // The byte before the position tells whether a line starts there.
+  if (const std::size_t unread = position_ + buffer_.size(); position > unread + 1 && !ended_) {
+    input_.skip(position - 1 - unread);
+    buffer_.clear();
+    wholeLines_ = 0;
+    position_ = position - 1;
+  }
+  takeLinesBefore(position);
 }
 
 }  // namespace spargo::io

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/file_format.h"
 #include "io/input.h"
 #include "support/error.h"
 
@@ -24,6 +25,8 @@ struct LineError : Error {
 
 /// Comments and blank lines may take this much of a file.
 inline constexpr std::size_t kMaxFillerBytes = 32 << 20;
+
+inline constexpr std::size_t kStripeBytes = 256 << 10;
 
 constexpr bool isBlank(char letter) { return letter == ' ' || letter == '\t'; }
 constexpr bool isLineEnd(char letter) { return letter == '\n' || letter == '\r'; }
@@ -62,11 +65,16 @@ public:
   /// About `bytes` of whole lines, the last one ended too; empty at the end. Lines are no longer
   /// counted from here on.
   std::string nextBlock(std::size_t bytes);
+  /// From here on, blocks hold only the lines that start in this share's stripes of the text.
+  void keepShare(Share share);
   /// Why the blocks ended early, if they did: the cause lies on the line after them.
   const std::optional<Error>& failure() const { return failure_; }
 
 private:
   void readMore();
+  std::string nextStripes(std::size_t bytes);
+  std::string takeLinesBefore(std::size_t position);
+  void skipLinesBefore(std::size_t position);
 
   Input& input_;
   std::string buffer_;
@@ -74,6 +82,9 @@ private:
   bool ended_ = false;
   std::optional<Error> failure_;
   Place place_;
+  Share share_;
+  std::size_t stripe_ = 0;    ///< The next one.
+  std::size_t position_ = 0;  ///< Of the buffer, within the text that is shared.
 };
 
 }  // namespace spargo::io

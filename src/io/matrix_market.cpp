@@ -89,7 +89,7 @@ std::pair<Indices, std::int64_t> parseSizeLine(const Banner& banner, Indices siz
 
 bool isMatrixMarket(LineReader& text) { return isBanner(text.nextWords()); }
 
-TensorData readMatrixMarket(LineReader& text, std::optional<ElementType> type) {
+TensorData readMatrixMarket(LineReader& text, std::optional<ElementType> type, Share share) {
   Banner banner = {};
   Indices shape;
   std::int64_t count = 0;
@@ -105,8 +105,16 @@ TensorData readMatrixMarket(LineReader& text, std::optional<ElementType> type) {
     throw LineError(std::max<std::int64_t>(text.place().line, 1), error);
   }
 
-  Entries entries =
-      readEntries(text, {banner.sparse ? banner.rank : 0, shape, banner.field, count}, type);
+  if (!banner.sparse && share.index > 0)
+    return {};
+  EntryLayout layout{banner.sparse ? banner.rank : 0, shape, banner.field, count};
+  if (banner.sparse && share.count > 1) {
+    text.keepShare(share);
+    layout.count.reset();
+    layout.expected = share.countOf(count) / 8 * 9 + static_cast<std::int64_t>(kStripeBytes);
+  }
+  Entries entries = readEntries(text, layout, type);
+  entries.data.tally = {!layout.count, count, entries.data.count()};
   entries.data.shape = shape;
   entries.data.sparse = banner.sparse;
   if (banner.symmetry != Symmetry::General)
@@ -116,12 +124,15 @@ TensorData readMatrixMarket(LineReader& text, std::optional<ElementType> type) {
   return std::move(entries.data);
 }
 
-void writeMatrixMarket(OutputFile& out, const TensorView& tensor) {
+std::string matrixMarketHeader(const TensorView& tensor, std::int64_t entries) {
   const std::size_t rank = tensor.shape.size();
-  out.write(concat("%%MatrixMarket matrix ", tensor.sparse ? "coordinate " : "array ",
-                   fieldName(tensor), " general\n", rank > 0 ? tensor.shape[0] : 1, " ",
-                   rank > 1 ? tensor.shape[1] : 1, tensor.sparse ? concat(" ", tensor.count()) : "",
-                   "\n"));
+  return concat("%%MatrixMarket matrix ", tensor.sparse ? "coordinate " : "array ",
+                fieldName(tensor), " general\n", rank > 0 ? tensor.shape[0] : 1, " ",
+                rank > 1 ? tensor.shape[1] : 1, tensor.sparse ? concat(" ", entries) : "", "\n");
+}
+
+void writeMatrixMarket(OutputFile& out, const TensorView& tensor) {
+  out.write(matrixMarketHeader(tensor, tensor.count()));
   if (tensor.sparse)
     writeEntries(out, tensor, 2);
   else

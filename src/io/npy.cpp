@@ -18,7 +18,7 @@ constexpr std::size_t kMaxHeaderBytes = 1 << 16;
 constexpr std::array<std::string_view, 11> kDtypes = {"|b1", "|i1", "<i2", "<i4", "<i8", "<f2",
                                                       "",    "<f4", "<f8", "<c8", "<c16"};
 
-struct Header {
+struct NpyHeader {
   std::string dtype;
   bool columnMajor = false;
   Indices shape;
@@ -49,7 +49,7 @@ Indices parseShape(std::string_view text) {
   return shape;
 }
 
-Header readHeader(Input& input) {
+NpyHeader readHeader(Input& input) {
   require(isNpy(input), "not a .npy file: it does not start with NumPy's mark");
   const int version = static_cast<unsigned char>(input.take(8, "the header")[kMagic.size()]);
   require(version >= 1 && version <= 3, "unknown .npy version ", version);
@@ -65,8 +65,8 @@ Header readHeader(Input& input) {
   const std::string_view order = valueOf(text, "fortran_order");
   require(order.starts_with("True") || order.starts_with("False"),
           "the .npy header's fortran_order is neither True nor False");
-  Header header = {std::string(dtype.substr(1, dtype.find(dtype[0], 1) - 1)),
-                   order.starts_with("True"), parseShape(valueOf(text, "shape"))};
+  NpyHeader header = {std::string(dtype.substr(1, dtype.find(dtype[0], 1) - 1)),
+                      order.starts_with("True"), parseShape(valueOf(text, "shape"))};
   if (header.dtype.find_first_of("<>|=") != 0)
     header.dtype.insert(0, "=");
   return header;
@@ -84,7 +84,6 @@ std::vector<std::byte> readElements(Input& input, std::size_t bytes) {
     require(got == elements.size() || !input.atEnd(), "the file is truncated: it has ", got,
             " of the ", bytes, " bytes of data that its header promises");
   }
-  require(input.atEnd(), "more data follows the ", bytes, " bytes that the header promises");
   return elements;
 }
 
@@ -92,8 +91,8 @@ std::vector<std::byte> readElements(Input& input, std::size_t bytes) {
 
 bool isNpy(Input& input) { return input.peek(kMagic.size()) == kMagic; }
 
-TensorData readNpy(Input& input, std::int64_t heldBytes) {
-  const Header header = readHeader(input);
+TensorData readNpy(Input& input, std::int64_t heldBytes, Share share) {
+  const NpyHeader header = readHeader(input);
   std::string code = header.dtype.substr(1);
   const bool isUnsigned = code.starts_with('u');
   if (isUnsigned)
@@ -107,9 +106,19 @@ TensorData readNpy(Input& input, std::int64_t heldBytes) {
                      .type = static_cast<ElementType>(known - kDtypes.begin()),
                      .isUnsigned = isUnsigned};
   const std::size_t bytes = sizeOf(data.type);
-  const std::int64_t size = requireFitsMemory(data.shape, bytes, "elements") * bytes;
+  Indices own = data.shape;
+  data.tally.isShare = share.count > 1 && !own.empty() && !(header.columnMajor && own.size() > 1);
+  if (data.tally.isShare)
+    own[0] = share.countOf(own[0]);
+  else if (share.index > 0)
+    return data;
+  const std::int64_t size = requireFitsMemory(own, bytes, "elements") * bytes;
   requireFitsMemory(Indices{size + heldBytes}, 1, "bytes of arrays");
+  if (data.tally.isShare && size > 0)
+    input.skip(share.firstOf(data.shape[0]) * (size / own[0]));
   data.values = readElements(input, size);
+  require((data.tally.isShare && (share.index + 1 < share.count)) || input.atEnd(),
+          "more data follows the ", size, " bytes that the header promises");
   if (header.dtype[0] == '>') {
     const std::ptrdiff_t partBytes = isComplex(data.type) ? bytes / 2 : bytes;
     for (auto part = data.values.begin(); part != data.values.end(); part += partBytes)
@@ -118,13 +127,13 @@ TensorData readNpy(Input& input, std::int64_t heldBytes) {
   if (data.type == ElementType::I1)
     for (std::byte& value : data.values)
       value = std::byte{value != std::byte{0}};
-  if (header.columnMajor)
+  if (header.columnMajor && !data.tally.isShare)
     reorderFromColumnMajor(data);
   return data;
 }
 
 std::string readNpyString(Input& input) {
-  const Header header = readHeader(input);
+  const NpyHeader header = readHeader(input);
   require(header.dtype.find_first_of("SU") == 1 && header.shape.empty(), "expected one string");
   // Without their zeros, ASCII letters are the same bytes at any width.
   std::string text(input.peek(kMaxHeaderBytes));

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/file_format.h"
 #include "io/input.h"
 #include "io/output_file.h"
 #include "io/tensor_data.h"
@@ -13,8 +14,8 @@ namespace spargo::io {
 
 bool isNpy(Input& input);
 
-/// The array must fit the memory beside `heldBytes`.
-TensorData readNpy(Input& input, std::int64_t heldBytes = 0);
+/// The array must fit the memory beside `heldBytes`. A share is a range of its first dimension.
+TensorData readNpy(Input& input, std::int64_t heldBytes = 0, Share share = {});
 /// A file that holds one ASCII string.
 std::string readNpyString(Input& input);
 

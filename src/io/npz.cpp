@@ -7,6 +7,7 @@
 
 #include "io/npy.h"
 #include "io/numbers.h"
+#include "support/format.h"
 
 namespace spargo::io {
 namespace {
@@ -16,7 +17,8 @@ constexpr std::size_t kMaxMembers = 64;
 /// Turns the arrays of one of SciPy's formats into entries.
 class SparseArrays {
 public:
-  explicit SparseArrays(std::map<std::string, TensorData> arrays) : arrays_(std::move(arrays)) {}
+  SparseArrays(std::map<std::string, TensorData> arrays, Share share)
+      : arrays_(std::move(arrays)), share_(share) {}
 
   TensorData decode(const std::string& format) && {
     TensorData& values = array("data");
@@ -26,6 +28,7 @@ public:
                .type = values.type,
                .isUnsigned = values.isUnsigned};
     result_.values = std::move(values.values);
+    result_.tally = values.tally;
     require(result_.shape.size() <= kMaxRank && !result_.shape.empty() &&
                 std::ranges::min(result_.shape) >= 0,
             "the array 'shape' is not a shape");
@@ -65,9 +68,13 @@ private:
     const std::size_t count = result_.count();
     if (arrays_.contains("coords.npy")) {
       const Indices all = indices("coords");
-      require(all.size() == rank * count, "'coords' and 'data' differ in length");
-      for (auto first = all.begin(); result_.coordinates.size() < rank; first += count)
+      require(valueShape_.size() == 1 && all.size() == rank * valueShape_[0],
+              "'coords' and 'data' differ in length");
+      for (std::size_t dimension = 0; dimension < rank; ++dimension) {
+        const auto first =
+            all.begin() + dimension * valueShape_[0] + share_.firstOf(valueShape_[0]);
         result_.coordinates.emplace_back(first, first + count);
+      }
     } else {
       require(rank == 2, "'row' and 'col' need a shape of rank 2");
       result_.coordinates.push_back(indices("row"));
@@ -95,15 +102,19 @@ private:
             "the blocks do not tile the matrix");
 
     const Indices positions = indices("indptr");
+    const std::int64_t listed = elementCount(array("indices").shape);
     const Indices blocks = indices("indices");
+    const std::int64_t first = share_.firstOf(listed), end = first + std::ssize(blocks);
+    require(share_.count == 1 || listed == valueShape_[0], "'indices' and 'data' differ in length");
     require(std::ssize(positions) - 1 == sizes[0] / height && positions[0] == 0 &&
                 std::ranges::is_sorted(positions) &&
-                positions.back() <= std::min(std::ssize(blocks), valueShape_[0]),
+                positions.back() <= std::min(listed, valueShape_[0]),
             "the array 'indptr' does not fit the shape, 'indices' and 'data'");
     Indices outer;
     Indices inner;
     for (std::int64_t row = 0; row + 1 < std::ssize(positions); ++row) {
-      for (std::int64_t block = positions[row]; block < positions[row + 1]; ++block) {
+      for (std::int64_t block = std::max(positions[row], first) - first;
+           block < std::min(positions[row + 1], end) - first; ++block) {
         requireBelow(blocks[block], sizes[1] / width);
         for (std::int64_t within = 0; within < height * width; ++within) {
           outer.push_back(row * height + within / width);
@@ -123,12 +134,12 @@ private:
   void decodeDiagonals() {
     const Indices offsets = indices("offsets");
     require(result_.shape.size() == 2 && valueShape_.size() == 2 &&
-                valueShape_[0] == std::ssize(offsets),
+                share_.countOf(valueShape_[0]) == std::ssize(offsets),
             "the array 'offsets' does not fit the shape and 'data'");
     const std::vector<std::byte> diagonals = std::exchange(result_.values, {});
     const std::size_t bytes = sizeOf(result_.type);
     result_.coordinates.resize(2);
-    for (std::int64_t diagonal = 0; diagonal < valueShape_[0]; ++diagonal) {
+    for (std::int64_t diagonal = 0; diagonal < std::ssize(offsets); ++diagonal) {
       for (std::int64_t column = 0; column < std::min(valueShape_[1], result_.shape[1]); ++column) {
         const std::byte* value = &diagonals[(diagonal * valueShape_[1] + column) * bytes];
         if (offsets[diagonal] > column || offsets[diagonal] <= column - result_.shape[0] ||
@@ -142,6 +153,7 @@ private:
   }
 
   std::map<std::string, TensorData> arrays_;
+  Share share_;
   Indices valueShape_;
   TensorData result_;
 };
@@ -167,6 +179,11 @@ void requireZeroFill(TensorData fill) {
           "subtract that value before saving, or save the dense array");
 }
 
+bool isNeededWhole(const std::string& name) {
+  return name == "shape.npy" || name == "indptr.npy" || name == "coords.npy" ||
+         name == "fill_value.npy" || name == "compressed_axes.npy";
+}
+
 }  // namespace
 
 void NpzArrays::add(const std::string& name, Input& contents) {
@@ -175,7 +192,9 @@ void NpzArrays::add(const std::string& name, Input& contents) {
     if (name == "format.npy")
       format_ = readNpyString(contents);
     else
-      bytes_ += std::ssize((arrays_[name] = readNpy(contents, bytes_)).values);
+      bytes_ += std::ssize(
+          (arrays_[name] = readNpy(contents, bytes_, isNeededWhole(name) ? Share{} : share_))
+              .values);
     contents.drain();
   } catch (const Error& error) {
     throw error.at(quote(name));
@@ -188,7 +207,7 @@ TensorData NpzArrays::decode() && {
   if (format_) {
     if (const auto fill = arrays_.find("fill_value.npy"); fill != arrays_.end())
       requireZeroFill(fill->second);
-    return SparseArrays(std::move(arrays_)).decode(*format_);
+    return SparseArrays(std::move(arrays_), share_).decode(*format_);
   }
   std::string names;
   for (const auto& [name, array] : arrays_)

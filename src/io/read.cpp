@@ -41,9 +41,10 @@ bool isNamed(const fs::path& name, const ReadOptions& options, FileFormat format
 /// Reads on to the end, where the checksum is.
 TensorData readSingle(Input& input, const fs::path& name, const ReadOptions& options) {
   TensorData data = isNpy(input) || isNamed(name, options, FileFormat::Npy)
-                        ? withType(readNpy(input), options)
+                        ? withType(readNpy(input, 0, options.share), options)
                         : readText(input, name, options);
-  input.drain();
+  if (options.share.index == 0)
+    input.drain();
   return data;
 }
 
@@ -103,7 +104,7 @@ private:
 
 TensorData readArchive(Input& input, const ReadOptions& options) {
   const bool mayBeNpz = isZip(input);
-  NpzArrays arrays;
+  NpzArrays arrays(options.share);
   Members members(options);
   forEachMember(input, [&](const fs::path& path, Input& contents) {
     if (mayBeNpz && isNpy(contents))
@@ -120,9 +121,10 @@ TensorData readArchive(Input& input, const ReadOptions& options) {
 }
 
 TensorData readAny(Input& source, const fs::path& name, const ReadOptions& options) {
-  // Arrays are read as fast as memory is copied, so they are spared the way through libarchive.
+  // Arrays are read as fast as memory is copied, and a share of plain text is reached by seeking,
+  // so they are spared the way through libarchive.
   const std::unique_ptr<Input> decompressed =
-      isNpy(source) || isZip(source) ? nullptr : openDecompressed(source);
+      isNpy(source) || isZip(source) || source.peek(2) == "%%" ? nullptr : openDecompressed(source);
   Input& input = decompressed ? *decompressed : source;
   refuseOtherPrograms(input, name);
   if (isZip(input) || isTar(input))

@@ -58,8 +58,10 @@ TensorData readText(Input& input, const std::filesystem::path& name, const ReadO
           "the file holds binary data of no format that Spargo reads here; it reads NumPy's .npy "
           "and .npz, and text, but no archive or compressed file within an archive");
   const FileFormat format = formatOfText(text, name, options.kind);
+  if (format != MatrixMarket && options.share.index > 0)
+    return {};
   switch (format) {
-  case MatrixMarket: return readMatrixMarket(text, options.type);
+  case MatrixMarket: return readMatrixMarket(text, options.type, options.share);
   case Frostt: return readFrostt(text, options);
   case Boeing: return readBoeing(text, options.type);
   default: return readEdgeList(text, {options.type, format, options.base});

@@ -43,6 +43,8 @@ public:
       if (symmetry_ == Symmetry::Skew && rows[entry] == columns[entry] && !isZeroAt(entry))
         throw LineError(lines_.of(entry), "a skew-symmetric matrix must have a zero diagonal");
     }
+    data_.tally.above = above;
+    data_.tally.below = below;
     if (above > 0 && below > 0)
       rejectEntriesOnBothSides();
 

@@ -35,6 +35,15 @@ struct TensorView {
   std::int64_t count() const { return static_cast<std::int64_t>(values.size() / sizeOf(type)); }
 };
 
+/// What the readers of a file's shares must check together.
+struct ShareTally {
+  bool isShare = false;
+  /// The entries that the header promises, and those on this share's lines.
+  std::int64_t promised = 0, found = 0;
+  /// Of a matrix with a symmetry: the entries that this share has on each side of the diagonal.
+  std::int64_t above = 0, below = 0;
+};
+
 struct TensorData {
   Indices shape;
   /// False where the file gives no sizes, so that `shape` is only the least that holds the entries.
@@ -47,6 +56,8 @@ struct TensorData {
   std::vector<std::byte> values;
   /// Whether the bits of an integer type stand for numbers from 0 up.
   bool isUnsigned = false;
+  /// A share has the whole shape, and some of the entries or a run of the elements.
+  ShareTally tally;
 
   TensorView view() const { return {shape, sparse, coordinates, type, values, isUnsigned}; }
   std::int64_t count() const { return view().count(); }

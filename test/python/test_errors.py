@@ -58,7 +58,7 @@ REFUSALS = [
     (lambda: spargo.sddmm(A.toarray(), A, np.eye(4)), ValueError, "'mask' must be sparse"),
     (lambda: spargo.prune_2to4(A.T), ValueError, "'weights': 2:4 needs a matrix whose columns"),
     (lambda: spargo.einsum("ij,j", A), ValueError, "names 2 operands, but 1 were given"),
-    (lambda: spargo.einsum("i...", A), ValueError, "column 2: expected a letter"),
+    (lambda: spargo.einsum("i?", A), ValueError, "column 2: expected a letter"),
     (
         lambda: spargo.einsum("ij,i", A, X),
         ValueError,

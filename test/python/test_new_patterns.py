@@ -68,7 +68,7 @@ def test_merges_of_any_rank(rng, shape):
     for result, reference in zip(results, merges(*map(spargo.asarray, arrays)), strict=True):
         expect(result, reference.numpy())
     a, b = arrays
-    wanted = [(a != 0) | (b != 0), a * b, a > b]
+    wanted = [a + b, a * b, a > b]
     assert [result.nnz for result in results[:3]] == list(map(np.count_nonzero, wanted))
     assert kinds(traced.explain(*tensors))
 

@@ -149,7 +149,7 @@ CASES = [
         "kron", lambda s, a, b: stored(s.kron(a, b, "csr")), [(3, 4), (2, 3)], values=["plain"]
     ),
     function(
-        "kronsum", lambda s, a, b: s.kronsum(a, b), [(3, 3), (2, 2)], NUMBERS, values=["plain"]
+        "kronsum", lambda s, a, b: s.kronsum(a, b), [(4, 4), (3, 3)], NUMBERS, values=["plain"]
     ),
     function("tril", lambda s, a: [*stored(s.tril(a, -1)), s.triu(a, 1, "csc")]),
     function("find", lambda s, a: [*wide(*(found := s.find(a))[:2]), found[2]]),

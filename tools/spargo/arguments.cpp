@@ -37,15 +37,17 @@ private:
 class Binder {
 public:
   Binder(const abi::Function& function, const std::vector<std::string>& words, std::uint64_t seed,
-         FileHints hints)
+         FileHints hints, Distribution* distribution)
       : function_(function),
         words_(words),
         seed_(seed),
         hints_(hints),
+        distribution_(distribution),
         fillings_(words.size()),
         tensors_(words.size()) {}
 
   std::vector<Tensor> bind() {
+    forEachArgument(&Binder::takeSplitMatrix);
     forEachArgument(&Binder::takeWhatIsGiven);
     forEachArgument(&Binder::inferTheRest);
     std::vector<Tensor> tensors;
@@ -67,12 +69,26 @@ private:
     }
   }
 
+  bool isSplit(std::size_t i) const {
+    return distribution_ != nullptr && distribution_->splitsArgument(i);
+  }
+
+  /// Before the others, which are split as its entries suggest.
+  void takeSplitMatrix(std::size_t i, const SpargoSlot& parameter) {
+    if (isSplit(i) && !abi::formatOf(parameter.type).isDense())
+      takeWhatIsGiven(i, parameter);
+  }
+
   void takeWhatIsGiven(std::size_t i, const SpargoSlot& parameter) {
+    if (tensors_[i])
+      return;
     const SpargoType& type = parameter.type;
     std::optional<Filling>& filling = fillings_[i] = parseFilling(words_[i]);
     if (!filling) {
-      tensors_[i] = readTensor(
-          words_[i], {abi::elementOf(type), abi::shapeOf(type), abi::formatOf(type), hints_});
+      const TensorRequest request{abi::elementOf(type), abi::shapeOf(type), abi::formatOf(type),
+                                  hints_};
+      tensors_[i] =
+          isSplit(i) ? distribution_->read(i, words_[i], request) : readTensor(words_[i], request);
     } else {
       filling->shape = filling->shape.value_or(abi::shapeOf(type));
       require(std::ssize(*filling->shape) == type.rank, "expected ", type.rank, " sizes, but '",
@@ -80,7 +96,9 @@ private:
       if (type.rank == 0)
         tensors_[i] = fill(filling->content, abi::elementOf(type), {}, {}, seedOf(i));
     }
-    sizes_.learn(parameter, tensors_[i] ? tensors_[i]->shape() : *filling->shape);
+    sizes_.learn(parameter, !tensors_[i] ? *filling->shape
+                            : isSplit(i) ? distribution_->wholeShapeOfArgument(i, *tensors_[i])
+                                         : tensors_[i]->shape());
     if (type.isScalar && abi::elementOf(type) == ElementType::I64)
       sizes_.learn(parameter, {tensors_[i]->values()->read<std::int64_t>().front()});
   }
@@ -90,8 +108,11 @@ private:
       return;
     const Filling& filling = *fillings_[i];
     const Shape shape = sizes_.complete(parameter, *filling.shape);
-    tensors_[i] = fill(filling.content, abi::elementOf(parameter.type), shape,
-                       abi::formatOf(parameter.type), seedOf(i));
+    const ElementType element = abi::elementOf(parameter.type);
+    const Format format = abi::formatOf(parameter.type);
+    tensors_[i] = isSplit(i)
+                      ? distribution_->fill(i, filling.content, element, shape, format, seedOf(i))
+                      : fill(filling.content, element, shape, format, seedOf(i));
   }
 
   /// Two random arguments differ, from each other and from those of the next seed.
@@ -101,6 +122,7 @@ private:
   const std::vector<std::string>& words_;
   std::uint64_t seed_;
   FileHints hints_;
+  Distribution* distribution_;
   KnownSizes sizes_;
   std::vector<std::optional<Filling>> fillings_;
   std::vector<std::optional<Tensor>> tensors_;
@@ -110,9 +132,9 @@ private:
 
 std::vector<Tensor> bindArguments(const abi::Function& function,
                                   const std::vector<std::string>& words, std::uint64_t seed,
-                                  FileHints hints) {
+                                  FileHints hints, Distribution* distribution) {
   function.checkArgumentCount(words.size());
-  return Binder(function, words, seed, hints).bind();
+  return Binder(function, words, seed, hints, distribution).bind();
 }
 
 }  // namespace spargo::tool

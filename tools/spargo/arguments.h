@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "distribution.h"
 #include "runtime/abi/function.h"
 #include "runtime/files/files.h"
 
@@ -14,6 +15,6 @@ namespace spargo::tool {
 /// follow from the function's types and from the other arguments.
 std::vector<Tensor> bindArguments(const abi::Function& function,
                                   const std::vector<std::string>& words, std::uint64_t seed,
-                                  FileHints hints);
+                                  FileHints hints, Distribution* distribution);
 
 }  // namespace spargo::tool

@@ -23,8 +23,7 @@ struct RunSettings {
   bool profile = false;
 };
 
-void run(const frontend::Source& source, frontend::CompileOptions options,
-         const RunSettings& settings);
+void run(const frontend::Source& source, frontend::CompileOptions options, RunSettings settings);
 
 /// The same from an index expression, whose arguments are NAME=VALUE.
 void eval(const std::string& expression, const RunSettings& settings);
@@ -34,6 +33,9 @@ void compile(const frontend::Source& source, const frontend::CompileOptions& opt
              const std::string& stage, const std::filesystem::path& output);
 
 void explain(const frontend::Source& source, const frontend::CompileOptions& options, bool json);
+
+/// Draws the pattern on standard output if `image` is empty.
+void show(const std::filesystem::path& path, FileHints hints, const std::filesystem::path& image);
 
 void info();
 

@@ -12,6 +12,7 @@
 #include "bench/bench.h"
 #include "commands.h"
 #include "frontend/library.h"
+#include "world.h"
 
 namespace spargo::tool {
 namespace {
@@ -67,6 +68,11 @@ std::vector<std::string> wordsToParse(const CLI::App& app, std::span<char*> give
   return words;
 }
 
+void addFileOptions(CLI::App& command, FileHints& hints) {
+  addChoice(command, "--kind", hints.kind, "What text files without a banner hold");
+  addChoice(command, "--base", hints.base, "What FROSTT files and edge lists count from");
+}
+
 void addRunOptions(CLI::App& command, RunSettings& settings) {
   Options& options = settings.options;
   command.add_option("-o,--output", settings.outputs, "File for the next result")
@@ -92,8 +98,7 @@ void addRunOptions(CLI::App& command, RunSettings& settings) {
         float fraction = 0;
         return CLI::detail::lexical_cast(given, fraction) && fraction > 0 && fraction <= 1;
       }));
-  addChoice(command, "--kind", settings.hints.kind, "What text files without a banner hold");
-  addChoice(command, "--base", settings.hints.base, "What FROSTT files and edge lists count from");
+  addFileOptions(command, settings.hints);
   command.add_option("--seed", settings.seed, "Seed of `random` arguments")
       ->check(matching("[0-9]{1,19}", "a whole number"));
   command.add_flag("--profile", settings.profile, "Print the time of each op on standard error");
@@ -153,11 +158,20 @@ public:
       const std::string file = output_.filename().string();
       require(!emit->empty() || !(file.ends_with(".o") || file.ends_with(".a")), "cannot make ",
               file, ": name a shared library, as in libk.so, or give --emit for text");
+      require(!options_.distributed || !emit->empty(),
+              "a distributed program is shown with --emit, and run with `spargo run`");
       if (emit->empty() && frontend::namesLibrary(output_))
         frontend::writeLibrary(source(), options_, cpu_, output_);
       else
         compile(source(), options_, stage_, output_);
     });
+
+    CLI::App& showing =
+        *app_.add_subcommand("show", "Describe a matrix's file, and draw its pattern");
+    showing.add_option("file", shown_, "In any format that Spargo reads")->required();
+    showing.add_option("-o,--output", output_, "A .png file for the picture")->type_name("FILE");
+    addFileOptions(showing, settings_.hints);
+    showing.callback([this] { show(shown_, settings_.hints, output_); });
 
     app_.add_subcommand("bench", "Time Spargo's products beside the vendor's");
     app_.add_subcommand("info", "List the devices and libraries found")->callback(info);
@@ -184,6 +198,7 @@ private:
         ->required()
         ->transform(withoutMark);
     command.add_option("--entry", options_.entry, "The function to compile")->type_name("NAME");
+    command.add_flag("--distributed", options_.distributed, "Split the rows among MPI's ranks");
     return command;
   }
 
@@ -197,23 +212,27 @@ private:
   bool json_ = false;
   std::string stage_ = "llvm";
   std::string cpu_ = "x86-64-v2";
-  std::filesystem::path output_;
+  std::filesystem::path shown_, output_;
 };
 
 }  // namespace
 }  // namespace spargo::tool
 
 int main(int argc, char** argv) {
+  std::string failure;
   try {
     const int status = spargo::tool::CommandLine().execute(argc, argv);
     spargo::require(std::fflush(stdout) == 0 && !std::ferror(stdout),
                     "cannot write to standard output");
+    spargo::tool::leaveWorld(nullptr);
     return status;
   } catch (const std::bad_alloc&) {
-    std::cerr << "spargo: out of host memory\n";
+    failure = "out of host memory";
   } catch (const std::exception& error) {
-    std::fflush(stdout);
-    std::cerr << "spargo: " << error.what() << "\n";
+    failure = error.what();
   }
+  std::fflush(stdout);
+  std::cerr << "spargo: " + failure + "\n";
+  spargo::tool::leaveWorld(failure.c_str());
   return spargo::tool::kFailed;
 }

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <exception>
 #include <iostream>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <span>
 
@@ -11,15 +10,17 @@
 #include "io/numbers.h"
 #include "io/output_file.h"
 #include "runtime/files/files.h"
+#include "stats.h"
 #include "stock/mgpu/session.h"
 #include "watchers.h"
+#include "world.h"
 
 namespace spargo::tool {
 namespace {
 
-Device& openChosenDevice(const std::string& name) {
+Device& openChosenDevice(const std::string& name, bool speaks) {
   Device& device = openDevice(name);
-  if (name == "auto" && device.kind() != DeviceKind::Cuda)
+  if (speaks && name == "auto" && device.kind() != DeviceKind::Cuda)
     std::cerr << "spargo: running on the CPU, as there is no GPU (" << surveyGpus().whyNone
               << ")\n";
   return device;
@@ -53,7 +54,7 @@ std::vector<Tensor> runWatched(const frontend::Program& program, Context& contex
   std::optional<Progress> progress;
   if (profiled)
     profile.emplace(context);
-  if (Progress::hasTerminal())
+  if (Progress::hasTerminal() && !context.options().ranks)
     progress.emplace(context.stats());
   context.options().onOperation = [&](const char* location, const char* operation) {
     if (profile)
@@ -73,8 +74,17 @@ std::vector<Tensor> runWatched(const frontend::Program& program, Context& contex
   return results;
 }
 
+void report(const Context& context, const Distribution* distribution, std::size_t number,
+            const Tensor& result) {
+  std::string text;
+  if (distribution != nullptr && distribution->splitsResult(number))
+    text = distribution->describeResult(number, result);
+  if (distribution == nullptr || ranksOf(context).rank() == 0)
+    std::cout << "result " << number + 1 << ": " << (text.empty() ? summary(result) : text) << "\n";
+}
+
 void execute(const frontend::Program& program, Context& context, const RunSettings& settings,
-             std::vector<Tensor> arguments) {
+             std::vector<Tensor> arguments, const Distribution* distribution) {
   std::optional<mgpu::Session> session;
   if (program.callsMgpu())
     session.emplace(context);
@@ -84,26 +94,12 @@ void execute(const frontend::Program& program, Context& context, const RunSettin
   context.queue().synchronize();
 
   const std::size_t written = settings.outputs.size();
-  writeTensors(settings.outputs, std::span(results).first(written));
+  if (distribution != nullptr)
+    distribution->write(settings.outputs, results);
+  else
+    writeTensors(settings.outputs, std::span(results).first(written));
   for (std::size_t i = written; i < results.size(); ++i)
-    std::cout << "result " << i + 1 << ": " << summary(results[i]) << "\n";
-}
-
-void writeStats(const std::filesystem::path& path, const Stream& stream) {
-  const Stats& stats = stream.stats;
-  const nlohmann::ordered_json counts = {
-      {"device", stream.device.name()},
-      {"uploads", stats.uploads.load()},
-      {"upload_bytes", stats.uploadBytes.load()},
-      {"downloads", stats.downloads.load()},
-      {"download_bytes", stats.downloadBytes.load()},
-      {"launches", stats.launches.load()},
-      {"allocations", stats.allocations.load()},
-      {"peak_device_bytes", stats.peakDeviceBytes.load()},
-      {"leaked_bytes", stats.liveDeviceBytes + stats.abandonedBytes}};
-  io::OutputFile file(path);
-  file.write(counts.dump(2) + "\n");
-  file.commit();
+    report(context, distribution, i, results[i]);
 }
 
 void checkOutputs(const RunSettings& settings) {
@@ -115,8 +111,11 @@ void checkOutputs(const RunSettings& settings) {
 
 void runWith(const frontend::Source& source, frontend::CompileOptions options,
              const RunSettings& settings,
-             const std::function<std::vector<Tensor>(const abi::Function&)>& bind) {
-  Device& device = openChosenDevice(settings.device);
+             const std::function<std::vector<Tensor>(const abi::Function&, Distribution*)>& bind) {
+  Ranks* ranks = settings.options.ranks.get();
+  Device& device =
+      openChosenDevice(ranks ? ranks->claimResources(settings.device) : settings.device,
+                       !ranks || ranks->rank() == 0);
   options.forGpu = device.kind() == DeviceKind::Cuda;
   options.forHost = !options.forGpu;
   const frontend::Program program(source, options);
@@ -131,24 +130,41 @@ void runWith(const frontend::Source& source, frontend::CompileOptions options,
   try {
     Context context(device, settings.options);
     stream = context.stream();
-    execute(program, context, settings, bind(function));
+    std::optional<Distribution> distribution;
+    if (ranks != nullptr) {
+      ranks->connect(context);
+      distribution.emplace(context, frontend::splitDimensions(source, options))
+          .checkOutputs(function, settings.outputs);
+    }
+    Distribution* given = distribution ? &*distribution : nullptr;
+    execute(program, context, settings, bind(function, given), given);
   } catch (const Error&) {
     failure = std::current_exception();
   }
-  if (stream && !settings.stats.empty())
-    writeStats(settings.stats, *stream);
+  // After a failure the other ranks would not answer.
+  if (stream && !settings.stats.empty() && !(failure && ranks))
+    writeStats(settings.stats, *stream, ranks);
   if (failure)
     std::rethrow_exception(failure);
 }
 
 }  // namespace
 
-void run(const frontend::Source& source, frontend::CompileOptions options,
-         const RunSettings& settings) {
-  checkOutputs(settings);
-  runWith(source, std::move(options), settings, [&](const abi::Function& function) {
-    return bindArguments(function, settings.arguments, settings.seed, settings.hints);
-  });
+void run(const frontend::Source& source, frontend::CompileOptions options, RunSettings settings) {
+  if (options.distributed) {
+    Ranks& ranks = *(settings.options.ranks = joinWorld());
+    ranks.together([&] {
+      if (ranks.rank() == 0)
+        checkOutputs(settings);
+    });
+  } else {
+    checkOutputs(settings);
+  }
+  runWith(source, std::move(options), settings,
+          [&](const abi::Function& function, Distribution* distribution) {
+            return bindArguments(function, settings.arguments, settings.seed, settings.hints,
+                                 distribution);
+          });
 }
 
 void eval(const std::string& expression, const RunSettings& settings) {
@@ -156,7 +172,7 @@ void eval(const std::string& expression, const RunSettings& settings) {
   BoundExpression bound =
       bindExpression(expression, settings.arguments, settings.seed, settings.hints);
   runWith(bound.source, {}, settings,
-          [&](const abi::Function&) { return std::move(bound.arguments); });
+          [&](const abi::Function&, Distribution*) { return std::move(bound.arguments); });
 }
 
 }  // namespace spargo::tool

@@ -10,6 +10,7 @@ import numpy as np
 from .convert import as_tensor, common_device, owned
 from .device import Device, open_device
 from .errors import Blame, DoesNotFit
+from .extents import Extent, with_extents
 from .foreign import gpu_of
 from .source import Op, call, compiled, op_of, results_of
 from .tensor import Tensor, tensor_of
@@ -21,12 +22,14 @@ NUMBER_KINDS = {
     for python, element in [
         (bool, Element.I1),
         (int, Element.I64),
+        (Extent, Element.I64),
         (float, Element.F64),
         (complex, Element.C64),
     ]
 }
 _new = object.__new__
 _LARGE_INTEGER = kind_of(Element.U64, 0, NUMBER, adapts=True)
+_OWN_SIZE = kind_of(Element.I64, 0, NUMBER, adapts=True, split=0)
 
 
 def number(value: complex) -> Tensor:
@@ -37,6 +40,13 @@ def number(value: complex) -> Tensor:
             raise DoesNotFit(f"{value} does not fit in 64 bits")
         kind = _LARGE_INTEGER
     return tensor_of(value, kind, (), None)
+
+
+def size_operand(size: int) -> Tensor:
+    """The same for a size of the result, which is split if this one is."""
+    return (
+        tensor_of(len(size.own), _OWN_SIZE, (), None) if isinstance(size, Extent) else number(size)
+    )
 
 
 def take(function: str, names: Sequence[str | int], values: Sequence[Any]) -> list[Any]:
@@ -132,12 +142,18 @@ def apply(op: Op, operands: Sequence[Tensor], shape: Shape, device: Device | Non
         key.append(operand._kind)
     key[0] = device = device or open_device()
     function, kind = op.functions.get(tuple(key)) or op.function_for(tuple(key))
+    if kind.split is not None:
+        shape = with_extents(kind, shape, [operand._shape for operand in operands])
     return tensor_of(call(function, operands, device)[0], kind, shape, device)
 
 
 def apply_for_many(op: Op, operands: Sequence[Tensor], shapes: Sequence[Shape]) -> list[Tensor]:
     """As `apply`, for an op with a result of each of these shapes."""
     source, kinds = results_of(op, tuple([operand._kind for operand in operands]), len(shapes))
+    shapes = [
+        shape if kind.split is None else with_extents(kind, shape, [x._shape for x in operands])
+        for kind, shape in zip(kinds, shapes, strict=True)
+    ]
     if (trace := active.trace) is not None:
         return trace.record_with(op, operands, list(zip(kinds, shapes, strict=True)))
     device = next((x._device for x in operands if x._device), None) or open_device()
@@ -159,7 +175,7 @@ def apply_to_pair(op: Op, a: Tensor, b: Tensor, shape: Shape) -> Tensor | None:
     known = op.functions.get((device, a._kind, b._kind))
     if known is None:
         return None
-    if a._loan is not None or b._loan is not None:
+    if a._loan is not None or b._loan is not None or known[1].split is not None:
         return apply(op, (a, b), shape)
     result = _new(Tensor)
     (result._handle,) = device.context.call(known[0], [a._handle, b._handle], None)

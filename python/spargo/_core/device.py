@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from .. import _native
+from .ranks import joined
 
 
 class Stream(NamedTuple):
@@ -55,6 +56,9 @@ _devices: dict[object, Device] = {}
 
 def open_device(name: object = None) -> Device:
     """None is $SPARGO_DEVICE or else "auto". A torch.device serves as its name."""
+    if name is None and joined.device is not None:
+        of_rank: Device = joined.device
+        return of_rank
     name = (os.environ.get("SPARGO_DEVICE") or "auto") if name is None else str(name)
     key = (name, _native.current_gpu()) if name in ("auto", "cuda") else name
     if key not in _devices:

@@ -176,11 +176,25 @@ def _from_numpy(value: Any) -> Memory:
     return Memory(element_of(array.dtype), array.shape, host_span(array), Loan(array))
 
 
+def without_gradient(tensor: Any) -> Any:
+    """PyTorch's tensor, unless taking its values would drop a derivative."""
+    torch = sys.modules["torch"]
+    forward = torch.autograd.forward_ad
+    if (tensor.requires_grad and torch.is_grad_enabled()) or (
+        forward._current_level >= 0 and forward.unpack_dual(tensor).tangent is not None
+    ):
+        raise TypeError(
+            "this tensor has a gradient, which Spargo's own functions would drop; call "
+            "spargo.torch.spmm or another function of spargo.torch, or pass tensor.detach()"
+        )
+    return tensor.detach()
+
+
 def _from_torch(tensor: Any, gpu: Device | None) -> Memory:
     torch = sys.modules["torch"]
     if gpu is None and not tensor.is_cpu:
         raise ValueError(f"a tensor on the device {tensor.device} is not supported")
-    plain = tensor.detach().resolve_conj().resolve_neg().contiguous()
+    plain = without_gradient(tensor).resolve_conj().resolve_neg().contiguous()
     imported = _native.Imported(torch.utils.dlpack.to_dlpack(plain))
     loan = Loan(imported) if gpu is None else _GpuLoan(imported, gpu, torch_stream(gpu.gpu))
     memory = _from_dlpack(plain, imported, loan, on_device=gpu is not None)

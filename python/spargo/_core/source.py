@@ -69,13 +69,28 @@ class Op:
     def result_for(self, kinds: tuple[Kind, ...]) -> Kind:
         if (known := self.results.get(kinds)) is None:
             try:
-                (fields,) = _native.result_kinds(self.alone(kinds).program)
+                results = _native.result_kinds(self.alone(kinds).program)
             except ValueError as error:
                 if self.name == "expression":
                     raise
                 raise TypeError(*error.args) from None
-            known = self.results[kinds] = kind_of(*fields)
+            known = self.results[kinds] = self.split_kinds(kinds, results)[0]
         return known
+
+    def split_kinds(
+        self, kinds: tuple[Kind, ...], results: list[tuple[int, int, str, bool]]
+    ) -> list[Kind]:
+        """Adds to the results' types how they are split among ranks."""
+        if all(kind.split is None for kind in kinds) and self.attributes[:1] != ("resplit",):
+            return [kind_of(*fields) for fields in results]
+        try:
+            splits = _native.result_splits(self.alone(kinds, len(results)))
+        except ValueError as error:
+            raise NotImplementedError(str(error).partition("error: ")[2] or error) from None
+        return [
+            kind_of(*fields, None if split < 0 else split)
+            for fields, split in zip(results, splits, strict=True)
+        ]
 
     def function_for(self, key: tuple[Any, ...]) -> tuple[_native.Function, Kind]:
         if (known := self.functions.get(key)) is None:
@@ -98,7 +113,7 @@ op_of = functools.lru_cache(maxsize=4096)(Op)
 def results_of(op: Op, kinds: tuple[Kind, ...], count: int) -> tuple[Source, list[Kind]]:
     """For an op of several results: its program, and their kinds."""
     source = op.alone(kinds, count)
-    return source, [kind_of(*fields) for fields in _native.result_kinds(source.program)]
+    return source, op.split_kinds(kinds, _native.result_kinds(source.program))
 
 
 def without_unused_ops(source: Source) -> Source:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .foreign import is_scipy_like, is_torch
+from .foreign import is_scipy_like, is_torch, without_gradient
 
 
 class SparseArrays(NamedTuple):
@@ -20,7 +20,9 @@ def take_apart(value: Any) -> SparseArrays | None:
     if type(value) is SparseArrays:
         return value
     if is_torch(value):
-        return None if str(value.layout) == "torch.strided" else _from_torch(value.detach())
+        return (
+            None if str(value.layout) == "torch.strided" else _from_torch(without_gradient(value))
+        )
     return _from_scipy(value) if is_scipy_like(value) else None
 
 

@@ -96,7 +96,12 @@ class Tensor:
         self._loan = loan
 
     def _stream(self) -> int | None:
-        """The stream on which to read it, if that matters."""
+        """The stream on which to read it, if that matters. All that reads its memory asks."""
+        if self._kind.split is not None:
+            raise TypeError(
+                "this tensor is split among ranks; spargo.distributed has `local` for this rank's "
+                "rows, `gather` for all of them, and `write`"
+            )
         return None if self._loan is None else self._device.follow(self._loan.stream())
 
     def _derived(self, borrows: bool = True) -> Tensor:
@@ -138,6 +143,8 @@ class Tensor:
     @property
     def nnz(self) -> int:
         """The number of stored values, zeros among them included."""
+        if self._kind.split is not None:
+            return _native.split_entry_count(self._handle) if self._kind.is_sparse else self.size
         return self._handle.array_length(self._handle.array_count() - 1)
 
     T = property(_operator("transpose"))
@@ -304,7 +311,12 @@ class Tensor:
 
     matmat, rmatmat = matvec, rmatvec
 
+    def _repr_html_(self) -> Any:
+        return _functions["as_html"](self)
+
     def __repr__(self) -> str:
+        if self._kind.split is not None:
+            return f"<spargo.Tensor: {self._type} on {self.device}, split among ranks>"
         if self._kind.is_sparse:
             return f"<spargo.Tensor: {self._type} with {self.nnz} entries on {self.device}>"
         return f"<spargo.Tensor: {self._type} on {self.device}>\n{self.numpy()}"

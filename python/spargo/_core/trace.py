@@ -15,6 +15,7 @@ from typing import Any
 
 from .convert import owned
 from .device import Device, open_device
+from .extents import with_extents
 from .source import Block, Entry, Op, Source, call, compiled, without_unused_ops
 from .tensor import Tensor
 from .types import Kind, Shape
@@ -178,7 +179,9 @@ class Trace:
             values.append(self.lift(operand))
             kinds.append(operand._kind)
         key = tuple(kinds)
-        result = self._define(op.results.get(key) or op.result_for(key), shape)
+        if (kind := op.results.get(key) or op.result_for(key)).split is not None:
+            shape = with_extents(kind, shape, [operand._shape for operand in operands])
+        result = self._define(kind, shape)
         self._add(op, tuple(values), (result._value,), ())
         return result
 

@@ -106,10 +106,14 @@ class TensorType(NamedTuple):
 class Kind:
     """All of a type that machine code depends on, so not its sizes. Equal kinds are one object."""
 
-    __slots__ = ("adapts", "element", "format", "held", "is_sparse", "is_whole", "rank")
+    __slots__ = ("adapts", "element", "format", "held", "is_sparse", "is_whole", "rank", "split")
 
-    def __init__(self, element: int, rank: int, format: str, adapts: bool) -> None:
+    def __init__(
+        self, element: int, rank: int, format: str, adapts: bool, split: int | None
+    ) -> None:
         self.element, self.rank, self.format = Element(element), rank, format
+        self.split = split
+        """The axis that is split among ranks. Of a number, 0 says that it is the size of a part."""
         self.adapts = adapts
         """It stands for a Python number, and takes the width of the tensors that it meets."""
         self.is_sparse = format not in (DENSE, NUMBER)
@@ -118,9 +122,11 @@ class Kind:
         """The kind of the tensor that holds it once its program has run."""
 
 
-_kinds: dict[tuple[int, int, str, bool], Kind] = {}
+_kinds: dict[tuple[int, int, str, bool, int | None], Kind] = {}
 
 
-def kind_of(element: int, rank: int, format: str = DENSE, adapts: bool = False) -> Kind:
-    key = element, rank, format, adapts
+def kind_of(
+    element: int, rank: int, format: str = DENSE, adapts: bool = False, split: int | None = None
+) -> Kind:
+    key = element, rank, format, adapts, split
     return _kinds.get(key) or _kinds.setdefault(key, Kind(*key))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .._core.apply import apply, take_tensors
+from .._core.extents import Extent
 from .._core.source import Op
 from .._core.tensor import Tensor, _functions
 from .._core.trace import active
@@ -22,7 +23,8 @@ def sizes_of(shape: Any) -> Shape:
     if type(shape) is int:
         return (shape,)
     is_one = np.ndim(shape) == 0 if hasattr(shape, "ndim") else not isinstance(shape, Iterable)
-    return tuple(map(operator.index, [shape] if is_one else shape))
+    sizes = [shape] if is_one else shape
+    return tuple([size if isinstance(size, Extent) else operator.index(size) for size in sizes])
 
 
 def axis_of(axis: int, rank: int) -> int:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from .._core.apply import apply, number
+from .._core.apply import apply, number, size_operand
 from .._core.convert import device_of
 from .._core.device import open_device
 from .._core.errors import Blame
+from .._core.extents import Extent
 from .._core.tensor import Tensor
 from .._core.types import Element, element_of
 from . import storage
@@ -104,6 +105,7 @@ def arange(
         raise ZeroDivisionError("arange: argument 'step' is 0")
     if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
         start, step, count = int(start), int(step), len(range(start, stop, step))
+        count = stop if isinstance(stop, Extent) and stop == count else count
         element = element_or("arange", dtype, Element.I64)
     else:
         count = max(math.ceil((stop - start) / step), 0)
@@ -113,7 +115,7 @@ def arange(
         start, step = kind(start), kind(start + step) - kind(start)
     op = compute((element.cast, ("add", at(0, ()), ("mul", at(1, ()), at(2, [0])))), [0])
     target = None if device is None else open_device(device)
-    return apply(op, [number(start), number(step), number(count)], (count,), target)
+    return apply(op, [number(start), number(step), size_operand(count)], (count,), target)
 
 
 def linspace(

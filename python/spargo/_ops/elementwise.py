@@ -109,7 +109,7 @@ def _as_scipys_sum(total: Tensor, a: Any, b: Any) -> Tensor:
     """That of two sparse tensors stores no zero, so `(A - A.T).nnz` tells if A is symmetric."""
     if not total._kind.is_sparse or total.format.startswith(("bsr", "2:4")):
         return total
-    return without_zeros(total) if np.ndim(a) and np.ndim(b) else total
+    return without_zeros(total, tidies=True) if np.ndim(a) and np.ndim(b) else total
 
 
 def _binary(name: str, operation: str = "") -> Binary:

@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from .._core.apply import NUMBER_KINDS, apply, number, take, take_tensors
+from .._core.apply import NUMBER_KINDS, apply, number, size_operand, take, take_tensors
 from .._core.device import Device, open_device
 from .._core.errors import Blame
 from .._core.source import Op, op_of
@@ -72,7 +72,7 @@ def broadcast_to(x: object, shape: ShapeLike) -> Tensor:
         return copy(x)
     if len(axes) < x.ndim:
         x = reshaped(x, tuple([sizes[axis] for axis in axes]))
-    added = [number(size) for axis, size in enumerate(sizes) if axis not in axes]
+    added = [size_operand(size) for axis, size in enumerate(sizes) if axis not in axes]
     return apply(_stretching(axes, len(sizes)), [x, *added], sizes)
 
 
@@ -124,13 +124,13 @@ def _full(shape: Shape, element: Element | None, device: Device | None, value: A
     with Blame("full: argument 'fill_value'"):
         if value._shape:
             return broadcast_to(cast(value, element), shape)
-        return apply(op_of("fill", element), [value, *map(number, shape)], shape, device)
+        return apply(op_of("fill", element), [value, *map(size_operand, shape)], shape, device)
 
 
 def _constant(function: str, value: bool, shape: ShapeLike, dtype: _Dtype, device: Any) -> Tensor:
     sizes, element, target = _described(function, shape, dtype, device)
     op = op_of("fill", Element.F64 if element is None else element)
-    return apply(op, [number(value), *map(number, sizes)], sizes, target)
+    return apply(op, [number(value), *map(size_operand, sizes)], sizes, target)
 
 
 def zeros(shape: ShapeLike, dtype: _Dtype = None, *, device: str | None = None) -> Tensor:

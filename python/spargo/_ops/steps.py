@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from .._core.apply import apply, number
 from .._core.source import Op, op_of
 from .._core.tensor import Tensor
+from .._core.trace import active
 from .._core.types import DENSE, Shape, kind_of
 from .._core.views import Layout, Step, copy, layout_of, path_to, view_of
 from . import structure
@@ -19,7 +20,7 @@ from .terms import at, compute
 
 def reshaped(a: Tensor, shape: Shape) -> Tensor:
     """For a shape of the tensor's size. The result is no view."""
-    if a._kind.is_sparse or (a._shape and not shape):
+    if a._kind.is_sparse or a._kind.split is not None or (a._shape and not shape):
         return structure.reshape_entries(a, shape)
     op = op_of("reshape") if a._shape else op_of("fill", a._kind.element)
     return apply(op, [a, *map(number, shape)], shape)
@@ -236,6 +237,8 @@ def view(base: Tensor, more: Iterable[Step]) -> Tensor:
     steps = extended(root, steps, more)
     if not root._shape:
         return steps[0].get(root, borrows=False) if steps else copy(root)
+    if root._kind.split is not None:
+        return _split_view(root, steps)
     if not base._kind.is_sparse:
         rank = len(steps[-1].shape if steps else root._shape)
         return view_of(root, steps, kind_of(base._kind.element, rank, DENSE))
@@ -244,6 +247,16 @@ def view(base: Tensor, more: Iterable[Step]) -> Tensor:
         assert type(step) is Permute
         kind = _permutation(step.order).result_for((kind,))
     return view_of(root, steps, kind)
+
+
+def _split_view(root: Tensor, steps: tuple[Step, ...]) -> Tensor:
+    """Only its value tells how it is split."""
+    made = view_of(root, steps, root._kind)
+    value = made._derived()
+    made._kind, made._shape = value._kind, value._shape
+    if active.trace is None:
+        made._handle = value._handle
+    return made
 
 
 def part_of(base: Tensor, more: Iterable[Step]) -> Tensor:

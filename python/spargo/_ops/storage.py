@@ -94,16 +94,18 @@ def convert(tensor: Tensor, format: str) -> Tensor:
         format += "/64"
     if format == tensor.format:
         return tensor
-    if active.trace is not None:
+    if active.trace is not None or tensor._kind.split is not None:
         return apply(op_of("convert", format), [tensor], tensor.shape)
     device = tensor._device
     return adopt(device.context.convert(tensor._handle, format, tensor._stream()), device)
 
 
-def without_zeros(x: Tensor) -> Tensor:
+def without_zeros(x: Tensor, tidies: bool = False) -> Tensor:
     """A sparse tensor's nonzeros. If it stores no zero, they keep its pattern and its plans."""
+    if x._kind.split is not None:
+        return x * (x != 0)
     values = structure.stored_values(x, structure.ANY_LENGTH)
-    return structure.keep_entries(x, apply(_IS_NONZERO, [values], values.shape))
+    return structure.keep_entries(x, apply(_IS_NONZERO, [values], values.shape), tidies=tidies)
 
 
 def prune_2to4(weights: object) -> Tensor:

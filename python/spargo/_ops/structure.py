@@ -5,10 +5,11 @@ dense result dense, and gives a sparse one the format nearest to its source's.
 """
 
 import functools
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from .._core.apply import apply, apply_for_many, number
+from .._core.apply import apply, apply_for_many, number, size_operand
 from .._core.convert import MOST_32_BIT
 from .._core.source import Op
 from .._core.tensor import Tensor
@@ -112,6 +113,8 @@ def slice_of(
         "sizes": sizes,
         "strides": strides,
     }
+    if (axis := x._kind.split) is not None and (sizes[axis], strides[axis]) == (x.shape[axis], 1):
+        operands["sizes"] = [*sizes[:axis], size_operand(x.shape[axis]), *sizes[axis + 1 :]]
     return _run("slice", operands, [sizes], format_like(x, sizes, format), borrows=borrows)[0]
 
 
@@ -119,6 +122,14 @@ def insert_slice(
     x: Tensor, part: Tensor, offsets: Sequence[Count], strides: Sequence[int]
 ) -> Tensor:
     """`x` with `part`, of its rank and dtype, in place of a slice."""
+    if (axis := x._kind.split) is not None and (part.shape[axis], strides[axis]) != (
+        x.shape[axis],
+        1,
+    ):
+        raise NotImplementedError(
+            "this has no distributed form: it writes to some of the rows that are split; use "
+            "spargo.where"
+        )
     operands: dict[str, Sequence[Count]] = {
         "source": [part],
         "destination": [x],
@@ -143,9 +154,15 @@ def concatenate(parts: Sequence[Tensor], axis: int, format: str | None = None) -
 
 
 def reshape_entries(x: Tensor, shape: Shape, format: str | None = None) -> Tensor:
-    """A sparse tensor in another shape of the same size."""
-    format = format_like(x, shape, format)
-    return _run("reshape", {"source": [x], "sizes": shape}, [shape], format)[0]
+    """A sparse or a split tensor in another shape of the same size."""
+    format, sizes = format_like(x, shape, format), list[Count](shape)
+    if (split := x._kind.split) is not None:
+        before, extent = math.prod(x.shape[:split]), x.shape[split]
+        for axis, size in enumerate(shape):
+            if size == extent and math.prod(shape[:axis]) == before:
+                sizes[axis] = size_operand(extent)
+                break
+    return _run("reshape", {"source": [x], "sizes": sizes}, [shape], format)[0]
 
 
 def gather(
@@ -208,10 +225,14 @@ def with_values(x: Tensor, values: Tensor) -> Tensor:
     return _run("with_values", {"values": [values], "like": [x]}, [x.shape])[0]
 
 
-def keep_entries(x: Tensor, flags: Tensor, format: str | None = None) -> Tensor:
+def keep_entries(
+    x: Tensor, flags: Tensor, format: str | None = None, tidies: bool = False
+) -> Tensor:
     """The entries of a sparse tensor whose flags, a boolean for each stored value, are set."""
     operands = {"source": [x], "keep": [with_values(x, flags)]}
-    return _run("filter", {**operands}, [x.shape], format_like(x, x.shape, format))[0]
+    return _run("filter", {**operands}, [x.shape], format_like(x, x.shape, format), tidies=tidies)[
+        0
+    ]
 
 
 def sort(x: Tensor, *, descending: bool = False) -> tuple[Tensor, Tensor]:

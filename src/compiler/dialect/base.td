@@ -51,7 +51,12 @@ def Spargo_Fold : I32EnumAttr<"FoldKind", "how two values become one", [
   I32EnumAttrCase<"Mul", 1, "mul">,
   I32EnumAttrCase<"Min", 2, "min">,
   I32EnumAttrCase<"Max", 3, "max">,
-  I32EnumAttrCase<"Last", 4, "last">]>;
+  I32EnumAttrCase<"Last", 4, "last">,
+  I32EnumAttrCase<"MinNumber", 5, "min_number">,  // These two pass over a NaN.
+  I32EnumAttrCase<"MaxNumber", 6, "max_number">,
+  I32EnumAttrCase<"And", 7, "and">,               // These three are for integers.
+  I32EnumAttrCase<"Or", 8, "or">,
+  I32EnumAttrCase<"Xor", 9, "xor">]>;
 
 def Spargo_Algorithm : I32EnumAttr<"AlgorithmKind", "a SpGEMM algorithm of cuSPARSE", [
   I32EnumAttrCase<"Alg1", 1, "alg1">,

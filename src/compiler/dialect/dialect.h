@@ -36,6 +36,12 @@ inline bool isSparse(mlir::Type type) {
   return mlir::sparse_tensor::getSparseTensorEncoding(type) != nullptr;
 }
 
+/// Whether other ranks take part in the op.
+inline bool isCollective(mlir::Operation* op) {
+  return mlir::isa<ExtentOp, AllReduceOp, GhostBlocksOp, WithGhostsOp, HaloStartOp, HaloFinishOp,
+                   HaloFoldOp>(op);
+}
+
 /// The tensor before any tensor.cast.
 mlir::Value withoutCasts(mlir::Value tensor);
 

@@ -89,8 +89,11 @@ def Spargo_TermsOp
 
 def Spargo_FilterOp : Spargo_RuntimeOp<"filter", [AllElementTypesMatch<["source", "result"]>]> {
   let summary = "The entries of a sparse tensor whose flags are set, in any format";
-  let description = "`keep` must share the source's very pattern, as two results of one kernel do.";
-  let arguments = (ins AnyRankedTensor:$source, RankedTensorOf<[I1]>:$keep);
+  let description = [{
+    `keep` must share the source's very pattern, as two results of one kernel do. A filter that
+    `tidies` drops only zeros. A captured graph, which cannot count them, lets them stay.
+  }];
+  let arguments = (ins AnyRankedTensor:$source, RankedTensorOf<[I1]>:$keep, UnitAttr:$tidies);
   let results = (outs AnyRankedTensor:$result);
   let resultTypes = "return {getSource().getType()};";
 }

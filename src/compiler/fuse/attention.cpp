@@ -155,7 +155,7 @@ Value buildMask(ImplicitLocOpBuilder& builder, RowTracer& tracer, bool scales, b
                            });
 }
 
-void fuseInto(SpmmOp spmm) {
+void fuseAttentionInto(SpmmOp spmm) {
   const Type element = getElementTypeOrSelf(spmm.getResult());
   if (!isa<Float32Type, Float64Type>(element) || !isPlain(spmm, element) || spmm.getAlpha() ||
       spmm.getScaleA() || !ProductOp(spmm).overwritesOut() || spmm.getTransposeA())
@@ -207,7 +207,7 @@ void fuseInto(SpmmOp spmm) {
 }
 
 struct FuseAttention : impl::FuseAttentionBase<FuseAttention> {
-  void runOnOperation() override { getOperation().walk(fuseInto); }
+  void runOnOperation() override { getOperation().walk(fuseAttentionInto); }
 };
 
 }  // namespace

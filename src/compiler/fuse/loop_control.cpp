@@ -21,7 +21,7 @@ namespace {
 /// So many reads leave a kernel room for a few results.
 constexpr std::size_t kMostReads = kSpargoMaxKernelTensors - 5;
 
-bool isScalarArithmetic(Operation* op) {
+bool isReplayableArithmetic(Operation* op) {
   return isPure(op) && canBeReplayed(op) && !isa<RuntimeOp>(op) &&
          llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>) &&
          llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>);
@@ -41,7 +41,7 @@ public:
         if (!isTensor(argument.getType()))
           values_.insert(argument);
       for (Operation& op : region->front())
-        if (readsTotal(&op) || (isScalarArithmetic(&op) && isUsedBy(&op)))
+        if (readsTotal(&op) || (isReplayableArithmetic(&op) && isUsedBy(&op)))
           values_.insert_range(op.getResults());
     }
   }
@@ -68,7 +68,7 @@ bool testsTotal(scf::WhileOp loop) {
       needed.insert(loop.getConditionOp().getArgs()[argument.getArgNumber()]);
     else if (op && op->getParentOp() == loop && readsTotal(op))
       return true;
-    else if (op && op->getParentOp() == loop && isScalarArithmetic(op))
+    else if (op && op->getParentOp() == loop && isReplayableArithmetic(op))
       needed.insert_range(op->getOperands());
   }
   return false;
@@ -100,7 +100,7 @@ bool needsHostOnlyToTest(scf::WhileOp loop) {
         return false;
       } else if (varying.isUsedBy(&op)) {
         asserts |= isa<cf::AssertOp>(op);
-        const bool computes = isScalarArithmetic(&op) &&
+        const bool computes = isReplayableArithmetic(&op) &&
                               llvm::all_of(op.getOperandTypes(), fitsKernel) &&
                               llvm::all_of(op.getResultTypes(), fitsKernel);
         if (!computes && !isa<cf::AssertOp, linalg::FillOp, SpmvOp, SpmmOp, GemmOp, scf::YieldOp,

@@ -11,7 +11,7 @@ using namespace mlir;
 namespace spargo::compiler {
 namespace {
 
-constexpr int kMostOps = 24;
+constexpr int kMostTracedOps = 24;
 
 /// Whether the op reads matrices entry by entry and vectors by row, and writes them so.
 bool followsRows(const Schedule& schedule) {
@@ -60,7 +60,7 @@ RowTracer::RowTracer(Value weights) : builder_(weights.getContext()) {
 Value RowTracer::patternOf(Value tensor, int depth) {
   if (const auto known = patterns_.find(tensor); known != patterns_.end())
     return known->second;
-  Operation* op = depth < kMostOps ? tensor.getDefiningOp() : nullptr;
+  Operation* op = depth < kMostTracedOps ? tensor.getDefiningOp() : nullptr;
   SmallVector<Value> from;
   if (isa_and_present<ConvertOp, tensor::CastOp>(op)) {
     from = {op->getOperand(0)};
@@ -85,7 +85,7 @@ Value RowTracer::patternOf(Value tensor, int depth) {
 bool RowTracer::dependsOnProduct(Value tensor, int depth) {
   if (const auto known = dependences_.find(tensor); known != dependences_.end())
     return known->second;
-  auto op = depth < kMostOps ? tensor.getDefiningOp<linalg::GenericOp>() : nullptr;
+  auto op = depth < kMostTracedOps ? tensor.getDefiningOp<linalg::GenericOp>() : nullptr;
   const bool depends =
       op ? llvm::any_of(op.getInputs(),
                         [&](Value input) { return dependsOnProduct(input, depth + 1); })
@@ -110,7 +110,7 @@ Value RowTracer::traceNew(Value tensor) {
       return std::exchange(other, tensor) ? Value() : entry = unknownLike(tensor);
   }
   Operation* op = tensor.getDefiningOp();
-  if (!op || !ops.insert(op) || ops.size() > kMostOps)
+  if (!op || !ops.insert(op) || ops.size() > kMostTracedOps)
     return {};
   if (!isa<SddmmOp, GemmOp>(op))
     return traceKernel(op);

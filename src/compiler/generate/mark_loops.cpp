@@ -16,7 +16,7 @@ bool isDenseTensor(Type type) { return isa<RankedTensorType>(type) && !isSparse(
 
 bool canBeReplayed(Operation* op) {
   if (isa<RuntimeOp>(op))
-    return !cast<PlacedOp>(op).runsOnHost();
+    return !cast<PlacedOp>(op).runsOnHost() && !isCollective(op);
   if (auto call = dyn_cast<func::CallOp>(op))
     return call.getCallee() == "spargoPoll";
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))

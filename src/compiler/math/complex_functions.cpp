@@ -1,6 +1,5 @@
 #include "compiler/math/complex_functions.h"
 
-#include <limits>
 #include <numbers>
 
 using namespace mlir;
@@ -8,7 +7,6 @@ using namespace mlir;
 namespace spargo::compiler::formula {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 /// Above this, e^x comes near overflow, and e^-x adds nothing to it.
 constexpr double kLargeExponent = 700;

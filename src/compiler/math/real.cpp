@@ -1,13 +1,9 @@
 #include "compiler/math/real.h"
 
-#include <limits>
-
 using namespace mlir;
 
 namespace spargo::compiler::formula {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Truth compare(arith::CmpFPredicate relation, Real left, Real right) {
   return {left.builder, arith::CmpFOp::create(*left.builder, relation, left.value, right.value)};

@@ -1,10 +1,14 @@
 // Scalar values whose operators emit ops, so that a formula reads like one.
 #pragma once
 
+#include <limits>
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 namespace spargo::compiler::formula {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// An i1.
 struct Truth {

@@ -79,7 +79,9 @@ LogicalResult generateOp(tensor::GenerateOp op, PatternRewriter& rewriter) {
     return failure();
   Mover mover(op, rewriter);
   for (const Value size : op.getDynamicExtents())
-    cf::AssertOp::create(mover, arith::CmpIOp::create(mover, arith::CmpIPredicate::sge, size, mover.index(0)), "an array has a negative size");
+    cf::AssertOp::create(
+        mover, arith::CmpIOp::create(mover, arith::CmpIPredicate::sge, size, mover.index(0)),
+        "an array has a negative size");
   const Value generated = generate(
       mover, op, getMixedValues(op.getType().getShape(), op.getDynamicExtents(), rewriter));
   Block& body = op.getBody().front();

@@ -26,8 +26,11 @@ Cell toCell(SpargoExecution& execution, Tensor argument, const SpargoType& type)
     std::memcpy(&cell, argument.values()->host(Access::Read), sizeOf(argument.type()));
     return cell;
   }
-  if (const Format format = formatOf(type); argument.format() != format)
+  if (const Format format = formatOf(type); argument.format() != format) {
+    auto ghosts = argument.ghostPart();
     argument = convert(execution.context, argument, format);
+    argument.setGhostPart(std::move(ghosts));
+  }
   cell.handle = execution.box(std::move(argument));
   return cell;
 }

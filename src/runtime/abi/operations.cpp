@@ -9,6 +9,7 @@
 #include "runtime/abi/operation.h"
 #include "runtime/abi/product_operations.h"
 #include "runtime/abi/structure_operations.h"
+#include "runtime/distributed/collectives.h"
 #include "runtime/ops/dense/factorisations.h"
 #include "runtime/ops/edges/edges.h"
 #include "runtime/ops/solve/solve.h"
@@ -49,11 +50,19 @@ auto makeTable() {
       Operation::of<edgeAttentionGradient>(
           "edge_attention_gradient",
           scores + " reversed_edges gradient of_queries of_keys of_values"),
+      Operation::of<extentOf>("extent", "own"),
+      Operation::of<allReduce>("all_reduce", "partials folds are_unsigned"),
+      Operation::of<ghostBlocks>("ghost_blocks", "matrices ghosted"),
+      Operation::of<withGhosts>("with_ghosts", "own ghosts like"),
+      Operation::of<startHalo>("halo_start", "source like dimension returns"),
+      Operation::of<finishHalo>("halo_finish", "pending dimension"),
+      Operation::of<foldHalo>("halo_fold", "pending destination like dimension fold is_unsigned"),
+      Operation::of<withoutGhosts>("resplit", "source dimension"),
       Operation::of<runConvert>("convert", "source result"),
       Operation::of<runTranspose>("transpose", "source permutation result"),
       Operation::of<runPattern>("pattern", join + " result"),
       Operation::of<runTerms>("terms", join + " groups from"),
-      Operation::of<runFilter>("filter", "source keep result"),
+      Operation::of<runFilter>("filter", "source keep tidies result"),
       Operation::of<runEntries>("entries", "source on_host vectors"),
       Operation::of<runSlice>("slice", "source offsets sizes strides borrows result"),
       Operation::of<runInsertSlice>("insert_slice", "source destination offsets strides result"),

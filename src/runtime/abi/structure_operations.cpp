@@ -1,5 +1,6 @@
 #include "runtime/abi/structure_operations.h"
 
+#include "runtime/core/capture.h"
 #include "runtime/ops/structure/convert.h"
 #include "runtime/ops/structure/filter.h"
 #include "support/abi_types.h"
@@ -28,8 +29,11 @@ Tensor runTranspose(Context& context, const Tensor& source,
   return turned;
 }
 
-Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, ResultType result) {
+Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, bool tidies,
+                 ResultType result) {
   checkShape(source, result.type);
+  if (tidies && Capture::underWay())
+    return convert(context, source, formatOf(result.type));
   return filter(context, source, keep, formatOf(result.type));
 }
 

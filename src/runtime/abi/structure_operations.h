@@ -10,7 +10,8 @@ Tensor runConvert(Context& context, const Tensor& source, ResultType result);
 Tensor runTranspose(Context& context, const Tensor& source,
                     const std::vector<std::int32_t>& permutation, ResultType result);
 
-Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, ResultType result);
+Tensor runFilter(Context& context, const Tensor& source, const Tensor& keep, bool tidies,
+                 ResultType result);
 
 /// Fails unless the tensor has the type's rank and static sizes.
 void checkShape(const Tensor& tensor, const SpargoType& type);

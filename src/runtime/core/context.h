@@ -15,6 +15,7 @@
 namespace spargo {
 
 class Plans;
+class Ranks;
 
 struct Options {
   KernelChoice kernels = KernelChoice::Auto;
@@ -28,6 +29,8 @@ struct Options {
   float spgemmChunkFraction = 0.2F;
   /// Gives kernels 64-bit indices even where 32 bits would do, which only a huge matrix needs.
   bool wideIndices = false;
+  /// The processes that run a distributed program together.
+  std::shared_ptr<Ranks> ranks;
   /// Receives remarks for the user, such as a fallback from the vendor's library. When unset they
   /// go to standard error.
   std::function<void(const std::string&)> onRemark;

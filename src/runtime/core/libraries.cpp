@@ -8,6 +8,7 @@
 #include "runtime/cuda/dense/cublas_library.h"
 #include "runtime/cuda/dense/cusolver.h"
 #include "runtime/cuda/dense/structured.h"
+#include "runtime/cuda/nccl_link.h"
 #endif
 
 namespace spargo {
@@ -30,6 +31,8 @@ std::vector<LibraryStatus> surveyLibraries() {
       statusOf("cuSPARSE", cuda::cusparseLibrary(), "--kernels vendor is not available"));
   libraries.push_back(statusOf("cuBLAS", cuda::cublasLibrary(), ownGemm));
   libraries.push_back(statusOf("cuSOLVER", cuda::cusolverLibrary(), "spargo.linalg needs the CPU"));
+  libraries.push_back(
+      statusOf("NCCL", cuda::ncclLibrary(), "ranks talk through the host's memory"));
   libraries.push_back(cuda::cusparseLtStatus());
   if (!libraries.back().found)
     libraries.back().detail += "; 2:4 products run as dense ones";

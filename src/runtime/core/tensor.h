@@ -50,6 +50,8 @@ private:
 
 using PatternRef = std::shared_ptr<const Pattern>;
 
+struct GhostPart;
+
 class Tensor {
 public:
   /// A dense tensor. Without `values` its contents are undefined.
@@ -76,11 +78,16 @@ public:
   /// An operation that is given the last Tensor over a buffer therefore works in place.
   Buffer& ownValues(Context& context, Access access);
 
+  /// Null unless this is one rank's block of a split matrix (distributed/halo.h).
+  const std::shared_ptr<const GhostPart>& ghostPart() const { return ghostPart_; }
+  void setGhostPart(std::shared_ptr<const GhostPart> part) { ghostPart_ = std::move(part); }
+
 private:
   ElementType type_;
   Shape shape_;  ///< Of a dense tensor.
   PatternRef pattern_;
   BufferRef values_;
+  std::shared_ptr<const GhostPart> ghostPart_;
 };
 
 /// "3x4xf32", or "sparse 3x4xf32".

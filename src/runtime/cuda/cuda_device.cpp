@@ -11,6 +11,7 @@
 #include "runtime/cuda/generated/scheduler.h"
 #include "runtime/cuda/loops/loops.h"
 #include "runtime/cuda/modules.h"
+#include "runtime/cuda/nccl_link.h"
 #include "runtime/cuda/pinning.h"
 #include "runtime/cuda/pool.h"
 #include "runtime/cuda/products/attention/attention.h"
@@ -54,6 +55,7 @@ CudaDevice::CudaDevice(int index) : index_(index) {
   offer(*generatedKernels_);
   offer(scheduler());
   offer(loopKernels());
+  offer(linkKernels());
 }
 
 CudaDevice::~CudaDevice() = default;

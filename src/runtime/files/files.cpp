@@ -80,27 +80,10 @@ void requireStorable(const Shape& shape, ElementType type, const Format& format)
                         "positions for the dense levels of the format");
 }
 
-/// Of a dense tensor, in row-major order.
-EntryList nonzerosOf(io::TensorData data) {
-  EntryList entries = {data.shape, std::vector<io::Indices>(data.shape.size()), data.type};
-  const std::size_t bytes = sizeOf(data.type);
-  std::size_t kept = 0;
-  for (std::int64_t index = 0, count = data.count(); index < count; ++index) {
-    if (visitType(data.type, [&]<typename T>() { return isZero(data.valuesAs<T>()[index]); }))
-      continue;
-    std::int64_t rest = index;
-    for (std::size_t dimension = data.shape.size(); dimension-- > 0; rest /= data.shape[dimension])
-      entries.coordinates[dimension].push_back(rest % data.shape[dimension]);
-    std::copy_n(&data.values[index * bytes], bytes, &data.values[kept++ * bytes]);
-  }
-  entries.values = Buffer::copyOfHost(data.values.data(), kept * bytes);
-  return entries;
-}
-
 Tensor toTensor(io::TensorData data, const Format& format) {
   requireStorable(data.shape, data.type, format);
   if (!data.sparse && !format.isDense())
-    return fromEntries(nonzerosOf(std::move(data)), format);
+    return fromEntries(nonzerosOf(std::move(data), 0), format);
   BufferRef values = Buffer::fromVector(std::move(data.values));
   if (!data.sparse)
     return {data.type, data.shape, std::move(values)};
@@ -150,12 +133,8 @@ void writeAs(io::OutputFile& out, const fs::path& path, io::FileFormat format,
 FileTensor readAs(const fs::path& path, const TensorRequest& request, bool keepUnsigned) {
   io::TensorData data = io::readFile(path, {request.type, request.hints.kind, request.hints.base});
   try {
-    if (data.isUnsigned && !keepUnsigned)
-      io::convertValues(data, std::min(static_cast<ElementType>(static_cast<int>(data.type) + 1),
-                                       ElementType::I64));
+    adaptData(data, request, keepUnsigned);
     const bool isUnsigned = data.isUnsigned;
-    if (request.shape)
-      adaptShape(data, *request.shape);
     const Format format = request.format ? *request.format : naturalFormat(data);
     return {toTensor(std::move(data), format), isUnsigned};
   } catch (const Error& error) {
@@ -166,6 +145,30 @@ FileTensor readAs(const fs::path& path, const TensorRequest& request, bool keepU
 }
 
 }  // namespace
+
+EntryList nonzerosOf(io::TensorData data, std::int64_t first) {
+  EntryList entries = {data.shape, std::vector<io::Indices>(data.shape.size()), data.type};
+  const std::size_t bytes = sizeOf(data.type);
+  std::size_t kept = 0;
+  for (std::int64_t index = 0, count = data.count(); index < count; ++index) {
+    if (visitType(data.type, [&]<typename T>() { return isZero(data.valuesAs<T>()[index]); }))
+      continue;
+    std::int64_t rest = first + index;
+    for (std::size_t dimension = data.shape.size(); dimension-- > 0; rest /= data.shape[dimension])
+      entries.coordinates[dimension].push_back(rest % data.shape[dimension]);
+    std::copy_n(&data.values[index * bytes], bytes, &data.values[kept++ * bytes]);
+  }
+  entries.values = Buffer::copyOfHost(data.values.data(), kept * bytes);
+  return entries;
+}
+
+void adaptData(io::TensorData& data, const TensorRequest& request, bool keepUnsigned) {
+  if (data.isUnsigned && !keepUnsigned)
+    io::convertValues(data, std::min(static_cast<ElementType>(static_cast<int>(data.type) + 1),
+                                     ElementType::I64));
+  if (request.shape)
+    adaptShape(data, *request.shape);
+}
 
 FileTensor readFileTensor(const fs::path& path, const TensorRequest& request) {
   return readAs(path, request, /*keepUnsigned=*/true);
@@ -178,6 +181,18 @@ Tensor readTensor(const fs::path& path, const TensorRequest& request) {
 void checkOutputPath(const fs::path& path) {
   io::requireWrittenFormatOfName(path);
   io::OutputFile::checkWritable(path);
+}
+
+void requireDistinct(std::span<const fs::path> paths) {
+  std::set<fs::path> seen;
+  std::error_code ignored;
+  for (const fs::path& path : paths)
+    require(seen.insert(fs::weakly_canonical(fs::absolute(path, ignored), ignored)).second,
+            path.string(), ": named for two results");
+}
+
+void writeTensorTo(io::OutputFile& out, const fs::path& path, const FileTensor& tensor) {
+  writeAs(out, path, io::requireWrittenFormatOfName(path), tensor);
 }
 
 void writeTensor(const fs::path& path, const Tensor& tensor, bool isUnsigned) {
@@ -195,16 +210,12 @@ void writeTensors(std::span<const fs::path> paths, std::span<const Tensor> tenso
 void writeTensors(std::span<const fs::path> paths, std::span<const FileTensor> tensors) {
   require(paths.size() == tensors.size(), paths.size(), " output files for ", tensors.size(),
           " results");
+  requireDistinct(paths);
   std::list<io::OutputFile> files;
-  std::set<fs::path> seen;
   for (std::size_t index = 0; index < paths.size(); ++index) {
-    const fs::path& path = paths[index];
-    const io::FileFormat format = io::requireWrittenFormatOfName(path);
-    io::OutputFile& out = files.emplace_back(path);
-    std::error_code ignored;
-    require(seen.insert(fs::weakly_canonical(fs::absolute(path), ignored)).second, path.string(),
-            ": named for two results");
-    writeAs(out, path, format, tensors[index]);
+    io::requireWrittenFormatOfName(paths[index]);
+    io::OutputFile& out = files.emplace_back(paths[index]);
+    writeTensorTo(out, paths[index], tensors[index]);
     out.finish();
   }
   for (io::OutputFile& out : files)

@@ -7,7 +7,10 @@
 #include <span>
 
 #include "io/file_format.h"
+#include "io/output_file.h"
+#include "io/tensor_data.h"
 #include "runtime/core/tensor.h"
+#include "runtime/ops/structure/assemble.h"
 
 namespace spargo {
 
@@ -41,8 +44,19 @@ FileTensor readFileTensor(const std::filesystem::path& path, const TensorRequest
 /// Unsigned integers get the next wider signed type, unless a type is requested.
 Tensor readTensor(const std::filesystem::path& path, const TensorRequest& request = {});
 
+/// Gives what a file holds the request's rank, and a signed type unless it may `keepUnsigned`.
+void adaptData(io::TensorData& data, const TensorRequest& request, bool keepUnsigned);
+/// Of a run of a dense tensor's elements, which begins at element `first`.
+EntryList nonzerosOf(io::TensorData data, std::int64_t first);
+
 /// Fails now, rather than after the work, if writeTensor could not write to this path.
 void checkOutputPath(const std::filesystem::path& path);
+
+void requireDistinct(std::span<const std::filesystem::path> paths);
+
+/// Into a file that is open for this path.
+void writeTensorTo(io::OutputFile& out, const std::filesystem::path& path,
+                   const FileTensor& tensor);
 
 /// Writes in the format that the extension names. After a failure an old file is as it was.
 void writeTensor(const std::filesystem::path& path, const Tensor& tensor, bool isUnsigned = false);

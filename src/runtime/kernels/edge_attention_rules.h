@@ -10,7 +10,9 @@ namespace spargo::edge {
 /// With `kIsScalar` a query and a key are one number each, which every lane holds.
 template <typename Team, bool kIsScalar>
 struct ScoringRule : Rule<Team> {
-  using typename Rule<Team>::Real, typename Rule<Team>::Part, Rule<Team>::team;
+  using Real = typename Team::Real;
+  using Part = typename Team::Part;
+  using Rule<Team>::team;
   struct Single {
     Real item;
     SPARGO_HOST_DEVICE Real& operator[](int) { return item; }
@@ -70,7 +72,10 @@ struct ScoringRule : Rule<Team> {
 template <typename Team, bool kIsScalar>
 struct AttentionRule : ScoringRule<Team, kIsScalar> {
   using Base = ScoringRule<Team, kIsScalar>;
-  using typename Base::Real, typename Base::Part, typename Base::Key, Base::team;
+  using Real = typename Team::Real;
+  using Part = typename Team::Part;
+  using Key = typename Base::Key;
+  using Rule<Team>::team;
   struct Own {
     Key query, vector;
   };
@@ -149,7 +154,10 @@ struct RowDotsRule : Rule<Team> {
 template <typename Team, bool kIsScalar>
 struct ColumnGradientsRule : ScoringRule<Team, kIsScalar> {
   using Base = ScoringRule<Team, kIsScalar>;
-  using typename Base::Real, typename Base::Part, typename Base::Key, Base::team;
+  using Real = typename Team::Real;
+  using Part = typename Team::Part;
+  using Key = typename Base::Key;
+  using Rule<Team>::team;
   struct Own {
     Key key, vector;
     Part value;

@@ -100,7 +100,9 @@ struct Rule {
 
 template <typename Team>
 struct SumRule : Rule<Team> {
-  using typename Rule<Team>::Real, typename Rule<Team>::Part, Rule<Team>::team;
+  using Real = typename Team::Real;
+  using Part = typename Team::Part;
+  using Rule<Team>::team;
   using Own = Nothing;
   using State = Part;
   struct Fetched {
@@ -146,7 +148,9 @@ struct SumRule : Rule<Team> {
 
 template <typename Team>
 struct DotsRule : Rule<Team> {
-  using typename Rule<Team>::Real, typename Rule<Team>::Part, Rule<Team>::team;
+  using Real = typename Team::Real;
+  using Part = typename Team::Part;
+  using Rule<Team>::team;
   using Own = Part;
   using State = Nothing;
   using Fetched = Part;

@@ -56,7 +56,16 @@ SPARGO_HOST_DEVICE T fold(T a, T b, Folding folding) {
       return static_cast<T>(static_cast<Wrapping>(a) * static_cast<Wrapping>(b));
   case Fold::Min: return isNan(b) || (!isNan(a) && isBelow(b, a, folding.isUnsigned)) ? b : a;
   case Fold::Max: return isNan(b) || (!isNan(a) && isBelow(a, b, folding.isUnsigned)) ? b : a;
-  default: return b;
+  case Fold::MinNumber: return isNan(a) || isBelow(b, a, folding.isUnsigned) ? b : a;
+  case Fold::MaxNumber: return isNan(a) || isBelow(a, b, folding.isUnsigned) ? b : a;
+  case Fold::Last: return b;
+  default:
+    if constexpr (std::is_integral_v<T>)
+      return static_cast<T>(folding.fold == Fold::And  ? a & b
+                            : folding.fold == Fold::Or ? a | b
+                                                       : a ^ b);
+    else
+      return b;
   }
 }
 

@@ -31,9 +31,9 @@ struct StridedMatrix {
 inline constexpr int kMaxLevels = 16;
 
 /// The numbers are those of the dialect's FoldKind.
-enum class Fold : std::int32_t { Add, Mul, Min, Max, Last };
+enum class Fold : std::int32_t { Add, Mul, Min, Max, Last, MinNumber, MaxNumber, And, Or, Xor };
 
-/// How two values become one. A minimum or maximum with NaN is NaN.
+/// How two values become one. A minimum or maximum with NaN is NaN, unless it is of numbers.
 struct Folding {
   Fold fold = Fold::Add;
   bool isUnsigned = false;

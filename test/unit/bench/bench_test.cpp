@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "bench/check.h"
 #include "bench/matrices.h"
@@ -32,6 +33,17 @@ Outcome runBench(std::vector<std::string> arguments) {
   const int status = bench::run(static_cast<int>(argv.size()), argv.data());
   return {status, ::testing::internal::GetCapturedStdout(),
           ::testing::internal::GetCapturedStderr()};
+}
+
+TEST(BenchChart, KeepsAFoldersNameAsText) {
+  const bench::Report report{.results = {{.product = "spmv",
+                                          .set = "<a&b>",
+                                          .spargo = {.time = 1},
+                                          .vendor = bench::Side{.time = 2}}}};
+  std::ostringstream chart;
+  bench::writeChart(chart, report);
+  EXPECT_THAT(chart.str(), HasSubstr("&lt;a&amp;b"));
+  EXPECT_THAT(chart.str(), HasSubstr("<circle"));
 }
 
 TEST(BenchMatrices, StencilsHaveTheirKnownSizes) {

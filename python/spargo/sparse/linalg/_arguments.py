@@ -7,6 +7,7 @@ import numpy as np
 from ..._core.errors import Blame
 from ..._core.tensor import Tensor
 from ..._core.types import bfloat16
+from ..._ops.splits import split_like
 from ..._ops.storage import asarray
 
 Dtype = np.dtype[Any]
@@ -53,7 +54,7 @@ def vector(function: str, name: str, value: object, size: int, device: str | Non
             f"{function}: argument {name!r} must have the shape ({size},) or ({size}, 1), but has "
             f"{tensor.shape}"
         )
-    return tensor if tensor.ndim == 1 else tensor.reshape(size)
+    return split_like(tensor if tensor.ndim == 1 else tensor.reshape(size), size)
 
 
 def right_hand_sides(function: str, value: object, size: int, device: str | None) -> Tensor:

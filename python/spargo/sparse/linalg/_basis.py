@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..._core.apply import apply, number
+from ..._core.apply import apply, size_operand
 from ..._core.tensor import Tensor
 from ..._ops.structure import slice_of
 from ..._ops.terms import runtime_op
@@ -20,7 +20,7 @@ def first(x: Tensor, count: Any) -> Tensor:
         return slice_of(x, [0] * rank, (count, *x.shape[1:]), [1] * rank, borrows=True)
     names = ["source", *["offsets"] * rank, *["sizes"] * rank, *["strides"] * rank]
     bounds: list[Any] = [*[0] * rank, count, *x.shape[1:], *[1] * rank]
-    operands = [x, *(one if isinstance(one, Tensor) else number(one) for one in bounds)]
+    operands = [x, *(one if isinstance(one, Tensor) else size_operand(one) for one in bounds)]
     return apply(runtime_op("slice", names, borrows=("unit",)), operands, x.shape)
 
 

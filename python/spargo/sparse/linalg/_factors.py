@@ -13,6 +13,7 @@ from ..._ops.matrices import tril, triu
 from ..._ops.searching import argmax
 from ..._ops.shapes import ones
 from ._arguments import Dtype, by_rows, choice, conj, right_hand_sides, square_matrix
+from ._blocks import blockwise
 from ._operators import LinearOperator, OwnOperator
 from ._triangular import factorise, label, substitute
 
@@ -133,11 +134,13 @@ def _reordered(function: str, A: object, ordering: str) -> tuple[Tensor, Any]:
     return matrix.asformat("csr")[order][:, order], order
 
 
+@blockwise
 def jacobi(A: object) -> LinearOperator:
     """The inverse of A's diagonal."""
     return _Diagonal(_inverse_diagonal("jacobi", square_matrix("jacobi", A)))
 
 
+@blockwise
 def gauss_seidel(A: object, *, ordering: str = "natural") -> Factors:
     """A forward and a backward sweep of Gauss and Seidel, which is Hermitian if A is."""
     matrix, order = _reordered("gauss_seidel", A, ordering)
@@ -145,6 +148,7 @@ def gauss_seidel(A: object, *, ordering: str = "natural") -> Factors:
     return Factors(Triangle(lower, False, True), Triangle(copy(matrix), True), order, order)
 
 
+@blockwise
 def ilu0(A: object, *, ordering: str = "natural") -> Factors:
     """The incomplete LU factors that have A's pattern. `L` has ones on its diagonal."""
     matrix, order = _reordered("ilu0", A, ordering)
@@ -152,6 +156,7 @@ def ilu0(A: object, *, ordering: str = "natural") -> Factors:
     return Factors(Triangle(both, False, True), Triangle(both, True), order, order)
 
 
+@blockwise
 def ic0(A: object, *, ordering: str = "natural") -> Factors:
     """The incomplete Cholesky factor `L` of a positive definite A. `U` is its adjoint."""
     matrix, order = _reordered("ic0", A, ordering)

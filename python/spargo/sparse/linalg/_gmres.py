@@ -72,7 +72,8 @@ class _Arnoldi:
     def cycle(self, w: Tensor, goal: float, limit: int) -> tuple[_Array, list[float]]:
         """Returns the Hessenberg matrix, and the residuals from before the first step on."""
         wide = np.result_type(self._system.dtype, np.float64)
-        hessenberg, residuals = np.zeros((limit + 1, limit), wide), []
+        hessenberg = np.zeros((limit + 1, limit), wide)
+        residuals: list[float] = []
         # It is orthogonal to the columns. Its norm is what the residual has been divided by.
         u, uu, j = np.ones(limit + 1, wide), 1.0, 0
         while j < limit:
@@ -118,7 +119,7 @@ def _least_squares(hessenberg: _Array, start_norm: float, epsilon: float) -> _Ar
     steps = hessenberg.shape[1]
     if not np.isfinite(hessenberg).all():
         return np.full(steps, np.nan)
-    r = np.linalg.qr(np.hstack([hessenberg, start_norm * np.eye(steps + 1, 1)]), "r")
+    r: Any = np.linalg.qr(np.hstack([hessenberg, start_norm * np.eye(steps + 1, 1)]), "r")
     rank = steps - int(abs(r[steps - 1, -2]) <= epsilon * abs(r[:, -2]).max())
     return np.linalg.solve(r[:rank, :rank], r[:rank, -1])
 

@@ -15,6 +15,7 @@ from ..._ops import structure
 from ..._ops.elementwise import sqrt, where
 from ..._ops.products import matmul
 from ..._ops.shapes import zeros
+from ..._ops.splits import split_like
 from ..._ops.storage import asarray
 from ._arguments import as_dtype, conj, dense, device_among, real, working_dtype
 from ._operators import LinearOperator, operator_of
@@ -114,6 +115,8 @@ def lobpcg(
         raise ValueError(f"lobpcg: argument 'X' must be n x k with k <= n, but is {start.shape}")
     (n, k), device = start.shape, start.device
     stiffness, mass, helper = (_operator(*pair, start) for pair in [("A", A), ("B", B), ("M", M)])
+    assert stiffness is not None
+    start = split_like(start, stiffness.shape[0])
     dtype = working_dtype(start.dtype, *[one.dtype for one in (stiffness, mass) if one])
     precision = np.finfo(dtype)
     goal = float(np.sqrt(precision.eps) * n if tol is None or tol <= 0 else tol)

@@ -18,6 +18,7 @@ from ..._ops.reductions import max_
 from ..._ops.shapes import ones
 from ._aggregation import Aggregation, aggregate
 from ._arguments import Dtype, as_dtype, by_rows, conj, dense, is_complex, square, square_matrix
+from ._blocks import blockwise
 from ._operators import OwnOperator
 from ._programs import untraced
 
@@ -71,9 +72,16 @@ def _prolongation(A: Tensor, scales: Tensor, parts: Aggregation, vectors: Tensor
 
 def _pseudoinverse(A: Tensor, sizes: Tensor) -> Tensor:
     scale = where(sizes > 0, 1 / sqrt(sizes), 0)
-    u, values, vh = linalg.svd(A.asformat("dense") * scale[:, None] * scale)
-    inverses = where(values > _noise(A.dtype) * math.sqrt(A.shape[0]), 1 / values, 0)
-    inverse: Tensor = (conj(vh).T * inverses) @ conj(u).T * scale[:, None] * scale
+    scaled = A.asformat("dense") * scale[:, None] * scale
+    # On a GPU an SVD takes longer than all the rest of a small set-up.
+    if abs(scaled - conj(scaled).T).sum() <= _noise(A.dtype) * A.shape[0]:
+        values, u = linalg.eigh(scaled)
+        v = u
+    else:
+        u, values, vh = linalg.svd(scaled)
+        v = conj(vh).T
+    inverses = where(abs(values) > _noise(A.dtype) * math.sqrt(A.shape[0]), 1 / values, 0)
+    inverse: Tensor = (v * inverses) @ conj(u).T * scale[:, None] * scale
     return inverse
 
 
@@ -175,6 +183,7 @@ def _on_pattern_of(old: Tensor, new: Tensor) -> Tensor:
 
 
 @untraced
+@blockwise
 def amg(
     A: object,
     B: object = None,

@@ -12,6 +12,7 @@ from ..._core.errors import Blame
 from ..._core.foreign import is_array
 from ..._core.tensor import Tensor
 from ..._core.views import copy
+from ..._ops.arguments import sizes_of
 from ..._ops.joining import stack
 from ..._ops.shapes import zeros
 from ._arguments import Dtype, conj, dense, device_among, on_device
@@ -42,7 +43,7 @@ class LinearOperator:
         ):
             raise ValueError(f"LinearOperator: {shape} is not the shape of a matrix")
         self.dtype: Dtype | None = None if dtype is None else np.dtype(dtype)
-        self.shape = (int(shape[0]), int(shape[1]))
+        self.shape = sizes_of(shape)
 
     def _overrides(self, name: str) -> bool:
         return getattr(type(self), name) is not getattr(LinearOperator, name)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._core import trees
 from ..._core.device import open_device
+from ..._core.ranks import joined
 from ..._core.source import call, compiled
 from ..._core.tensor import Tensor, tensor_of
 from ..._core.trace import Trace, active
@@ -115,7 +116,8 @@ class Progress:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._is_watched = sys.stderr is not None and sys.stderr.isatty()
+        # Ranks must take their steps in the same batches.
+        self._is_watched = sys.stderr is not None and sys.stderr.isatty() and joined.ranks is None
         self._start = time.monotonic()
         self._next = self._start + self._DELAY
         self._has_shown = False

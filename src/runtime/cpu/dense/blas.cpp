@@ -18,7 +18,7 @@ using Gemm = void(const char*, const char*, const int*, const int*, const int*, 
 template <typename T>
 void callGemm(const char* name, const DenseOperand& a, const DenseOperand& b, const DenseOperand& c,
               const ProductSpec& call) {
-  static auto* const gemm = blasLibrary().function<Gemm<T>>(name);
+  static auto* const gemm = blasLibrary().function<Gemm<T>>(symbolIn(blasLibrary(), name).c_str());
   const auto narrow = [](auto... sizes) { return std::array{static_cast<int>(sizes)...}; };
   const auto [m, n, k] = narrow(c.rows, c.columns, a.columns);
   const auto [leadingA, leadingB] = narrow(leadingSize(a), leadingSize(b));
@@ -41,9 +41,13 @@ void callGemm(const char* name, const DenseOperand& a, const DenseOperand& b, co
 
 const SharedLibrary& blasLibrary() {
   // Not libblas.so.3: unless it is one of these, it is the reference, which is slower than our own.
-  static const SharedLibrary library("BLAS",
-                                     {"libopenblas.so.0", "libflexiblas.so.3", "libblis.so.4"});
+  static const SharedLibrary library(
+      "BLAS", {"libopenblas.so.0", "libflexiblas.so.3", "libblis.so.4", "libscipy_openblas.so"});
   return library;
+}
+
+std::string symbolIn(const SharedLibrary& library, const std::string& name) {
+  return library.status().ends_with("libscipy_openblas.so") ? "scipy_" + name : name;
 }
 
 std::string blasObstacle(ElementType input, std::int64_t largestSize) {

@@ -1,12 +1,14 @@
 #include "runtime/cpu/dense/lapack.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <string>
 #include <vector>
 
 #include "runtime/cpu/address.h"
+#include "runtime/cpu/dense/blas.h"
 
 namespace spargo::cpu {
 namespace {
@@ -21,14 +23,14 @@ const void* byReference(DevicePtr memory) { return address<void>(memory); }
 class Routine {
 public:
   Routine(ElementType type, const std::string& name)
-      : function_(lapackLibrary().function<void()>((lapackLetter(type) + name + "_").c_str())) {}
+      : function_(lapackLibrary().function<void()>(
+            symbolIn(lapackLibrary(), lapackLetter(type) + name + "_").c_str())) {}
 
   template <typename... Arguments>
   void operator()(const Arguments&... arguments) const {
     // The lengths of the one-letter strings come last. No routine has more than three.
     using Function = void(decltype(byReference(arguments))..., size_t, size_t, size_t);
-    reinterpret_cast<Function*>(reinterpret_cast<void*>(function_))(byReference(arguments)..., 1, 1,
-                                                                    1);
+    std::bit_cast<Function*>(function_)(byReference(arguments)..., 1, 1, 1);
   }
 
 private:
@@ -171,8 +173,9 @@ public:
 }  // namespace
 
 const SharedLibrary& lapackLibrary() {
-  static const SharedLibrary library("LAPACK (such as OpenBLAS)",
-                                     {"libopenblas.so.0", "libflexiblas.so.3", "liblapack.so.3"});
+  static const SharedLibrary library(
+      "LAPACK (such as OpenBLAS)",
+      {"libopenblas.so.0", "libflexiblas.so.3", "libscipy_openblas.so", "liblapack.so.3"});
   return library;
 }
 

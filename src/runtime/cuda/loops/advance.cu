@@ -45,7 +45,7 @@ __global__ void advanceLoop(const __grid_constant__ Moves moves, LoopTest test) 
   const bool going = !test.going || *test.going;
   if (thread >= kWarp)
     return moveWords<std::uint32_t>(moves, going, [=](std::uint32_t) { return thread - kWarp; });
-  if (thread == 0 && test.going && (isHostsTurn(*test.turns) || !going))
+  if (thread == 0 && test.going != nullptr && (isHostsTurn(*test.turns) || !going))
     cudaGraphSetConditional(test.condition, 0);
   if (moves.hasOddBytes)
     moveWords<std::uint8_t>(moves, going, [=](std::uint32_t all) { return (all & ~3U) + thread; });

@@ -64,6 +64,7 @@ __device__ T peek(const T* from) {
     return {peek(&from->re), peek(&from->im)};
   } else {
     BitsOf<T> bits;
+    // NOLINTNEXTLINE(bugprone-branch-clone): it does not look inside assembly.
     if constexpr (sizeof(T) == 4)
       asm volatile("ld.relaxed.gpu.global.b32 %0, [%1];" : "=r"(bits) : "l"(from));
     else
@@ -88,6 +89,7 @@ __device__ void publish(T* to, T value) {
     publish(&to->im, value.im);
   } else {
     const BitsOf<T> bits = sameBits<BitsOf<T>>(value) - (isPending(value) ? 1 : 0);
+    // NOLINTNEXTLINE(bugprone-branch-clone): it does not look inside assembly.
     if constexpr (sizeof(T) == 4)
       asm volatile("st.relaxed.gpu.global.b32 [%0], %1;" : : "l"(to), "r"(bits) : "memory");
     else

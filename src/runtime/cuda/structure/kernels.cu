@@ -44,11 +44,18 @@ __global__ void runStep(const __grid_constant__ AnyStep step, Index count) {
 template <typename Test>
 __global__ void lowerToFirst(const __grid_constant__ Test test, Index count,
                              unsigned long long* first) {
-  for (Index i = threadIndex(); i < count; i += gridThreads()) {
-    if (Bodies::holds(test, i)) {
+  // Tests that do not wait for each other keep more loads in flight.
+  constexpr int kAtOnce = 4;
+  for (Index start = threadIndex(); start < count; start += kAtOnce * gridThreads()) {
+    Index found = count;
+#pragma unroll
+    for (int turn = kAtOnce - 1; turn >= 0; --turn)
+      if (const Index i = min(start + turn * gridThreads(), count - 1); Bodies::holds(test, i))
+        found = i;
+    if (found < count) {
       // Where most indices qualify, the look spares most of the atomics.
-      if (static_cast<unsigned long long>(i) < __ldcg(first))
-        atomicMin(first, i);
+      if (static_cast<unsigned long long>(found) < __ldcg(first))
+        atomicMin(first, found);
       return;
     }
   }

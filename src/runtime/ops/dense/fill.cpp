@@ -64,10 +64,10 @@ Tensor onesTensor(ElementType type, const Shape& shape, const Format& format) {
   return format.isDense() ? ones : fromEntries(toEntries(ones), format);
 }
 
-Tensor randomTensor(ElementType type, const Shape& shape, const Format& format,
-                    std::uint64_t seed) {
+Tensor randomTensor(ElementType type, const Shape& shape, const Format& format, std::uint64_t seed,
+                    std::int64_t first) {
   const auto valueAt = [&](std::int64_t index) {
-    return randomValue(type, randomBits(seed, index));
+    return randomValue(type, randomBits(seed, first + index));
   };
   if (format.isDense())
     return makeDense(type, shape, valueAt);

@@ -14,7 +14,9 @@ Tensor zerosTensor(ElementType type, const Shape& shape, const Format& format = 
 Tensor onesTensor(ElementType type, const Shape& shape, const Format& format = {});
 
 /// Values are uniform in [-1, 1), or whole numbers from -4 to 4, and depend on the seed alone. A
-/// sparse format gets up to 16 entries a row, or as many as an n:m format holds.
-Tensor randomTensor(ElementType type, const Shape& shape, const Format& format, std::uint64_t seed);
+/// sparse format gets up to 16 entries a row, or as many as an n:m format holds. The values are
+/// those of a larger tensor from its element `first` on.
+Tensor randomTensor(ElementType type, const Shape& shape, const Format& format, std::uint64_t seed,
+                    std::int64_t first = 0);
 
 }  // namespace spargo

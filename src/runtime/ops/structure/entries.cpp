@@ -56,7 +56,7 @@ Indices sortKeys(const IndexOps& ops, std::vector<Indices>& keys, const Shape& s
 }  // namespace
 
 DistinctEntries sortAndMerge(const IndexOps& ops, std::vector<Indices> keys, const Shape& sizes,
-                             const Indices& sources) {
+                             const Indices& sources, bool mayRepeat) {
   const std::int64_t count = sources.count;
   Indices order = Indices::iota(count);
   if (!ops.findFirst(count, ops.compare(keys, Compare::Less | Compare::Equal)))
@@ -65,7 +65,7 @@ DistinctEntries sortAndMerge(const IndexOps& ops, std::vector<Indices> keys, con
     order = sortKeys(ops, keys, sizes, leading);
 
   Indices runs = Indices::iota(count);
-  if (ops.findFirst(count, ops.compare(keys, Compare::Equal))) {
+  if (mayRepeat && ops.findFirst(count, ops.compare(keys, Compare::Equal))) {
     runs = ops.select(count, ops.compare(keys, Compare::Greater));
     for (Indices& key : keys)
       key = ops.gather(key, runs);

@@ -29,7 +29,7 @@ struct DistinctEntries {
 /// Sorts by the keys, most significant first, and merges entries whose keys are equal. Each key is
 /// below its size. Keys by which the entries are in order already cost no sort.
 DistinctEntries sortAndMerge(const IndexOps& ops, std::vector<Indices> keys, const Shape& sizes,
-                             const Indices& sources);
+                             const Indices& sources, bool mayRepeat = true);
 
 /// The coordinate of each entry at each level of the format.
 std::vector<Indices> levelKeys(const IndexOps& ops, std::span<const Indices> coordinates,

@@ -24,9 +24,10 @@ Form relabel(const IndexOps& ops, const Pattern& pattern, const Shape& shape,
 }
 
 DistinctEntries inLevelOrder(const IndexOps& ops, const Entries& entries, const Shape& shape,
-                             const Format& format) {
+                             const Format& format, bool mayRepeat = true) {
   const Shape sizes = format.levelSizes(shape);
-  return sortAndMerge(ops, levelKeys(ops, entries.coordinates, format), sizes, entries.sources);
+  return sortAndMerge(ops, levelKeys(ops, entries.coordinates, format), sizes, entries.sources,
+                      mayRepeat);
 }
 
 Form build(const IndexOps& ops, const DistinctEntries& entries, std::int64_t sourceCount,
@@ -84,7 +85,8 @@ Form makeForm(const IndexOps& ops, const Pattern& pattern, Permutation permutati
     return relabel(ops, pattern, shape, format);
   Entries entries = entriesOf(ops, pattern);
   entries.coordinates = permuted(entries.coordinates, permutation);
-  const DistinctEntries distinct = inLevelOrder(ops, entries, shape, format);
+  const DistinctEntries distinct =
+      inLevelOrder(ops, entries, shape, format, mayRepeat(pattern.format()));
   entries = {};
   return build(ops, distinct, pattern.entries(), shape, format);
 }

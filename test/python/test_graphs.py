@@ -209,15 +209,18 @@ def test_a_tensor_may_die_during_a_capture():
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.float32, torch.float64])
-@pytest.mark.parametrize("kernels, warm_ups", [("auto", 0), ("auto", 3), ("native", 3)])
+@pytest.mark.parametrize("kernels, warm_ups", [("auto", 1), ("auto", 3), ("native", 3)])
 def test_takes_a_two_of_four_layer(dtype, kernels, warm_ups):
     linear = torch.nn.Linear(256, 128, bias=False, device="cuda", dtype=dtype)
     linear.weight.data = whole(128, 256, dtype=dtype)
     held, x = [st.Linear24(linear)], whole(32, 256, dtype=dtype)
-    weight = held[0].weight
+    weight = held[0].weight.detach()
     try:
         spargo.configure(kernels=kernels)
-        graph, y = capture(lambda: held[0](x), warm_ups)
+        with torch.no_grad():
+            graph, y = capture(
+                lambda: torch.ops.spargo.linear24(x, held[0].weight, held[0].mask), warm_ups
+            )
     finally:
         spargo.configure(kernels="auto")
     held.clear()

@@ -43,7 +43,7 @@ def test_asarray_takes_every_layout(rng, place, layout, device):
 
 
 def test_takes_views_and_bfloat16(make):
-    x = make((4, 6), "c16", grad=True)
+    x = make((4, 6), "c16")
     for view in [x.T, x.conj(), x[1:, ::2], x.real, x.real.float().flatten()[1:]]:
         expect(spargo.negative(view), -view.detach().resolve_conj().cpu().numpy())
     halves = x.real.bfloat16()

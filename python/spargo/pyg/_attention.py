@@ -52,9 +52,8 @@ class _Additive(_Attending):
         ):
             return self, edge_index
         parts = [x] if isinstance(x, torch.Tensor) else x
-        nodes = (
-            min(size) if size is not None else min(len(part) for part in parts if part is not None)
-        )  # type: ignore[type-var]
+        counts: Any = size or [len(part) for part in parts if part is not None]
+        nodes = min(counts)
         looped, _ = derived(
             edge_index,
             ("loops", nodes),
@@ -70,7 +69,7 @@ class _Additive(_Attending):
             graph_of(edge_index, size, sources, targets) if self.sums(edge_index, sources) else None
         )
         if graph is None:
-            return nn.MessagePassing.propagate(self, edge_index, size, **given)
+            return nn.MessagePassing.propagate(self, edge_index, size, **self.for_pyg(given))
         return aggregate(graph, alpha, sources, "sum")
 
 
@@ -97,7 +96,7 @@ class GATConv(_Additive, nn.GATConv):
             else None
         )
         if graph is None:
-            return nn.MessagePassing.edge_updater(self, edge_index, size, **given)
+            return nn.MessagePassing.edge_updater(self, edge_index, size, **self.for_pyg(given))
         if of_targets is None:
             of_targets = of_sources.new_zeros(graph[1], self.heads)
         return _Scores(graph, of_targets.unsqueeze(2), of_sources.unsqueeze(2), None)
@@ -124,7 +123,7 @@ class GATv2Conv(_Additive, nn.GATv2Conv):
             else None
         )
         if graph is None:
-            return nn.MessagePassing.edge_updater(self, edge_index, size, **given)
+            return nn.MessagePassing.edge_updater(self, edge_index, size, **self.for_pyg(given))
         return _Scores(graph, targets, sources, self.att)
 
 
@@ -146,5 +145,5 @@ class TransformerConv(_Attending, nn.TransformerConv):
         is_fast = self.lin_edge is None and self.fuses(edge_index, v, given["edge_attr"])
         graph = graph_of(edge_index, size, k, q) if is_fast else None
         if graph is None:
-            return nn.MessagePassing.propagate(self, edge_index, size, **given)
+            return nn.MessagePassing.propagate(self, edge_index, size, **self.for_pyg(given))
         return self.attend(_Scores(graph, q, k, None), v, 1 / math.sqrt(self.out_channels), False)

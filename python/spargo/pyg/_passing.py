@@ -51,10 +51,19 @@ class Passing(MessagePassing):
             return False
         return self.flow == "source_to_target" and not any(getattr(self, hooks) for hooks in _HOOKS)
 
+    def for_pyg(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The arguments for which PyG's plain message passing does what its generated code does.
+
+        That takes the senders from the first of a pair, whichever way the messages flow.
+        """
+        if self.flow == "source_to_target" or self._explain:
+            return given
+        return {key: x[::-1] if isinstance(x, tuple | list) else x for key, x in given.items()}
+
     def without(self: Self, **options: object) -> Self:
         """This very layer but for some options, whose work has been done."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), **options)
+        twin.__dict__.update(vars(self), **options)
         return twin
 
 
@@ -90,7 +99,7 @@ def graph_of(
 def derived(
     edge_index: torch.Tensor, key: Hashable, make: Callable[[torch.Tensor], tuple[Any, ...]]
 ) -> tuple[Any, ...]:
-    """What `make` gives for these edges. All layers share it, for as long as the edges are the same."""
+    """What `make` gives for these edges. All layers share it, while the edges stay the same."""
     edges, record = own_form(edge_index)
     return record.get(
         key, edges.device, lambda: tuple(None if x is None else own(x.clone()) for x in make(edges))

@@ -13,7 +13,10 @@ from ._product_ops import NO_GATE, Maybe, total
 from ._products import at_edges, check_dense, check_dtypes, row_sums, softmax
 
 _WIDEST_FUSED_HEAD = 256
-_ARGUMENTS = "Tensor edges, Tensor q, Tensor k, Tensor v, Tensor? vector, Tensor? factors, float number, bool additive"
+_ARGUMENTS = (
+    "Tensor edges, Tensor q, Tensor k, Tensor v, Tensor? vector, Tensor? factors, float number, "
+    "bool additive"
+)
 
 
 class Steps(NamedTuple):
@@ -79,7 +82,7 @@ class Steps(NamedTuple):
         return {**found, **self.with_vector(of_q, of_k)}
 
     def with_vector(self, of_q: torch.Tensor, of_k: torch.Tensor) -> Gradients:
-        """From gradients that lack the factor `vector`. A leaky relu is its slope times its input."""
+        """From gradients without the factor `vector`. A leaky relu is slope times input."""
         if self.vector is None:
             return {1: of_q, 2: of_k}
         of_vector = (of_q * self.q).sum(0, keepdim=True) + (of_k * self.k).sum(0, keepdim=True)
@@ -89,7 +92,7 @@ class Steps(NamedTuple):
         of_q, of_k, of_v = (
             torch.zeros_like(x) if t is None else t
             for x, t in zip(self[1:4], tangents[1:4], strict=True)
-        )  # type: ignore[arg-type]
+        )
         if self.additive:
             of_vector = None if tangents[4] is None else tangents[4] * self.pairs(self.q, self.k)
             of_scores = (
@@ -107,7 +110,7 @@ class Steps(NamedTuple):
         operands = [("edges", edges.grouped()), *zip(names, self[1:7], strict=True), *more.items()]
         if more:
             operands.append(("reversed_edges", edges.grouped(transposed=True)))
-        edges.call(name, operands, outs, additive=self.additive)  # type: ignore[arg-type]
+        edges.call(name, operands, outs, additive=self.additive)
 
 
 class Attention(Operator):
@@ -141,7 +144,10 @@ class Attention(Operator):
 
 
 class AttentionGradients(Operator):
-    schema = f"attention_gradients({_ARGUMENTS}, Tensor out, Tensor log_sums, Tensor gradient) -> (Tensor, Tensor, Tensor)"
+    schema = (
+        f"attention_gradients({_ARGUMENTS}, Tensor out, Tensor log_sums, Tensor gradient) -> "
+        "(Tensor, Tensor, Tensor)"
+    )
 
     @staticmethod
     def run(*arguments: Any) -> tuple[torch.Tensor, ...]:
@@ -202,7 +208,8 @@ def attention(
         )
     if (vector is not None) != (score == "gatv2") or (scale is not None and score != "dot"):
         raise TypeError(
-            "attention: the score 'gatv2' needs `vector` and no other takes it; only 'dot' takes `scale`"
+            "attention: the score 'gatv2' needs `vector` and no other takes it; only 'dot' takes "
+            "`scale`"
         )
     if not 0 <= dropout <= 1:
         raise ValueError(f"attention: argument 'dropout' must be from 0 to 1, not {dropout}")
@@ -218,7 +225,8 @@ def attention(
         or k.shape[:-1] != v.shape[:-1]
     ):
         raise ValueError(
-            "attention: 'q', 'k' and 'v' must be real, with the same heads, and 'q' and 'k' with the same features"
+            "attention: 'q', 'k' and 'v' must be real, with the same heads, and 'q' and 'k' with "
+            "the same features"
         )
     has_heads = v.dim() == 3
     if not has_heads:

@@ -53,7 +53,8 @@ class Edges:
     def __init__(self, index: torch.Tensor, rows: int, columns: int) -> None:
         if index.dim() != 2 or len(index) != 2 or index.dtype not in (torch.int32, torch.int64):
             raise ValueError(
-                f"edges must be 2 x E integers of 32 or 64 bits, not {tuple(index.shape)} of {index.dtype}"
+                f"edges must be 2 x E integers of 32 or 64 bits, not {tuple(index.shape)} of "
+                f"{index.dtype}"
             )
         self.index, self._record = own_form(index)
         self.shape, self.count = (rows, columns), index.shape[1]
@@ -123,12 +124,9 @@ class Edges:
             ]
             return torch.stack(heads, 1) if has_heads else heads[0]
         out = a.new_empty((self.count, left.shape[1]) if has_heads else self.count)
-        operands = [("edges", self.grouped()), ("left", left), ("right", right)]
-        self.call(
-            "edge_dots",
-            [*operands, *self._gate(gate, has_heads)],
-            {"out": self._over_edges(out, a)},
-        )  # type: ignore[list-item]
+        operands = self._gate(gate, has_heads)
+        operands[:0] = [("edges", self.grouped()), ("left", left), ("right", right)]
+        self.call("edge_dots", operands, {"out": self._over_edges(out, a)})
         return out
 
     def _over_edges(self, values: torch.Tensor, like: torch.Tensor) -> torch.Tensor:

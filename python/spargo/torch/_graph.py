@@ -21,9 +21,9 @@ _LAYOUTS = (torch.sparse_csr, torch.sparse_csc, torch.sparse_coo)
 class Graph(torch.nn.Module):
     """A list of edges, which may repeat and have any order, as a matrix of targets x sources.
 
-    `edge_index` has the sources and then the targets, as in PyG, and is copied. `size` is the number
-    of nodes, or those of the sources and of the targets. As a module, it moves and is saved with
-    the model that holds it.
+    `edge_index` has the sources and then the targets, as in PyG, and is copied. `size` is the
+    number of nodes, or those of the sources and of the targets. As a module, it moves and is
+    saved with the model that holds it.
     """
 
     def __init__(self, edge_index: torch.Tensor, size: int | tuple[int, int] | None = None) -> None:
@@ -42,7 +42,7 @@ class Graph(torch.nn.Module):
             size = int(edge_index.max()) + 1 if edge_index.numel() > 0 else 0
         sources, targets = size if isinstance(size, tuple | list) else (size, size)
         self.shape = int(targets), int(sources)
-        # No buffer: DistributedDataParallel would overwrite that with the first rank's at each step.
+        # No buffer: DistributedDataParallel would overwrite that with the first rank's each step.
         self._edges = edge_index
         self._hold(edge_index)
 
@@ -73,7 +73,7 @@ class Graph(torch.nn.Module):
         self.shape = state["shape"][0], state["shape"][1]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)  # type: ignore[no-untyped-call,unused-ignore]
+        super().__setstate__(state)  # type: ignore[no-untyped-call]
         own(self._edges)
 
     def _apply(self, fn: Callable[[torch.Tensor], torch.Tensor], recurse: bool = True) -> "Graph":
@@ -97,6 +97,8 @@ def listed(name: str, matrix: object, with_values: bool = True) -> Listed:
     if isinstance(matrix, Graph):
         return Listed((matrix._edges, matrix.shape[0], matrix.shape[1]), None)
     if isinstance(matrix, Tensor):
+        if matrix._kind.split is not None:
+            raise NotImplementedError(f"{name} is split among ranks, which only `spmm` takes")
         if matrix.ndim != 2 or not matrix._kind.is_sparse:
             raise ValueError(f"{name} must be a sparse matrix, but is {matrix._type}")
         # The ids make torch.compile notice another matrix, and a write to this one.
@@ -153,13 +155,14 @@ _forms: dict[int, _Forms] = {}
 @contextlib.contextmanager
 def _unobserved() -> Iterator[None]:
     """Keeps PyTorch's tracers and transforms from seeing how a constant is made."""
-    tracing = torch._C._get_tracing_state()
-    torch._C._set_tracing_state(None)
+    internals: Any = torch._C
+    tracing = internals._get_tracing_state()
+    internals._set_tracing_state(None)
     try:
         with _disable_current_modes(), torch._C._DisableFuncTorch():
             yield
     finally:
-        torch._C._set_tracing_state(tracing)
+        internals._set_tracing_state(tracing)
 
 
 def _form(address: int, name: str, make: Callable[[Tensor], torch.Tensor]) -> torch.Tensor:

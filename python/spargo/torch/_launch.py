@@ -23,6 +23,7 @@ from .._core.types import (
     kind_of,
 )
 from .._ops.products import contraction
+from .._ops.splits import own_shape
 
 Operand = torch.Tensor | Tensor | int | float
 
@@ -70,6 +71,8 @@ def keep_for_graph(device: Device, tensors: object) -> None:
 
 def plain(tensor: torch.Tensor) -> torch.Tensor:
     """The tensor with its elements in memory as they read, row by row."""
+    if tensor._is_zerotensor():  # Autograd's zeros, which have no memory.
+        return torch.zeros(tensor.shape, dtype=tensor.dtype, device=tensor.device)
     if tensor.is_conj() or tensor.is_neg():
         tensor = tensor.resolve_conj().resolve_neg()
     return tensor.contiguous()
@@ -126,7 +129,7 @@ def multiply(product: Op, a: Tensor, b: torch.Tensor, shape: tuple[int, ...]) ->
     """One of the products above, in a new tensor of this shape and of b's dtype."""
     device, element, rank = a._device, ELEMENTS[b.dtype], len(shape)
     b, out = plain(b), b.new_empty(shape)
-    dense = kind_of(element, rank)
+    dense = kind_of(element, rank, split=None if a._kind.split is None else 0)
     function = product.function_for((device, a._kind, dense, dense))[0]
     factor, result = (b.data_ptr(), tuple(b.shape)), (out.data_ptr(), shape)
     stream = stream_of(device)
@@ -139,7 +142,7 @@ def multiply(product: Op, a: Tensor, b: torch.Tensor, shape: tuple[int, ...]) ->
 def multiply_by(a: Tensor, b: torch.Tensor, transposed: bool) -> torch.Tensor:
     """For a vector or a matrix."""
     product = _PRODUCTS[b.dim() - 1][transposed]
-    return multiply(product, a, b, (a.shape[transposed], *b.shape[1:]))
+    return multiply(product, a, b, (own_shape(a)[transposed], *b.shape[1:]))
 
 
 def values_of(tensor: Tensor) -> torch.Tensor:

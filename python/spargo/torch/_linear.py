@@ -18,7 +18,7 @@ from ._product_ops import total
 _HALF_WIDTH = (torch.float16, torch.bfloat16)
 _ROWS_PER_READ = 200
 """A GPU multiplies a weight by about this many rows in the time that it takes to read it."""
-_LEAST_SPARSE_WORK = 2**33
+_LEAST_SPARSE_WORK = 2**35
 """Fewer multiplications end, on dense tensor cores, before cuSPARSELt has started its kernel."""
 
 
@@ -96,7 +96,8 @@ class Linear(Operator):
     def run(x: torch.Tensor, weight: torch.Tensor, mask: torch.Tensor | None) -> torch.Tensor:
         if (x.dtype, x.device, x.shape[-1:]) != (weight.dtype, weight.device, weight.shape[1:]):
             raise ValueError(
-                f"spargo::linear24: {tuple(x.shape)} of {x.dtype} on {x.device} does not suit the weight"
+                f"spargo::linear24: {tuple(x.shape)} of {x.dtype} on {x.device} does not suit the "
+                "weight"
             )
         rows = x.reshape(x.shape[:-1].numel(), x.shape[-1])
         y = _launch.multiply(
@@ -142,6 +143,7 @@ class Linear24(torch.nn.Module):
     """
 
     mask: torch.Tensor | None
+    bias: torch.Tensor | None
 
     def __init__(self, linear: torch.nn.Linear, *, refresh: bool = False) -> None:
         super().__init__()
@@ -187,7 +189,9 @@ class Linear24(torch.nn.Module):
             and x.dtype == weight.dtype
             and x.dtype in _HALF_WIDTH
         ):
-            y: torch.Tensor = linear24(x, weight, mask)
+            # The dispatcher takes half as long as the product.
+            is_plain = is_eager() and not (x.requires_grad and torch.is_grad_enabled())
+            y: torch.Tensor = (Linear.run if is_plain else linear24)(x, weight, mask)
             return y if bias is None else y.add_(bias)
         return linear(
             x, _derived(weight, mask, _as_it_is) if is_eager() else _masked(weight, mask), bias
@@ -201,7 +205,7 @@ class Linear24(torch.nn.Module):
         return f"in_features={self.in_features}, out_features={self.out_features}"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)  # type: ignore[no-untyped-call,unused-ignore]
+        super().__setstate__(state)  # type: ignore[no-untyped-call]
         self._watch_weight()
 
     def _watch_weight(self) -> None:
@@ -222,7 +226,7 @@ class Linear24(torch.nn.Module):
                 state[prefix + "weight"] = _masked(weight, mask)
         if mask is not None and self.mask is not None:
             state[prefix + "mask"] = mask
-        super()._load_from_state_dict(state, prefix, *rest)  # type: ignore[no-untyped-call,unused-ignore]
+        super()._load_from_state_dict(state, prefix, *rest)
         self._watch_weight()
 
 
@@ -232,7 +236,7 @@ def convert_to_2to4(
     *,
     refresh: bool = False,
 ) -> torch.nn.Module:
-    """Replaces a model's linear layers by `Linear24`s, and returns it. Make the optimizer afterwards.
+    """Returns the model, with `Linear24`s for its linear layers. Make the optimizer afterwards.
 
     `choose` gets each one's name and itself. A layer stays as it is if its inputs are no multiple
     of 4, if it is of a subclass, whose owner may read the weight itself, or if another module

@@ -9,7 +9,7 @@ from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
 
-_library = torch.library.Library("spargo", "DEF")  # type: ignore[no-untyped-call,unused-ignore]
+_library = torch.library.Library("spargo", "DEF")
 _C: Any = torch._C
 
 Gradients = dict[int, torch.Tensor | None]
@@ -77,7 +77,8 @@ def _function_for(name: str, op: Any, rules: type[Operator]) -> Any:
         for place, has_derivative in enumerate(places):
             if has_derivative and place not in rules.differentiable:
                 raise RuntimeError(
-                    f"spargo::{name} has no derivative by {op._schema.arguments[place].name!r}; detach it"
+                    f"spargo::{name} has no derivative by {op._schema.arguments[place].name!r}; "
+                    "detach it"
                 )
 
     def forward(ctx: Any, below: Any, records: bool, *arguments: Any) -> Any:
@@ -117,7 +118,8 @@ def _function_for(name: str, op: Any, rules: type[Operator]) -> Any:
             first = rules.tangent(saved, tangents[2:])
         return first if ctx.result_count == 1 else (first, *[None] * (ctx.result_count - 1))
 
-    methods = {method.__name__: staticmethod(method) for method in (forward, backward, jvp)}
+    steps: list[Callable[..., Any]] = [forward, backward, jvp]
+    methods = {step.__name__: staticmethod(step) for step in steps}
     return type(f"Spargo{rules.__name__}", (_SingleLevelFunction,), methods)
 
 

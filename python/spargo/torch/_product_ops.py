@@ -27,7 +27,8 @@ def _present(gate: Sequence[Maybe]) -> list[torch.Tensor]:
 def _check(x: torch.Tensor, nodes: int) -> None:
     if x.dtype not in ELEMENTS or x.shape[:1] != (nodes,):
         raise ValueError(
-            f"expected floating-point features of {nodes} nodes, but got {tuple(x.shape)} of {x.dtype}"
+            f"expected floating-point features of {nodes} nodes, but got {tuple(x.shape)} of "
+            f"{x.dtype}"
         )
 
 

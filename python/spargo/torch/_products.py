@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch._compile import _disable_dynamo
 
 from .._core.tensor import Tensor, tensor_of
+from .._ops.splits import own_shape
 from . import _launch
 from . import _product_ops as ops
 from ._graph import Matrix, listed
@@ -27,7 +29,8 @@ def check_dense(name: str, tensor: object, graph: Sequence[Any], *leading: int) 
         raise ValueError(
             f"{name} is on {tensor.device}, but the sparse matrix is on {graph[0].device}"
         )
-    if not torch.jit.is_tracing() and tuple(tensor.shape[: len(leading)]) != leading:
+    is_traced = torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
+    if not is_traced and tuple(tensor.shape[: len(leading)]) != leading:
         wanted = " x ".join(map(str, leading))
         raise ValueError(f"{name} must have {wanted} rows, but has shape {tuple(tensor.shape)}")
 
@@ -55,6 +58,12 @@ def spmm(
     """
     if values is None and reduce == "sum" and dim == 0 and _is_plain_product(a, b):
         return _multiply(a, b, False)  # type: ignore[arg-type]
+    if isinstance(a, Tensor) and a._kind.split is not None:
+        if values is not None or reduce != "sum" or dim != 0:
+            raise NotImplementedError(
+                "spmm: a split matrix takes neither `values`, `reduce` nor `dim`"
+            )
+        return _multiply_split(a, b)
     if reduce not in REDUCTIONS:
         raise ValueError(f"spmm: argument 'reduce' must be one of {REDUCTIONS}, not {reduce!r}")
     graph, stored = listed("spmm: argument 'a'", a, values is None)
@@ -65,7 +74,8 @@ def spmm(
         check_dense("spmm: argument 'values'", values, graph, graph[0].shape[1], *heads)
         if values.dim() != 1 + len(heads):
             raise ValueError(
-                f"spmm: argument 'values' must be entries, or entries x the heads of 'b', not {tuple(values.shape)}"
+                "spmm: argument 'values' must be entries, or entries x the heads of 'b', not "
+                f"{tuple(values.shape)}"
             )
         check_dtypes("spmm", "values", values.dtype, "b", b)
     elif stored is not None:
@@ -83,33 +93,37 @@ def spmm(
 def aggregate(
     graph: Sequence[Any], values: torch.Tensor | None, x: torch.Tensor, reduce: str
 ) -> torch.Tensor:
-    result: torch.Tensor
     if reduce in ("min", "max"):
         if x.is_complex():
             raise TypeError(f"complex numbers have no {reduce}")
-        result = ops.extreme(*graph, values, x, reduce == "max")
-    elif reduce == "sum" or (values is None and not x.is_complex()):
-        result = ops.spmm(*graph, values, x, False, reduce == "mean", *NO_GATE)
-    else:
-        # The sum itself may be too large for a half-width type.
-        with torch.autocast(x.device.type, enabled=False):
-            counts = ops.degrees(graph).index_select(0, graph[0][1])
-        shares = (
-            counts.reciprocal().to(x.dtype)
-            if values is None
-            else ops.divided(values, ops.along_nodes(counts, values))
-        )
-        result = ops.spmm(*graph, shares, x, False, False, *NO_GATE)
+        extremes: torch.Tensor = ops.extreme(*graph, values, x, reduce == "max")
+        return extremes
+    is_mean = reduce == "mean"
+    if is_mean and (values is not None or x.is_complex()):
+        values, is_mean = _shares_of_a_mean(graph, values, x), False
+    result: torch.Tensor = ops.spmm(*graph, values, x, False, is_mean, *NO_GATE)
     return result
+
+
+def _shares_of_a_mean(
+    graph: Sequence[Any], values: torch.Tensor | None, x: torch.Tensor
+) -> torch.Tensor:
+    """Dividing comes first, as the sum itself may be too large for a half-width type."""
+    with torch.autocast(x.device.type, enabled=False):
+        counts = ops.degrees(graph).index_select(0, graph[0][1])
+    if values is None:
+        return counts.reciprocal().to(x.dtype)
+    return ops.divided(values, ops.along_nodes(counts, values))
 
 
 def _is_plain_product(a: object, b: Any) -> bool:
     """Whether the matrix itself will do, which spares an operator's time and a list of edges."""
-    if not (is_eager() and type(a) is Tensor and type(b) in (torch.Tensor, torch.nn.Parameter)):
+    if not (is_eager() and isinstance(a, Tensor) and type(b) in (torch.Tensor, torch.nn.Parameter)):
         return False
     gpu = a._device.gpu
     return (
         a._kind.is_sparse
+        and a._kind.split is None
         and a._kind.element == ELEMENTS.get(b.dtype)
         and (b.is_cpu if gpu is None else b.get_device() == gpu)
         and b.layout == torch.strided
@@ -119,10 +133,25 @@ def _is_plain_product(a: object, b: Any) -> bool:
     )
 
 
+# The public name would import the compiler, which takes seconds.
+@_disable_dynamo
+def _multiply_split(a: Tensor, b: torch.Tensor) -> torch.Tensor:
+    """`b` and the result are this rank's rows."""
+    if not a._kind.is_sparse or a.ndim != 2:
+        raise ValueError(f"spmm: argument 'a' must be a sparse matrix, but is {a._type}")
+    if not is_eager():
+        raise NotImplementedError("spmm: a split matrix cannot be traced, exported or transformed")
+    place = torch.empty(0, device=_launch.place_of(a._device))
+    check_dense("spmm: argument 'b'", b, [place], own_shape(a)[1])
+    check_dtypes("spmm", "a", dtype := DTYPES.get(a._kind.element, a.dtype), "b", b)
+    columns = b.to(dtype).flatten(1) if b.dim() > 2 else b.to(dtype)
+    return _multiply(a, columns, False).reshape(own_shape(a)[0], *b.shape[1:])
+
+
 def _multiply(a: Tensor, b: torch.Tensor, transposed: bool) -> torch.Tensor:
     if not (b.requires_grad and torch.is_grad_enabled()):
         return _launch.multiply_by(a, b, transposed)
-    result: torch.Tensor = _PlainProduct.apply(a, b, transposed)  # type: ignore[no-untyped-call,unused-ignore]
+    result: torch.Tensor = _PlainProduct.apply(a, b, transposed)  # type: ignore[no-untyped-call]
     return result
 
 
@@ -152,7 +181,8 @@ def edge_dot(graph: Matrix, a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     check_dense("edge_dot: argument 'b'", b, edges, edges[2])
     if a.dim() not in (2, 3) or a.shape[1:] != b.shape[1:]:
         raise ValueError(
-            f"edge_dot: arguments 'a' and 'b' must have the same features, and heads if any, but have shapes {tuple(a.shape)} and {tuple(b.shape)}"
+            "edge_dot: arguments 'a' and 'b' must have the same features, and heads if any, but "
+            f"have shapes {tuple(a.shape)} and {tuple(b.shape)}"
         )
     check_dtypes("edge_dot", "a", a.dtype, "b", b)
     result: torch.Tensor = ops.sddmm(*edges, a, b, a.dim() == 3, *NO_GATE)

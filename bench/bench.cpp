@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <iostream>
 
@@ -18,7 +19,7 @@ struct Command {
   std::string kernels = "auto";
   bool deterministic = false;
   bool json = false;
-  std::string outputPath;
+  std::string outputPath, chartPath;
 };
 
 void declareOptions(CLI::App& app, Command& command) {
@@ -45,6 +46,7 @@ void declareOptions(CLI::App& app, Command& command) {
   app.add_flag("--deterministic", command.deterministic, "Time Spargo's repeatable kernels");
   app.add_flag("--json", command.json, "Print JSON in place of the table");
   app.add_option("-o,--output", command.outputPath, "Also write the JSON to this file");
+  app.add_option("--chart", command.chartPath, "Draw the speed-ups into this SVG file");
 }
 
 void execute(Command& command) {
@@ -55,11 +57,12 @@ void execute(Command& command) {
   Context context(openDevice(command.device),
                   {.kernels = parseChoice<KernelChoice>("--kernels", command.kernels),
                    .deterministic = command.deterministic});
-  const auto requireWritable = [&](const std::ofstream& file) {
-    require(file.good(), "cannot write ", command.outputPath);
-  };
-  if (!command.outputPath.empty())
-    requireWritable(std::ofstream(command.outputPath, std::ios::app));
+  require(command.chartPath.empty() || context.device().kind() == DeviceKind::Cuda,
+          "--chart draws speed-ups over the vendor's library, which needs a GPU");
+  const std::array files = {std::pair(command.outputPath, &writeJson),
+                            std::pair(command.chartPath, &writeChart)};
+  for (const auto& [path, write] : files)
+    require(path.empty() || std::ofstream(path, std::ios::app).good(), "cannot write ", path);
 
   Session session(context, command.settings);
   for (const Suite& suite : suites())
@@ -67,11 +70,12 @@ void execute(Command& command) {
       suite.run(session);
 
   (command.json ? writeJson : writeTable)(std::cout, session.report());
-  if (!command.outputPath.empty()) {
-    std::ofstream file(command.outputPath);
-    writeJson(file, session.report());
-    file.flush();
-    requireWritable(file);
+  for (const auto& [path, write] : files) {
+    if (path.empty())
+      continue;
+    std::ofstream file(path);
+    write(file, session.report());
+    require(file.flush().good(), "cannot write ", path);
   }
   const auto wrong = std::ranges::count_if(session.report().results, &Result::isWrong);
   if (wrong > 0)

@@ -71,6 +71,7 @@ def in_a_new_process(name: str) -> float:
 
 def side_by_side(peer: Any, wait_for_peer: Callable[[], None], size: int) -> dict[str, Any]:
     """The median microseconds a call. The two take turns, and a round ends with the device idle."""
+    sides: list[tuple[Any, Any, Callable[[], None]]]
     sides = [(spargo, operands(spargo, size), spargo.synchronize)]
     sides.append((peer, operands(peer, size), wait_for_peer))
     rows = {}

@@ -14,42 +14,12 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Row = std::vector<std::string>;
 
-/// The speed-ups of one product and variant, over one set of matrices.
-struct Summary {
-  std::string product, variant, set;
-  std::vector<double> speedups;
-
-  double worst() const { return std::ranges::min(speedups); }
-  double geometricMean() const {
-    double logs = 0;
-    for (const double speedup : speedups)
-      logs += std::log(speedup);
-    return std::exp(logs / speedups.size());
-  }
-};
-
 std::optional<double> speedupOf(const Result& result) {
   return result.vendor ? std::optional(result.vendor->time / result.spargo.time) : std::nullopt;
 }
 
 double floorShareOf(const Report& report, const Result& result) {
   return 1e6 * result.leastBytes / report.copyBytesPerSecond / result.spargo.time;
-}
-
-std::vector<Summary> summarize(const Report& report) {
-  std::vector<Summary> summaries;
-  for (const Result& result : report.results) {
-    if (!result.vendor)
-      continue;
-    const Summary key{result.product, result.variant, result.set};
-    auto found = std::ranges::find_if(summaries, [&](const Summary& other) {
-      return other.product == key.product && other.variant == key.variant && other.set == key.set;
-    });
-    if (found == summaries.end())
-      found = summaries.insert(found, key);
-    found->speedups.push_back(*speedupOf(result));
-  }
-  return summaries;
 }
 
 std::string fixed(std::optional<double> number, int decimals) {
@@ -96,6 +66,31 @@ Json toJson(const Side& side) {
 }
 
 }  // namespace
+
+double Summary::worst() const { return std::ranges::min(speedups); }
+
+double Summary::geometricMean() const {
+  double logs = 0;
+  for (const double speedup : speedups)
+    logs += std::log(speedup);
+  return std::exp(logs / speedups.size());
+}
+
+std::vector<Summary> summarize(const Report& report) {
+  std::vector<Summary> summaries;
+  for (const Result& result : report.results) {
+    if (!result.vendor)
+      continue;
+    const Summary key{result.product, result.variant, result.set};
+    auto found = std::ranges::find_if(summaries, [&](const Summary& other) {
+      return other.product == key.product && other.variant == key.variant && other.set == key.set;
+    });
+    if (found == summaries.end())
+      found = summaries.insert(found, key);
+    found->speedups.push_back(*speedupOf(result));
+  }
+  return summaries;
+}
 
 void writeTable(std::ostream& out, const Report& report) {
   out << report.device << ", copy rate " << fixed(report.copyBytesPerSecond / 1e9, 0)

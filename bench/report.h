@@ -1,4 +1,4 @@
-// What the benchmark found, and its two forms of output.
+// What the benchmark found, and its forms of output.
 #pragma once
 
 #include <cstdint>
@@ -51,6 +51,18 @@ struct Report {
   std::vector<Result> results;
 };
 
+/// The speed-ups of one product and variant, over one set of matrices.
+struct Summary {
+  std::string product, variant, set;
+  std::vector<double> speedups;
+
+  double worst() const;
+  double geometricMean() const;
+};
+
+std::vector<Summary> summarize(const Report& report);
+
+void writeChart(std::ostream& out, const Report& report);
 void writeTable(std::ostream& out, const Report& report);
 void writeJson(std::ostream& out, const Report& report);
 

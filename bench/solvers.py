@@ -163,7 +163,8 @@ def steps() -> Iterator[Row]:
     for name, count in [("grid2d-5pt-256", 400), ("grid2d-5pt-2048", 100)]:
         matrix = load(name)
         X = np.random.default_rng(0).standard_normal((matrix.shape[0], 4))
-        ours = step_times(linalg, *map(spargo.asarray, (matrix, X[:, 0], X)), count)
+        A, b, block = map(spargo.asarray, (matrix, X[:, 0], X))
+        ours = step_times(linalg, A, b, block, count)
         on_gpu = cupy().csr_matrix(matrix), cupy().asarray(X[:, 0].copy()), cupy().asarray(X)
         theirs = step_times(cupy().solvers, *on_gpu, count)
         yield from (compared(f"{method} {name}", ours[method], theirs[method]) for method in ours)

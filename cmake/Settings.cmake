@@ -55,7 +55,17 @@ function(spargo_sources variable)
   foreach(source IN LISTS sources)
     if(source MATCHES "[.]cu$")
       spargo_choose_cuda_code(${source})
+    else()
+      cmake_path(GET source PARENT_PATH folder)
+      string(MAKE_C_IDENTIFIER "in/${folder}" group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
   endforeach()
   set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Compiles the C++ sources of each folder as one, since parsing the headers is most of the work of
+# both the compiler and clang-tidy. So a name in an unnamed namespace must be unique in its folder.
+function(spargo_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()

@@ -53,7 +53,13 @@ class Unit:
 def check(unit: Unit, build: Path) -> bool:
     options = ["--", *unit.clang_flags()] if unit.source.suffix == ".cu" else ["-p", str(build)]
     result = subprocess.run(
-        ["clang-tidy-22", "--quiet", str(unit.source), *options],
+        [
+            "clang-tidy-22",
+            "--quiet",
+            f"--config-file={ROOT}/.clang-tidy",
+            str(unit.source),
+            *options,
+        ],
         capture_output=True,
         text=True,
         check=False,
@@ -65,12 +71,18 @@ def check(unit: Unit, build: Path) -> bool:
     return result.returncode == 0
 
 
+def is_own(source: Path, build: Path) -> bool:
+    """CMake writes a file that includes all sources of a folder."""
+    others = build, ROOT / ".cache"
+    return source.name.startswith("unity_in_") or not any(map(source.is_relative_to, others))
+
+
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     units = [
         Unit(Path(entry["file"]), Path(entry["directory"]), shlex.split(entry["command"]))
         for entry in json.loads((build / "compile_commands.json").read_text())
-        if not any(Path(entry["file"]).is_relative_to(other) for other in (build, ROOT / ".cache"))
+        if is_own(Path(entry["file"]), build)
         and any(text in entry["file"] for text in sys.argv[2:] or [""])
     ]
     changed = [unit for unit in units if not unit.is_checked()]

@@ -37,7 +37,7 @@ VendorAlgorithm inThreeSteps(Context& context, const CsrOperand& mask, const Den
   return {"three steps", [call] { return VendorAlgorithm::Call(call); }};
 }
 
-void runCase(Session& session, const Matrix& matrix, Variant variant) {
+void measureAttention(Session& session, const Matrix& matrix, Variant variant) {
   Context& context = session.context();
   const std::int64_t width = variant.width;
   const auto random = [&](std::int64_t rows, std::uint64_t seed) {
@@ -95,7 +95,7 @@ void runCase(Session& session, const Matrix& matrix, Variant variant) {
 void runAttention(Session& session) {
   forEachCase(session, {{ElementType::F32, 64}}, [&](const Matrix& mask, Variant variant) {
     if (variant.type == ElementType::F32 || variant.type == ElementType::F64)
-      runCase(session, mask, variant);
+      measureAttention(session, mask, variant);
   });
 }
 

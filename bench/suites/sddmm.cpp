@@ -11,7 +11,7 @@ namespace {
 
 /// Samples a transpose(b), so that row-major factors are both contiguous along the depth, and
 /// multiplies by the mask's values, which stay as they are.
-void runCase(Session& session, const Matrix& matrix, Variant variant) {
+void measureSddmm(Session& session, const Matrix& matrix, Variant variant) {
   Context& context = session.context();
   const std::int64_t depth = variant.width;
   const bool columnMajor = session.settings().columnMajor;
@@ -68,7 +68,7 @@ void runCase(Session& session, const Matrix& matrix, Variant variant) {
 
 void runSddmm(Session& session) {
   forEachCase(session, {{ElementType::F32, 32}, {ElementType::F32, 128}},
-              [&](const Matrix& mask, Variant variant) { runCase(session, mask, variant); });
+              [&](const Matrix& mask, Variant variant) { measureSddmm(session, mask, variant); });
 }
 
 }  // namespace spargo::bench

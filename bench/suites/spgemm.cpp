@@ -13,13 +13,13 @@
 namespace spargo::bench {
 namespace {
 
-constexpr std::array<std::string_view, 7> kStandardMatrices = {
+constexpr std::array<std::string_view, 7> kStandardSquares = {
     "grid2d-5pt-2048", "grid3d-27pt-64",  "fem3d-3dof-32", "rmat-16-8",
     "uniform-1M-8",    "grid3d-27pt-128", "rmat-18-16"};
 
-constexpr std::string_view kAppliedMatrices[] = {"community-200k-12-500",
-                                                 "triangles-unordered-2000k", "tetrahedra-700k",
-                                                 "tetrahedra-unordered-700k"};
+constexpr std::string_view kAppliedSquares[] = {"community-200k-12-500",
+                                                "triangles-unordered-2000k", "tetrahedra-700k",
+                                                "tetrahedra-unordered-700k"};
 
 double csrBytesOf(const Tensor& matrix) {
   const LevelStorage& level = matrix.pattern()->levels()[1];
@@ -83,7 +83,7 @@ std::optional<Side> timeVendor(Device& device, const Squaring& squaring) {
   return side;
 }
 
-void runCase(Session& session, const Matrix& matrix, ElementType type) {
+void measureSpgemm(Session& session, const Matrix& matrix, ElementType type) {
   Context& context = session.context();
   const RandomValues values(type, 1);
   const Squaring squaring(context, matrix, values);
@@ -118,11 +118,11 @@ void runSpgemm(Session& session) {
   // cuSPARSE has no peer for the narrow types.
   std::erase_if(types, [](ElementType type) { return type != sumType(type); });
   // The last one's square takes 15 GB.
-  const std::span standard(kStandardMatrices.data(), kStandardMatrices.size() - !session.onGpu());
+  const std::span standard(kStandardSquares.data(), kStandardSquares.size() - !session.onGpu());
   for (const ElementType type : types)
-    for (const Matrix& matrix : session.matrices(standard, kAppliedMatrices))
+    for (const Matrix& matrix : session.matrices(standard, kAppliedSquares))
       if (matrix.rows() == matrix.columns())
-        runCase(session, matrix, type);
+        measureSpgemm(session, matrix, type);
       else
         session.context().remark("spgemm leaves out " + matrix.name + ", which is not square");
 }

@@ -6,7 +6,7 @@
 namespace spargo::bench {
 namespace {
 
-void runCase(Session& session, const Matrix& matrix, Variant variant) {
+void measureSpmm(Session& session, const Matrix& matrix, Variant variant) {
   Context& context = session.context();
   const std::int64_t width = variant.width;
   const bool columnMajor = session.settings().columnMajor;
@@ -47,7 +47,7 @@ void runCase(Session& session, const Matrix& matrix, Variant variant) {
 
 void runSpmm(Session& session) {
   forEachCase(session, {{ElementType::F32, 32}, {ElementType::F32, 128}, {ElementType::F16, 128}},
-              [&](const Matrix& a, Variant variant) { runCase(session, a, variant); });
+              [&](const Matrix& a, Variant variant) { measureSpmm(session, a, variant); });
 }
 
 }  // namespace spargo::bench

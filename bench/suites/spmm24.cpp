@@ -82,7 +82,7 @@ void timeInTurns(Context& context, std::span<Contender> contenders) {
   }
 }
 
-void runCase(Session& session, Sizes sizes) {
+void measureSpmm24(Session& session, Sizes sizes) {
   Context& context = session.context();
   const auto [m, k, n] = sizes;
   const Tensor a = makeWeights(sizes);
@@ -155,12 +155,12 @@ void runSpmm24(Session& session) {
   const Sizes layer{14336 / scale, 4096 / scale, 0};
   std::vector<std::int64_t> widths = session.settings().widths;
   if (widths.empty()) {
-    runCase(session, {8192 / scale, 8192 / scale, 8192 / scale});
+    measureSpmm24(session, {8192 / scale, 8192 / scale, 8192 / scale});
     widths = {2048 / scale, 16};
   }
   // Called directly, the library takes multiples of 8 alone.
   for (const std::int64_t width : widths)
-    runCase(session, {layer.m, layer.k, ceilDiv(width, 8) * 8});
+    measureSpmm24(session, {layer.m, layer.k, ceilDiv(width, 8) * 8});
 }
 
 }  // namespace spargo::bench

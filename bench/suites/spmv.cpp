@@ -7,7 +7,7 @@
 namespace spargo::bench {
 namespace {
 
-void runCase(Session& session, const Matrix& matrix, Variant variant, bool transposed) {
+void measureSpmv(Session& session, const Matrix& matrix, Variant variant, bool transposed) {
   Context& context = session.context();
   const std::int64_t inputs = transposed ? matrix.rows() : matrix.columns();
   const std::int64_t outputs = transposed ? matrix.columns() : matrix.rows();
@@ -48,12 +48,12 @@ void runCase(Session& session, const Matrix& matrix, Variant variant, bool trans
 
 void runSpmv(Session& session) {
   forEachCase(session, {{ElementType::F64}, {ElementType::F32}},
-              [&](const Matrix& a, Variant variant) { runCase(session, a, variant, false); });
+              [&](const Matrix& a, Variant variant) { measureSpmv(session, a, variant, false); });
 }
 
 void runTransposedSpmv(Session& session) {
   forEachCase(session, {{ElementType::F64}},
-              [&](const Matrix& a, Variant variant) { runCase(session, a, variant, true); });
+              [&](const Matrix& a, Variant variant) { measureSpmv(session, a, variant, true); });
 }
 
 }  // namespace spargo::bench

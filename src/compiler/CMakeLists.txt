@@ -50,6 +50,7 @@ find_package(ZLIB REQUIRED)
 spargo_sources(sources . ../frontend)
 add_custom_target(spargo_tablegen DEPENDS ${generated})
 add_library(spargo_compiler SHARED ${sources})
+spargo_compile_by_folder(spargo_compiler)
 add_dependencies(spargo_compiler spargo_tablegen)
 target_include_directories(spargo_compiler SYSTEM PRIVATE ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS}
                            ${generated_root})
@@ -65,9 +66,6 @@ if(SPARGO_LIBDEVICE)
                               SPARGO_LIBDEVICE="${SPARGO_LIBDEVICE}")
 endif()
 target_precompile_headers(spargo_compiler PRIVATE precompiled.h)
-# These use nothing of MLIR, whose headers would only slow clang-tidy.
-list(FILTER sources INCLUDE REGEX "frontend/(api|schedules|tokens|expression/(operand|operations|sizes|steps|syntax)|recording/recording)[.]")
-set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(spargo_compiler PUBLIC spargo_runtime
                       PRIVATE -Wl,--start-group ${archives} -Wl,--end-group ZLIB::ZLIB
                               $<TARGET_NAME_IF_EXISTS:zstd::libzstd_shared> ${CMAKE_DL_LIBS})

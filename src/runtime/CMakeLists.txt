@@ -6,6 +6,7 @@ find_package(Threads REQUIRED)
 
 spargo_sources(sources . ../support ../io ../stock/helpers)
 add_library(spargo_runtime SHARED ${sources})
+spargo_compile_by_folder(spargo_runtime)
 target_link_libraries(spargo_runtime PUBLIC $<BUILD_INTERFACE:Threads::Threads>
                       PRIVATE OpenMP::OpenMP_CXX spargo_archive ${CMAKE_DL_LIBS})
 set_source_files_properties(api/version.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -2,6 +2,7 @@
 
 spargo_sources(sources .)
 add_library(spargo_cuda_runtime SHARED ${sources})
+spargo_compile_by_folder(spargo_cuda_runtime)
 target_link_libraries(spargo_cuda_runtime PUBLIC spargo_runtime)
 set_target_properties(spargo_cuda_runtime PROPERTIES CXX_VISIBILITY_PRESET hidden
                       VISIBILITY_INLINES_HIDDEN ON)

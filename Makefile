@@ -1,24 +1,26 @@
 # Shortcuts over CMake that first install what is missing. See docs/building.md.
 
 export PATH := $(CURDIR)/.cache/venv/bin:$(PATH)
+# Runs a command with the tools that set-up chose.
+WITH := scripts/with-tools.sh
 # Tests run side by side, so their idle threads should sleep.
-CTEST := OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --parallel $(shell nproc)
+CTEST := env OMP_WAIT_POLICY=passive ctest --output-on-failure --no-tests=error --parallel $(shell nproc)
 
-.PHONY: all configure everything demo test test-wheel lint sanitize fuzz gpu-archive clean
+.PHONY: all configure everything demo test wheel test-wheel docs lint sanitize fuzz gpu-archive clean
 .NOTPARALLEL:
 
 all: configure
-	cmake --build build --target spargo spargo-opt spargo_cuda_runtime
+	$(WITH) cmake --build build --target spargo spargo-opt spargo_cuda_runtime
 
 configure:
 	@scripts/setup.sh build cusparselt
-	cmake --preset default --log-level=WARNING
+	$(WITH) cmake --preset default --log-level=WARNING
 
 everything:
-	@scripts/setup.sh build cusparselt python
-	cmake --preset default --log-level=WARNING -DSPARGO_PYTHON=ON \
+	@scripts/setup.sh build cusparselt python tests
+	$(WITH) cmake --preset default --log-level=WARNING -DSPARGO_PYTHON=ON \
 	  -DPython_EXECUTABLE=$(CURDIR)/.cache/venv/bin/python3
-	cmake --build build
+	$(WITH) cmake --build build
 
 demo: all
 	build/bin/spargo run examples/spmv.mlir examples/grid.mtx ones -o build/y.mtx
@@ -26,27 +28,34 @@ demo: all
 	build/bin/spargo run examples/spmm.mlir examples/grid.mtx random:25x8
 
 test: everything
-	$(CTEST) --test-dir build
+	$(WITH) $(CTEST) --test-dir build
 
-test-wheel:
+wheel:
+	@scripts/setup.sh wheel
+	.cache/conda/bin/python3 scripts/wheel.py .cache/conda dist
+
+docs: everything
+	PYTHONPATH=build/python mkdocs build --strict
+
+test-wheel: wheel
 	@scripts/setup.sh build python
 	test/install/wheel.sh
 
 lint: everything
 	@scripts/setup.sh lint
-	scripts/lint.sh
+	$(WITH) scripts/lint.sh
 
 sanitize:
 	@scripts/setup.sh build sanitize
-	scripts/sanitize.sh
+	$(WITH) scripts/sanitize.sh
 
 fuzz:
 	@scripts/setup.sh build sanitize
-	scripts/fuzz.sh
+	$(WITH) scripts/fuzz.sh
 
 gpu-archive: everything
 	@scripts/setup.sh archive
-	scripts/gpu-archive.sh build build/spargo-gpu.tar.xz $(WHEEL)
+	$(WITH) scripts/gpu-archive.sh build build/spargo-gpu.tar.xz $(WHEEL)
 
 clean:
-	rm -rf build build-address build-thread build-wheel
+	rm -rf build build-address build-thread build-wheel dist

@@ -1,7 +1,17 @@
 # Looks for the CUDA toolkit and sets SPARGO_HAVE_CUDA. Without one, Spargo builds for the CPU.
 
-set(SPARGO_CUDA_CODE "sm_80,sm_90,compute_80" CACHE STRING
-    "Machine code and PTX to embed")
+# From PTX, each first product takes seconds. A wheel has code for every card, and a build from
+# source also for the newer ones that this machine has.
+set(code sm_80 sm_90 compute_80)
+execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                OUTPUT_VARIABLE cards ERROR_QUIET)
+foreach(major 10 12)
+  if(cards MATCHES "(^|\n)${major}[.]")
+    list(APPEND code sm_${major}0)
+  endif()
+endforeach()
+list(JOIN code "," code)
+set(SPARGO_CUDA_CODE ${code} CACHE STRING "Machine code and PTX to embed")
 
 set(SPARGO_HAVE_CUDA OFF)
 if(SPARGO_CUDA)
@@ -24,11 +34,17 @@ if(SPARGO_HAVE_CUDA)
   set(CMAKE_CUDA_ARCHITECTURES OFF)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+  cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH programs)
+  if(EXISTS ${programs}/x86_64-conda-linux-gnu-g++ AND NOT CMAKE_CUDA_HOST_COMPILER)
+    set(CMAKE_CUDA_HOST_COMPILER ${programs}/x86_64-conda-linux-gnu-g++)
+  endif()
   enable_language(CUDA)
   # CMake before 3.25.2 does not know that nvcc has C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   find_package(CUDAToolkit 13 REQUIRED)
+  # By name, as CMake finds the system's librt even where the compiler has a C library of its own.
+  target_link_libraries(CUDA::cudart_static INTERFACE rt)
   string(APPEND CMAKE_CUDA_FLAGS
          " --expt-relaxed-constexpr --extended-lambda -Xfatbin=-compress-all -diag-suppress=445")
   add_compile_definitions(SPARGO_HAVE_CUDA)

@@ -18,6 +18,7 @@ foreach(library IN LISTS libraries)
 endforeach()
 install(TARGETS ${libraries} EXPORT Spargo INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES include/spargo/spargo.h include/spargo/spargo.hpp include/spargo/compiler.h
+        include/spargo/distributed.h include/spargo/portrait.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/spargo)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Spargo)

@@ -25,9 +25,10 @@ cp scripts/gpu-tests.sh "$stage"
 if [[ $wheel ]]; then
   python3 -m zipfile --extract "$wheel" "$stage/python"
   rm -r "$stage"/python/spargo/{bin,lib}
+  find "$stage/python/spargo.libs" -type f ! -name 'libstdc++*' -delete
   cp -r python/spargo "$stage/python"
   ln -sr "$stage"/{bin,lib} "$stage/python/spargo"
-  cp --parents test/python/{*.py,stored/*} bench/from_python.py pyproject.toml README.md docs/*.md \
+  cp --parents test/python/{*.py,stored/*,ranks/*.py} bench/*.py pyproject.toml README.md docs/{,*/}*.md \
     include/spargo/* "$stage"
 fi
 
@@ -49,6 +50,8 @@ while read -r program; do
   strip "$stage/$program"
   bundle "$build/$program" "$stage/$program"
 done < <(cd "$build" && find bin -type f -executable)
+# It runs on the host's own MPI, which must be of the same kind.
+[[ ! -e $build/lib/libspargo_mpi.so ]] || cp "$build/lib/libspargo_mpi.so" "$stage/lib"
 test/install/search_paths.sh "$stage"
 
 tar -C "$build" -c spargo-gpu | xz --threads=0 --x86 --lzma2=preset=4 >"$archive"

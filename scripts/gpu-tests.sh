@@ -169,6 +169,11 @@ step_bench() {
   mv "$logs/bench" "$logs/bench.$outcome"
 }
 
+# PyTorch brings cuSPARSELt, which the toolkit lacks.
+if folder=$(python3 -c 'import nvidia.cusparselt as l; print(l.__path__[0])' 2>/dev/null); then
+  export SPARGO_LIBRARY_PATH=${SPARGO_LIBRARY_PATH:+$SPARGO_LIBRARY_PATH:}$folder/lib
+fi
+
 # Tests that skip for want of a GPU must not pass for a run on one.
 "$root/bin/spargo" run "$root/examples/spmv.mlir" "$root/examples/grid.mtx" ones \
   --device "$device" >/dev/null || exit

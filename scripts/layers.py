@@ -15,6 +15,7 @@ MAY_INCLUDE = {
     "src/io": [],
     "src/runtime": ["io"],
     "src/stock": ["runtime", "io"],
+    "src/mpi": [],
     "src/compiler": ["mlir", "llvm"],
     "src/frontend": ["compiler", "io", "mlir", "llvm"],
 }

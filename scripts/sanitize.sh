@@ -9,7 +9,8 @@ export ASAN_OPTIONS=allocator_may_return_null=1
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS=allocator_may_return_null=1:ignore_noninstrumented_modules=1:halt_on_error=1
 # Archer shows ThreadSanitizer how OpenMP's threads synchronise.
-export OMP_TOOL_LIBRARIES=/usr/lib/llvm-22/lib/libarcher.so
+OMP_TOOL_LIBRARIES=$(dirname "$(realpath "$(command -v clang++-22)")")/../lib/libarcher.so
+export OMP_TOOL_LIBRARIES
 
 (($# > 0)) || set -- address thread
 for preset in "$@"; do

@@ -11,7 +11,7 @@ import pytest
 import spargo
 from samples import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TOOLS = (Path(spargo.__file__).parent / "bin").resolve()
 # These build, install or test Spargo, as CI and `make test-wheel` do, or are benchmarks.
 NOT_RUN = re.compile(r"(make|cmake|ctest|pip|tar|scripts/\S+|spargo-gpu/\S+)( |$)|.*\bbench\b")
@@ -24,7 +24,11 @@ def pages_with(language):
         page: [code for kind, code in pattern.findall(page.read_text()) if kind == language]
         for page in PAGES
     }
-    pages = [pytest.param(blocks, id=page.name) for page, blocks in found.items() if blocks]
+    pages = [
+        pytest.param(blocks, id=str(page.relative_to(ROOT)))
+        for page, blocks in found.items()
+        if blocks
+    ]
     assert pages
     return pages
 
@@ -36,6 +40,8 @@ def checkout(tmp_path, monkeypatch):
     (tmp_path / "build").symlink_to(TOOLS.parent)
     grid = (ROOT / "examples/grid.mtx").read_bytes()
     (tmp_path / "matrix.mtx.gz").write_bytes(gzip.compress(grid))
+    tutorial = (ROOT / "docs/tutorials/mlir.md").read_text()
+    (tmp_path / "step.mlir").write_text(re.search(r"```mlir\n(.*?)```", tutorial, re.DOTALL)[1])
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{TOOLS}{os.pathsep}{os.environ['PATH']}")
 
@@ -76,7 +82,7 @@ def test_sessions(blocks):
 
 @pytest.mark.parametrize("blocks", pages_with("cpp"))
 def test_cpp(blocks):
-    shell("spargo compile examples/spmv.mlir -o libk.so")
+    shell("spargo compile step.mlir -o libk.so")
     for block in blocks:
         Path("main.cpp").write_text(block)
         libraries = "-L. -lk -Lbuild/lib -lspargo_runtime -Wl,-rpath,'$ORIGIN:$ORIGIN/build/lib'"
@@ -85,12 +91,27 @@ def test_cpp(blocks):
 
 @pytest.mark.parametrize("blocks", pages_with("mlir"))
 def test_ops(blocks):
+    """A page has whole functions, or else ops on these values."""
     header = """
-    !csr = tensor<?x?xf32, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>
+    #csr = #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>
+    !csr = tensor<?x?xf32, #csr>
     !dense = tensor<?x?xf16>
-    func.func @f(%a: !csr, %b: !csr, %c0: !csr, %w: !dense, %x: !dense, %y0: !dense, %scale: f16)"""
-    (block,) = blocks
-    program = spargo.compile(
-        f"{header} -> (!csr, !dense) {{ {block} return %c, %y : !csr, !dense }}"
+    !indices = tensor<?xi32>"""
+    products = "%a: !csr, %b: !csr, %c0: !csr, %w: !dense, %x: !dense, %y0: !dense, %scale: f16"
+    triplets = (
+        "%values: tensor<?xf64>, %rows: !indices, %columns: !indices, %free: !indices, %n: index"
     )
-    assert [row.kind for row in program.explain()] == ["spgemm", "spmm24"]
+    (block,) = blocks
+    if "func.func" in block:
+        text, kinds = block, ["spmv"]
+    elif "from_entries" in block:
+        result = "tensor<?x?xf64, #csr>"
+        text = f"{header} func.func @f({triplets}) -> {result} {{\n{block} return %a : {result} }}"
+        kinds = ["structure"] * 2
+    else:
+        text = (
+            f"{header} func.func @f({products}) -> (!csr, !dense) "
+            f"{{ {block} return %c, %y : !csr, !dense }}"
+        )
+        kinds = ["spgemm", "spmm24"]
+    assert [row.kind for row in spargo.compile(text).explain()] == kinds

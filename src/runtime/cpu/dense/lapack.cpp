@@ -1,7 +1,6 @@
 #include "runtime/cpu/dense/lapack.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <string>
@@ -30,7 +29,7 @@ public:
   void operator()(const Arguments&... arguments) const {
     // The lengths of the one-letter strings come last. No routine has more than three.
     using Function = void(decltype(byReference(arguments))..., size_t, size_t, size_t);
-    std::bit_cast<Function*>(function_)(byReference(arguments)..., 1, 1, 1);
+    reinterpret_cast<Function*>(function_)(byReference(arguments)..., 1, 1, 1);
   }
 
 private:

@@ -22,7 +22,7 @@ as_root() {
 has_toolkit() { PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin:$conda/bin command -v nvcc >/dev/null; }
 has_gpu() { [[ -e /dev/nvidiactl ]] || nvidia-smi -L &>/dev/null; }
 
-# The choice lasts, as a build folder cannot change its tools. The Makefile reads it too.
+# The choice lasts, as a build folder cannot change its tools. with-tools.sh reads it too.
 uses_conda() {
   [[ -e $chosen ]] && return
   if [[ ${SPARGO_TOOLS:-} != conda ]] && { has_toolkit || ! has_gpu; }; then

@@ -16,7 +16,7 @@ from .._ops.keys import filled
 from .._ops.steps import reshaped
 from . import _methods
 from ._diagonals import eye_array
-from ._parts import in_format
+from ._parts import in_format, is_scalar
 
 
 class Matrix(Tensor):
@@ -33,10 +33,10 @@ class Matrix(Tensor):
         return as_matrix(x)
 
     def __mul__(self, other: Any) -> Any:
-        return self.multiply(other) if _is_scalar(other) else self.__matmul__(other)
+        return self.multiply(other) if is_scalar(other) else self.__matmul__(other)
 
     def __rmul__(self, other: Any) -> Any:
-        return self.multiply(other) if _is_scalar(other) else self.__rmatmul__(other)
+        return self.multiply(other) if is_scalar(other) else self.__rmatmul__(other)
 
     def __pow__(self, exponent: Any) -> Tensor:
         if self.shape[0] != self.shape[1] or operator.index(exponent) < 0:
@@ -56,7 +56,7 @@ class Matrix(Tensor):
     def __getitem__(self, key: Any) -> Tensor:
         part = self._root[key]
         if part.ndim == 1:
-            is_column = isinstance(key, tuple) and len(key) == 2 and _is_scalar(key[1])
+            is_column = isinstance(key, tuple) and len(key) == 2 and is_scalar(key[1])
             part = reshaped(part, (part.size, 1) if is_column else (1, part.size))
             if part._kind.is_sparse:
                 part = in_format(part, structure.format_like(self, part.shape))
@@ -95,10 +95,6 @@ def as_matrix(x: Tensor) -> Tensor:
 
 
 as_matrix.__module__ = "spargo.sparse"  # Pickles name it.
-
-
-def _is_scalar(value: Any) -> bool:
-    return np.isscalar(value) or getattr(value, "shape", None) == ()
 
 
 def _wrapped(result: Any) -> Any:

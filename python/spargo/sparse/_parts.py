@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import numpy.typing as npt
 
 from .._core.apply import take_tensors
@@ -19,6 +20,10 @@ _HELD_AS_CSR = ("dia", "dok", "lil")
 def family_of(x: Tensor) -> str:
     """SciPy's name of its format."""
     return x.format.partition("/")[0].partition(":")[0]
+
+
+def is_scalar(value: object) -> bool:
+    return np.isscalar(value) or getattr(value, "shape", None) == ()
 
 
 def index_element(*sizes: int) -> Element:

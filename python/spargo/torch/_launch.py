@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 
 from .. import _native
+from .._core.apply import NUMBER_KINDS
 from .._core.device import Device, Stream, open_device
 from .._core.foreign import torch_stream
 from .._core.source import Op, compiled, results_of
@@ -14,7 +15,6 @@ from .._core.types import (
     BORROW,
     BORROW_WRITABLE,
     DENSE,
-    NUMBER,
     Element,
     Kind,
     Shape,
@@ -33,10 +33,6 @@ ELEMENTS = {
 }
 DTYPES = {element: dtype for dtype, element in ELEMENTS.items()}
 _STORED = {**ELEMENTS, torch.int32: Element.I32, torch.int64: Element.I64}
-_NUMBERS = {
-    int: kind_of(Element.I64, 0, NUMBER, True),
-    float: kind_of(Element.F64, 0, NUMBER, True),
-}
 
 _PRODUCTS = [
     [contraction([matrix, factor], result, into_last=True) for matrix in ("ik", "ki")]
@@ -117,7 +113,7 @@ def run(
             kinds.append(kind_of(element, x.dim()))
         else:
             handles.append(x._handle if isinstance(x, Tensor) else x)
-            kinds.append(x._kind if isinstance(x, Tensor) else _NUMBERS[type(x)])
+            kinds.append(x._kind if isinstance(x, Tensor) else NUMBER_KINDS[type(x)])
     function, result_kinds = _program(op, device, tuple(kinds), len(outs) or 1)
     results = context.call(function, handles, None if stream is None else [stream])  # type: ignore[arg-type]
     for result, out in zip(results, outs, strict=False):

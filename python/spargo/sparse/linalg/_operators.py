@@ -15,6 +15,7 @@ from ..._core.views import copy
 from ..._ops.arguments import sizes_of
 from ..._ops.joining import stack
 from ..._ops.shapes import zeros
+from .._parts import is_scalar
 from ._arguments import Dtype, conj, dense, device_among, on_device
 
 Function = Callable[[Any], Any]
@@ -146,7 +147,7 @@ class LinearOperator:
                 self,
                 x,
             )
-        if not _is_number(x):
+        if not is_scalar(x):
             return self._times(dense("dot", "x", x, self._home))
         factor = x.item() if hasattr(x, "item") else x
         return _Composed(
@@ -160,18 +161,18 @@ class LinearOperator:
     __call__ = __mul__ = dot
 
     def __matmul__(self, x: Any) -> Any:
-        if _is_number(x):
+        if is_scalar(x):
             raise ValueError("@ takes no number; use *")
         return self.dot(x)
 
     def __rmul__(self, x: Any) -> Any:
-        return self.dot(x) if _is_number(x) else self.T.dot(dense("dot", "x", x, self._home).T).T
+        return self.dot(x) if is_scalar(x) else self.T.dot(dense("dot", "x", x, self._home).T).T
 
     def __rmatmul__(self, x: Any) -> Any:
-        return self @ x if _is_number(x) else x * self
+        return self @ x if is_scalar(x) else x * self
 
     def __truediv__(self, x: Any) -> Any:
-        return self.dot(1 / x) if _is_number(x) else NotImplemented
+        return self.dot(1 / x) if is_scalar(x) else NotImplemented
 
     def __neg__(self) -> Any:
         return self.dot(-1)
@@ -298,10 +299,6 @@ def operator_of(function: str, name: str, A: Any, device: str | None) -> LinearO
 
 def _by_columns(function: Function, X: Tensor) -> Tensor:
     return stack([function(X[:, column]) for column in range(X.shape[1])], axis=1)
-
-
-def _is_number(x: object) -> bool:
-    return np.isscalar(x) or getattr(x, "shape", None) == ()
 
 
 def _common_dtype(one: Dtype | None, other: Any) -> Dtype | None:

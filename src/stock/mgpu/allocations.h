@@ -1,4 +1,4 @@
-// The memory that mgpuMemAlloc has handed out, and when it was last written.
+// The memory that mgpuMemAlloc has handed out.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +6,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include "runtime/core/stream.h"
 
@@ -18,7 +17,6 @@ struct Allocation {
   DeviceMemory device;
   std::shared_ptr<void> host;
   std::unique_ptr<HostMapping> mapping;
-  std::uint64_t written = 0;
 };
 
 /// Safe across threads.
@@ -29,12 +27,6 @@ public:
 
   /// Fails if the range starts within an allocation and runs past its end.
   void requireRange(const void* address, std::size_t bytes) const;
-
-  void noteWrite(const void* address);
-  /// A kernel may write anywhere.
-  void noteLaunch();
-  /// Changes whenever the memory may have. None for memory whose writes the library cannot see.
-  std::optional<std::uint64_t> version(const void* address) const;
 
   /// Registrations of one address nest. Returns false if the device cannot map the memory.
   bool registerHost(Device& device, void* address, std::size_t bytes);
@@ -50,8 +42,6 @@ private:
   mutable std::mutex mutex_;
   std::map<std::uintptr_t, Allocation> byAddress_;
   std::map<void*, Registration> registrations_;
-  std::uint64_t clock_ = 0;
-  std::uint64_t lastLaunch_ = 0;
 };
 
 }  // namespace spargo::mgpu

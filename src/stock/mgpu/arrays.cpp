@@ -7,10 +7,9 @@ namespace spargo::mgpu {
 void copyArray(Context& context, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0)
     return;
-  Allocations& allocations = Library::current().allocations();
+  const Allocations& allocations = Library::current().allocations();
   allocations.requireRange(to, bytes);
   allocations.requireRange(from, bytes);
-  allocations.noteWrite(to);
   if (to == from)
     return;
 

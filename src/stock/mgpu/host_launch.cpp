@@ -137,7 +137,6 @@ void spargoLaunchOnHost(SpargoThreadBody body, void* arguments, const SpargoLaun
         for (std::int64_t x = 0; x < shape->grid[0]; ++x)
           runner.run(x, y, z);
     ++context.stats().launches;
-    Library::current().allocations().noteLaunch();
   });
 }
 

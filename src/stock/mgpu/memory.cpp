@@ -28,9 +28,7 @@ void fill(Context& context, void* to, std::uint32_t value, std::int64_t width, s
   const std::size_t bytes = elementCount({static_cast<std::int64_t>(count), width});
   if (bytes == 0)
     return;
-  Allocations& allocations = Library::current().allocations();
-  allocations.requireRange(to, bytes);
-  allocations.noteWrite(to);
+  Library::current().allocations().requireRange(to, bytes);
   const DevicePtr start = devicePtr(to);
   if (value == 0) {
     context.queue().setBytes(start, 0, bytes);

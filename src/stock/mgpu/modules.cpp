@@ -70,6 +70,5 @@ void mgpuLaunchKernel(void* kernel, int64_t gridX, int64_t gridY, int64_t gridZ,
       return;
     context.device().kernels<GeneratedKernels>().launch(context, kernel, shape, parameters);
     Library::current().noteKernels(context, true);
-    Library::current().allocations().noteLaunch();
   });
 }

@@ -1,11 +1,9 @@
 #include "stock/mgpu/operands.h"
 
-#include <algorithm>
-
 #include "runtime/ops/structure/assemble.h"
 #include "runtime/ops/structure/convert.h"
+#include "runtime/ops/structure/indices.h"
 #include "stock/mgpu/arrays.h"
-#include "stock/mgpu/library.h"
 
 namespace spargo::mgpu {
 namespace {
@@ -53,6 +51,27 @@ PatternRef checkedPattern(Context& context, const SparseArrays& arrays) {
     if (level.kind != LevelKind::Dense)
       level.ordered = level.unique = false;
   return assemble(context, arrays.type, arrays.shape, format, levels, values).pattern();
+}
+
+std::vector<std::uint64_t> hashIndices(Context& context, const SparseArrays& arrays) {
+  const structure::IndexOps ops(context);
+  std::vector<std::uint64_t> hashes;
+  const auto add = [&](void* address, std::int64_t count, std::int32_t width) {
+    const auto items =
+        structure::Indices::over(borrowItems(context, address, {count}, width), width);
+    const Survey survey =
+        count > 0 ? ops.kernels().survey(context, ops.read(items), count) : Survey{};
+    hashes.insert(hashes.end(), std::begin(survey.hashes), std::end(survey.hashes));
+  };
+  const Format& format = arrays.format;
+  const bool hasPairs = arrays.layout == SparseLayout::InterleavedCoo;
+  if (arrays.layout == SparseLayout::Compressed)
+    add(arrays.outer, format.levelSizes(arrays.shape)[0] + 1, format.positionBytes);
+  else
+    add(arrays.outer, arrays.entries * (hasPairs ? 2 : 1), format.coordinateBytes);
+  if (!hasPairs)
+    add(arrays.inner, arrays.entries, format.coordinateBytes);
+  return hashes;
 }
 
 }  // namespace
@@ -106,27 +125,19 @@ SparseArrays SparseHandle::arrays() const {
 void SparseHandle::setArrays(SparseArrays arrays) {
   const std::scoped_lock lock(mutex_);
   arrays_ = std::move(arrays);
-  tensor_.reset();
+  pattern_.reset();
 }
 
 Tensor SparseHandle::tensor(Context& context) {
   const std::scoped_lock lock(mutex_);
-  const Allocations& allocations = Library::current().allocations();
-  const Version outer = allocations.version(arrays_.outer);
-  const Version inner = arrays_.inner ? allocations.version(arrays_.inner) : outer;
-  const Version patternVersion = outer && inner ? std::max(outer, inner) : std::nullopt;
-  const Version valuesVersion = allocations.version(arrays_.values);
-
-  const bool samePattern = tensor_ && patternVersion && patternVersion == patternVersion_;
-  if (!samePattern || !valuesVersion || valuesVersion != valuesVersion_) {
-    const PatternRef pattern = samePattern ? tensor_->pattern() : checkedPattern(context, arrays_);
-    tensor_.emplace(
-        arrays_.type, pattern,
-        borrowItems(context, arrays_.values, {pattern->entries()}, sizeOf(arrays_.type)));
-    patternVersion_ = patternVersion;
-    valuesVersion_ = valuesVersion;
+  // The code that stock MLIR generates uses each handle once, which needs no hash.
+  auto hashes = pattern_ ? hashIndices(context, arrays_) : std::vector<std::uint64_t>();
+  if (hashes.empty() || hashes != hashes_) {
+    pattern_ = checkedPattern(context, arrays_);
+    hashes_ = std::move(hashes);
   }
-  return *tensor_;
+  return {arrays_.type, pattern_,
+          borrowItems(context, arrays_.values, {pattern_->entries()}, sizeOf(arrays_.type))};
 }
 
 }  // namespace spargo::mgpu

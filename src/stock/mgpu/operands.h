@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <mutex>
-#include <optional>
+#include <vector>
 
 #include "runtime/ops/products/products.h"
 
@@ -40,8 +40,8 @@ struct SparseArrays {
   void* values;
 };
 
-/// Keeps the checked pattern, and with it the plans, for as long as the arrays are known to be
-/// unchanged. Safe across threads.
+/// Any code may write the caller's arrays between two uses. So the values are read anew, and the
+/// checked pattern, with its plans, is kept while the indices have the same hash. Thread-safe.
 class SparseHandle {
 public:
   explicit SparseHandle(SparseArrays arrays) : arrays_(std::move(arrays)) {}
@@ -53,12 +53,10 @@ public:
   Tensor tensor(Context& context);
 
 private:
-  using Version = std::optional<std::uint64_t>;
-
   mutable std::mutex mutex_;
   SparseArrays arrays_;
-  std::optional<Tensor> tensor_;
-  Version patternVersion_, valuesVersion_;
+  PatternRef pattern_;
+  std::vector<std::uint64_t> hashes_;  ///< Empty until the second use.
 };
 
 }  // namespace spargo::mgpu

@@ -1,6 +1,7 @@
 #include <array>
 #include <thread>
 
+#include "stock/mgpu/arrays.h"
 #include "stock/mgpu/interface.h"
 #include "stock/mgpu/session.h"
 #include "testing/device_test.h"
@@ -131,6 +132,31 @@ TEST_P(Mgpu, AHandleSeesEveryChangeToItsArrays) {
   EXPECT_THAT(p.spmv(a, {1, 10}, {0, 0, 0}, kTranspose), ElementsAre(5, 50, 5));
   mgpuMemset32(static_cast<int32_t*>(columns) + 2, 0, 1, p.stream);
   EXPECT_THAT(p.spmv(a, {1, 10}, {0, 0, 0}, kTranspose), ElementsAre(55, 0, 5));
+}
+
+TEST_P(Mgpu, AHandleSeesWritesThatBypassTheLibrary) {
+  const mgpu::Session session(context());
+  Program p;
+  const auto copyBehindItsBack = [&](void* to, void* from, std::size_t bytes) {
+    mgpuStreamSynchronize(p.stream);
+    context().queue().copy(mgpu::devicePtr(to), mgpu::devicePtr(from), bytes);
+    context().queue().synchronize();
+  };
+  void* positions = p.put(Ints{0, 2, 3});
+  void* columns = p.put(Ints{0, 2, 1});
+  void* values = p.put(Floats{1, 2, 3});
+  void* a = p.csr(2, 3, 3, {positions, columns, values});
+  const auto expectEachTime = [&](const Floats& expected) {
+    for (int use = 0; use < 5; ++use)
+      EXPECT_EQ(p.spmv(a, {1, 10}, {0, 0, 0}, kTranspose), expected);
+  };
+  expectEachTime({1, 30, 2});
+  copyBehindItsBack(values, p.put(Floats{4, 5, 6}), 12);
+  expectEachTime({4, 60, 5});
+  copyBehindItsBack(columns, p.put(Ints{1, 0, 2}), 12);
+  expectEachTime({5, 4, 60});
+  copyBehindItsBack(positions, p.put(Ints{0, 1, 3}), 12);
+  expectEachTime({50, 4, 60});
 }
 
 TEST_P(Mgpu, TakesHostArraysAndAnOutputThatIsAlsoTheInput) {

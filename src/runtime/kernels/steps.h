@@ -105,10 +105,11 @@ struct PruneFours {
   std::int64_t columns;
 };
 
-/// Whether such a group has more than two nonzeros.
-struct CrowdedFour {
+/// Whether such a group has fewer than `least` nonzeros, or more than `most`.
+struct NonzerosOutside {
   ValueArray in;
   std::int64_t columns;
+  std::int32_t least, most;
 };
 
 /// Where the dense product out = alpha a b + beta before is not finite, sums it again without the
@@ -250,7 +251,7 @@ using Step =
                  step::Permute, step::Cast, step::Scale, step::PruneFours, step::SkipZeros,
                  step::Renumber, step::Locate, step::Narrow, step::Spans, step::Take, step::Scatter,
                  step::FoldRuns, step::ScanChunks, step::OrderKey, step::Search>;
-using Predicate = std::variant<step::Outside, step::Compare, step::Nonzero, step::CrowdedFour,
+using Predicate = std::variant<step::Outside, step::Compare, step::Nonzero, step::NonzerosOutside,
                                step::LongRun, step::Inside>;
 
 }  // namespace spargo

@@ -139,12 +139,12 @@ struct StepBodies : IndexingBodies<Memory, Value> {
     }
   }
 
-  static SPARGO_HOST_DEVICE bool holds(const step::CrowdedFour& p, Index i) {
+  static SPARGO_HOST_DEVICE bool holds(const step::NonzerosOutside& p, Index i) {
     const Four four(p.in, p.columns, i);
     int nonzeros = 0;
     for (const double magnitude : four.magnitudes)
       nonzeros += magnitude != 0;
-    return nonzeros > 2;
+    return nonzeros < p.least || nonzeros > p.most;
   }
 
   static SPARGO_HOST_DEVICE bool holds(const step::Outside& p, Index i) {

@@ -27,15 +27,18 @@ bool chooseLibrary(Context& context, const Factor& a, const ProductTypes& types,
   return obstacle.empty();
 }
 
-/// At half full, a dense product is by far the faster. But it multiplies absent entries by Inf or
-/// NaN, so the device then mends the results that are not finite. `a` is not transposed.
-Tensor multiplyUncompressed(Context& context, const Tensor& a, const Factor& b, Tensor out,
-                            const ProductTypes& types, const ProductSpec& options) {
-  if (isInteger(types.out))
-    return gemm(context, {a}, b, std::move(out), options);
-  const Tensor right(types.input, b.tensor.shape(), denseValues(context, b, types));
-  const BufferRef before = options.readsOutput ? out.values() : nullptr;
-  Tensor result = gemm(context, {a}, {right, b.transposed}, std::move(out), options);
+Tensor multiplyCompressed(Context& context, CompressedMatrix& a, const Factor& b, Tensor out,
+                          const ProductTypes& types, const ProductSpec& options) {
+  const DenseOperand right = denseOperand(context, b, *b.tensor.values(), types);
+  DenseOutput output(context, std::move(out), types, options.readsOutput);
+  a.multiply(context, right, output.operand(options.transposedOut), options);
+  return std::move(output).finish(context);
+}
+
+/// An absent entry adds nothing, even against Inf or NaN. So the device sums again the results that
+/// are not finite. `a` is not transposed, and `before` is the output's old values or null.
+void mendZerosTimesInf(Context& context, const Tensor& a, const Factor& b, const BufferRef& before,
+                       const Tensor& result, const ProductSpec& options) {
   const auto read = [&](const Tensor& tensor) {
     return ValueArray{tensor.values()->device(context, Access::Read), tensor.type()};
   };
@@ -43,7 +46,7 @@ Tensor multiplyUncompressed(Context& context, const Tensor& a, const Factor& b, 
       result.valueCount(),
       step::SkipZeros{{result.values()->device(context, Access::Update), result.type()},
                       read(a),
-                      read(right),
+                      read(b.tensor),
                       before ? before->device(context, Access::Read) : DevicePtr{},
                       a.size(0),
                       a.size(1),
@@ -52,7 +55,6 @@ Tensor multiplyUncompressed(Context& context, const Tensor& a, const Factor& b, 
                       b.transposed,
                       options.alpha.as<Complex<double>>(),
                       options.beta.as<Complex<double>>()});
-  return result;
 }
 
 }  // namespace
@@ -78,19 +80,22 @@ Tensor spmm24(Context& context, Factor a, Factor b, Tensor out, Pruning pruning,
   const ElementType outputType = isInteger(types.out) ? types.sum : types.out;
   const bool onLibrary = !options.hasZeroTerm() && chooseLibrary(context, a, types, outputType);
   const std::shared_ptr<Weights24> weights = weightsOf(context, a, types, pruning, onLibrary);
-  if (!onLibrary) {
-    const Tensor matrix =
-        weights->dense ? *weights->dense
-                       : Tensor(a.tensor.type(), Shape{a.rows(), a.columns()}, a.tensor.values());
-    return multiplyUncompressed(context, matrix, b, std::move(out), types, options);
-  }
-
+  const auto dense = [&] {
+    return weights->dense
+               ? *weights->dense
+               : Tensor(a.tensor.type(), Shape{a.rows(), a.columns()}, a.tensor.values());
+  };
+  const Tensor cast(types.input, b.tensor.shape(), denseValues(context, b, types));
+  const Factor right{cast, b.transposed};
+  const BufferRef before = weights->multipliesZeros && options.readsOutput ? out.values() : nullptr;
   types.sum = outputType;
-  const BufferRef bValues = denseValues(context, b, types);
-  const DenseOperand right = denseOperand(context, b, *bValues, types);
-  DenseOutput output(context, std::move(out), types, options.readsOutput);
-  weights->compressed->multiply(context, right, output.operand(options.transposedOut), options);
-  return std::move(output).finish(context);
+  // Without the library, a dense product is by far the faster at half full.
+  Tensor result = onLibrary ? multiplyCompressed(context, *weights->compressed, right,
+                                                 std::move(out), types, options)
+                            : gemm(context, {dense()}, right, std::move(out), options);
+  if (weights->multipliesZeros)
+    mendZerosTimesInf(context, dense(), right, before, result, options);
+  return result;
 }
 
 }  // namespace spargo

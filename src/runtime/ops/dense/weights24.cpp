@@ -39,37 +39,48 @@ Tensor rowMajor(Context& context, const Factor& factor, const ProductTypes& type
           denseValues(context, {dense, false, factor.conjugated}, types)};
 }
 
+std::int64_t groupsInRow(const Tensor& matrix) { return ceilDiv(matrix.size(1), 4); }
+
+std::optional<std::int64_t> findGroupOutside(Context& context, const Tensor& matrix,
+                                             std::int32_t least, std::int32_t most) {
+  const ValueArray values{matrix.values()->device(context, Access::Read), matrix.type()};
+  return structure::IndexOps(context).findFirst(
+      matrix.size(0) * groupsInRow(matrix),
+      step::NonzerosOutside{values, matrix.size(1), least, most});
+}
+
 void enforcePattern(Context& context, Tensor& matrix, Pruning pruning) {
-  const structure::IndexOps ops(context);
-  const std::int64_t columns = matrix.size(1), groupsInRow = ceilDiv(columns, 4);
-  const std::int64_t groups = matrix.size(0) * groupsInRow;
+  const std::int64_t inRow = groupsInRow(matrix);
   if (pruning != Pruning::None) {
     const DevicePtr values =
         matrix.ownValues(context, Access::Update).device(context, Access::Update);
-    ops.forEach(groups,
-                step::PruneFours{values, matrix.type(),
-                                 static_cast<std::int32_t>(sizeOf(matrix.type())), columns});
+    structure::IndexOps(context).forEach(
+        matrix.size(0) * inRow,
+        step::PruneFours{values, matrix.type(), static_cast<std::int32_t>(sizeOf(matrix.type())),
+                         matrix.size(1)});
   }
   if (pruning == Pruning::Prune)
     return;
-  const ValueArray values{matrix.values()->device(context, Access::Read), matrix.type()};
-  if (const auto group = ops.findFirst(groups, step::CrowdedFour{values, columns}))
-    structure::failCrowdedGroup(2, 4, {*group / groupsInRow, *group % groupsInRow * 4});
+  if (const auto group = findGroupOutside(context, matrix, 0, 2))
+    structure::failCrowdedGroup(2, 4, {*group / inRow, *group % inRow * 4});
 }
 
 Weights24 prepare(Context& context, const Factor& factor, const ProductTypes& types,
                   Pruning pruning, bool compressed) {
   Tensor matrix = rowMajor(context, factor, types);
   enforcePattern(context, matrix, pruning);
+  Weights24 weights{.multipliesZeros = !isInteger(types.out)};
   if (compressed) {
-    return {{},
-            context.device().kernels<DenseKernels>().compress(
-                context, denseOperand(context, {matrix}, *matrix.values(), types))};
+    weights.compressed = context.device().kernels<DenseKernels>().compress(
+        context, denseOperand(context, {matrix}, *matrix.values(), types));
+    // A graph's weights may differ at each replay.
+    weights.multipliesZeros = weights.multipliesZeros && (matrix.values()->isReplayed() ||
+                                                          findGroupOutside(context, matrix, 2, 4));
   }
   // Holding the factor's own buffer would keep it alive, and its owner from writing in place.
-  if (matrix.values() == factor.tensor.values())
-    return {};
-  return {std::move(matrix), nullptr};
+  if ((!compressed || weights.multipliesZeros) && matrix.values() != factor.tensor.values())
+    weights.dense = std::move(matrix);
+  return weights;
 }
 
 std::shared_ptr<Weights24> keptWeights(Context& context, const Factor& factor,

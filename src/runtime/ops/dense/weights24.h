@@ -9,11 +9,14 @@
 
 namespace spargo {
 
-/// Has one of the two, or neither if the factor's own dense tensor serves as it is.
 struct Weights24 {
-  /// In the product's input type, already transposed and conjugated.
+  /// In the product's input type, already transposed and conjugated. Absent if the factor's own
+  /// dense tensor serves as it is, or if `compressed` is all that a product needs.
   std::optional<Tensor> dense;
   std::unique_ptr<CompressedMatrix> compressed;
+  /// Whether a product with them lets a zero meet Inf or NaN. The compressed form has two values in
+  /// each group, so it does only where a group has fewer nonzeros.
+  bool multipliesZeros = false;
 };
 
 /// Kept with the context until the factor's values change or die, or memory runs out.

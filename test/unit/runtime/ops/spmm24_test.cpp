@@ -124,6 +124,19 @@ TEST_P(Spmm24, IgnoresInfAtAnAbsentEntryAndNanInAnUnreadOutput) {
   EXPECT_THAT(elementsOf(product).items, Each(1.0));
 }
 
+TEST_P(Spmm24, IgnoresInfBesideAGroupsOnlyNonzeroAndInAnEmptyGroup) {
+  Elements a = randomElements({16, 32}, 0, 0), b = randomElements({32, 16}, 0, 0);
+  for (int i = 0; i < 16; ++i) {
+    a.at(i, 1) = b.at(1, i) = 2;
+    for (const int unused : {0, 2, 3, 4, 5, 6, 7})
+      b.at(unused, i) = INFINITY;
+  }
+  const Tensor left = tensorOf(a, F16), right = tensorOf(b, F16);
+  const Tensor product = spmm24(context(), {left}, {right},
+                                denseTensor({16, 16}, std::vector(256, Half(1))), Pruning::None);
+  EXPECT_THAT(elementsOf(product).items, Each(5.0));
+}
+
 TEST_P(Spmm24, KeepsInfAtAStoredEntryInEveryLayoutOfADenseProduct) {
   const Tensor a = denseTensor<float>({2, 4}, {0, 2, 3, 0, 1, 0, 0, -1});
   const Tensor b = denseTensor<float>({4, 3}, {INFINITY, 1, 1, 1, 1, 1, 1, 1, -INFINITY, 1, 2, 1});

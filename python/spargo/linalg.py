@@ -22,7 +22,7 @@ from ._ops.matrices import cross, outer, tensordot, tril, triu, vecdot
 from ._ops.norms import matrix_norm, norm, svdvals, vector_norm
 from ._ops.products import matmul
 from ._ops.reductions import count_nonzero
-from ._ops.shapes import broadcast_to, full_like
+from ._ops.shapes import broadcast, full_like
 
 # fmt: off
 __all__ = [
@@ -61,9 +61,7 @@ def _adjoint(x: Tensor) -> Tensor:
 
 def _identities(x: Tensor, rows: int, columns: int) -> Tensor:
     """One for each matrix of `x`."""
-    return broadcast_to(
-        eye(rows, columns, 0, x.dtype, device=home(x)), (*x.shape[:-2], rows, columns)
-    )
+    return broadcast(eye(rows, columns, 0, x.dtype, device=home(x)), (*x.shape[:-2], rows, columns))
 
 
 def solve(a: object, b: object) -> Tensor:

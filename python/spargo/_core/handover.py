@@ -18,6 +18,10 @@ from .tensor import Tensor, method
 from .types import Element, Shape
 from .views import forget_views, layout_of, path_to
 
+_NOT_IN_ITS_ROOT = (
+    "a reversed slice, a diagonal, a broadcast, a complex part or a sparse tensor's array"
+)
+
 
 @method
 def dlpack_device(tensor: Tensor) -> tuple[int, int]:
@@ -79,7 +83,7 @@ def to_dlpack(
     else:
         is_shared = not copy and _lies_in_its_root(tensor)
         if copy is False and not is_shared:
-            raise BufferError("a reversed slice or a sparse tensor's array goes only as a copy")
+            raise BufferError(f"{_NOT_IN_ITS_ROOT} goes only as a copy")
         address, strides, owner = (_share if is_shared else _copy_of)(tensor)
         if device.gpu is not None and stream != -1:
             _hand_over(tensor, 0 if stream is None or stream == LEGACY_STREAM else stream)
@@ -99,7 +103,7 @@ def _require_for_cupy(tensor: Tensor) -> None:
 def cuda_array_interface(tensor: Tensor) -> dict[str, Any]:
     _require_for_cupy(tensor)
     if not _lies_in_its_root(tensor):
-        raise AttributeError("a reversed slice or a sparse tensor's array goes only by DLPack")
+        raise AttributeError(f"{_NOT_IN_ITS_ROOT} goes only by DLPack")
     address, strides, _ = _share(tensor)
     # PyTorch does not look at the stream that is named here, so each library's is made to wait.
     streams = current_streams(tensor._device)

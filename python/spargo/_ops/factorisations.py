@@ -9,7 +9,7 @@ from .._core.apply import apply, apply_for_many
 from .._core.tensor import Tensor
 from .._core.types import Element, Shape
 from .arguments import all_dense, cast, common_element, inexact
-from .shapes import broadcast_to, reshaped
+from .shapes import broadcast, reshaped
 from .terms import runtime_op
 
 _METHODS = ("lu", "cholesky", "qr", "eigh", "eig", "svd")
@@ -68,7 +68,7 @@ def solve(function: str, a: object, b: object, **flags: bool) -> Tensor:
         raise ValueError(f"{function}: 'a' has shape {x.shape}, so 'b' cannot have {sides.shape}")
     outer = np.broadcast_shapes(x.shape[:-2], columns.shape[:-2])
     x, columns = (
-        _as_stack(one if one.shape[:-2] == outer else broadcast_to(one, outer + one.shape[-2:]))
+        _as_stack(one if one.shape[:-2] == outer else broadcast(one, outer + one.shape[-2:]))
         for one in (x, columns)
     )
     op = runtime_op("dense_solve", ["a", "b"], None, **_flags(**flags))

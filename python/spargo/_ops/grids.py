@@ -10,7 +10,7 @@ from .arguments import all_dense, dense, one_of, sizes_of
 from .creation import arange, asarray, linspace
 from .inspection import result_type
 from .joining import column_stack, concatenate, stack
-from .shapes import broadcast_to, reshaped
+from .shapes import broadcast, reshaped
 
 __all__ = ["c_", "indices", "ix_", "meshgrid", "mgrid", "r_"]
 
@@ -26,7 +26,7 @@ def meshgrid(*vectors: object, indexing: str = "xy", sparse: bool = False) -> tu
         reshaped(line, tuple([line.size if i == axis else 1 for i in range(len(lines))]))
         for axis, line in zip(axes, lines, strict=True)
     ]
-    return tuple(grids if sparse else [broadcast_to(grid, shape) for grid in grids])
+    return tuple(grids if sparse else [broadcast(grid, shape) for grid in grids])
 
 
 def indices(dimensions: Any, dtype: npt.DTypeLike | None = None, sparse: bool = False) -> Any:

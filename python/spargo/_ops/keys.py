@@ -15,7 +15,7 @@ from .._core.trace import active
 from .._core.types import DENSE, Element, Shape
 from .._core.views import Step
 from . import structure
-from .shapes import broadcast_to
+from .shapes import broadcast
 from .steps import Permute, Pick, Reshape, reshaped, slice_step
 from .storage import convert
 from .structure import Count
@@ -43,7 +43,7 @@ def stretched(x: Tensor, shape: Shape) -> Tensor:
     if x._shape == shape:
         return x
     if not x._kind.is_sparse:
-        return broadcast_to(x, shape) if x._shape else filled(x, shape, x, x._kind.element)
+        return broadcast(x, shape) if x._shape else filled(x, shape, x, x._kind.element)
     if x.ndim < len(shape):
         x = reshaped(x, (1,) * (len(shape) - x.ndim) + x._shape)
     for axis, size in enumerate(shape):

@@ -23,7 +23,8 @@ from .products import contraction, matmul
 from .reductions import sum_
 from .searching import nonzero
 from .selecting import take
-from .shapes import broadcast_to, full_like, ones, reshaped
+from .shapes import broadcast, full_like, ones, reshaped
+from .steps import ReadOnly, view
 from .terms import at, compute, literal
 
 # fmt: off
@@ -37,7 +38,7 @@ _MAIN_DIAGONAL = contraction(["ii"], "i")
 
 
 def diagonal(a: object, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
-    """A new dense tensor, where NumPy gives a view that cannot be written."""
+    """Of a dense tensor, a view that cannot be written. Of a sparse one, a dense copy."""
     x, offset = tensor("diagonal", a, "a"), operator.index(offset)
     if x.ndim < 2:
         raise ValueError(f"diagonal: argument 'a' of shape {x.shape} holds no matrix")
@@ -49,7 +50,16 @@ def diagonal(a: object, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tens
         x = x[..., top : top + size, left : left + size]
     axes = range(len(outer))
     op = compute(at(0, [*axes, "k", "k"]), [*axes, "k"]) if outer else _MAIN_DIAGONAL
-    return apply(op, [x], (*outer, size)).asformat("dense")
+    shape = (*outer, size)
+    if x._kind.is_sparse:
+        return apply(op, [x], shape).asformat("dense")
+    step = ReadOnly(
+        "diagonal",
+        lambda base: apply(op, [base], shape),
+        shape,
+        strides=lambda own: (*own[:-2], own[-2] + own[-1]),
+    )
+    return view(x, [step])
 
 
 def trace(
@@ -94,7 +104,7 @@ def _triangle_op(rank: int, comparison: str) -> Op:
 def _triangle(name: str, m: object, k: int) -> Tensor:
     x, k = tensor(name, m, "m"), operator.index(k)
     if x.ndim < 2:
-        x = broadcast_to(x, x.shape * 2) if x.ndim else x
+        x = broadcast(x, x.shape * 2) if x.ndim else x
     if x.ndim < 2:
         raise ValueError(f"{name}: argument 'm' has no dimensions")
     if x._kind.is_sparse:

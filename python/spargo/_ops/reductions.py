@@ -16,7 +16,7 @@ from .._core.types import DENSE, Element, element_of
 from . import elementwise
 from .arguments import cast, deliver, home, inexact, tensor
 from .chains import Chain
-from .shapes import broadcast_to, full, reshaped
+from .shapes import broadcast, full, reshaped
 from .storage import convert
 from .terms import Term, at, compute, literal
 
@@ -92,7 +92,7 @@ def _fold(
         initial = full((), initial, element.dtype, device=home(x))
     if where is not True:
         neutral = initial if is_extreme else combiner in ("mul", "min")
-        x = elementwise.where(broadcast_to(where, x.shape), x, neutral)
+        x = elementwise.where(broadcast(where, x.shape), x, neutral)
     if is_extreme and x.dtype.kind == "c":
         raise TypeError(f"{name}: argument 'x' is complex, so it has no order")
     if is_extreme and initial is None and 0 in x._shape and 0 in [x._shape[i] for i in axes]:
@@ -176,7 +176,7 @@ def mean(
     shape, axes = x._shape, axes_of(axis, len(x._shape))
     count = number(float(math.prod([shape[one] for one in axes])))
     if where is not True:
-        mask = broadcast_to(where, shape)
+        mask = broadcast(where, shape)
         x, count = elementwise.where(mask, x, False), count_nonzero(mask, axes)
         result = cast(reduce(x, axes, "add", full_width(element)) / count, element)
     else:

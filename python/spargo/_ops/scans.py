@@ -11,7 +11,7 @@ from .arguments import all_dense, axis_of, cast, deliver, dense, inexact, tensor
 from .axes import along, flat_or_axis
 from .joining import concatenate
 from .reductions import accumulator, axes_of, element_or, sum_
-from .shapes import broadcast_to, full_like
+from .shapes import broadcast, full_like
 
 # fmt: off
 __all__ = [
@@ -77,7 +77,7 @@ def diff(a: object, n: int = 1, axis: int = -1, prepend: Any = None, append: Any
         given = {"prepend": prepend, "a": x, "append": append}
         parts = all_dense("diff", **{key: one for key, one in given.items() if one is not None})
         end = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
-        x = concatenate([part if part.ndim else broadcast_to(part, end) for part in parts], axis)
+        x = concatenate([part if part.ndim else broadcast(part, end) for part in parts], axis)
     for _ in range(n):
         later, earlier = _neighbours(x, axis)
         x = later != earlier if x.dtype == bool else later - earlier

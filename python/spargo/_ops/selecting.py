@@ -17,7 +17,7 @@ from .axes import along, flat_or_axis, moveaxis, ravel, reshape, with_rank
 from .creation import arange, asarray
 from .elementwise import clip, minimum, where
 from .joining import concatenate
-from .shapes import broadcast_to, full_like, reshaped
+from .shapes import broadcast, full_like, reshaped
 from .storage import copy
 
 # fmt: off
@@ -95,7 +95,7 @@ def select(condlist: Sequence[object], choicelist: Sequence[object], default: An
 
 
 def _stretched(x: Tensor, thin: Sequence[int], wide: Sequence[int], shape: Sequence[int]) -> Tensor:
-    return reshaped(broadcast_to(reshaped(x, tuple(thin)), wide), tuple(shape))
+    return reshaped(broadcast(reshaped(x, tuple(thin)), wide), tuple(shape))
 
 
 def repeat(a: object, repeats: Any, axis: int | None = None) -> Tensor:
@@ -221,8 +221,8 @@ def insert(arr: object, obj: object, values: object, axis: int | None = None) ->
         raise IndexError(f"insert: argument 'obj' must be integers from {-size} to {size}")
     new = new if places.ndim else moveaxis(new, 0, axis)
     count = new.shape[axis] if places.size == 1 else places.size
-    places = broadcast_to(where(places < 0, cast(places, Element.I64) + size, places), count)
+    places = broadcast(where(places < 0, cast(places, Element.I64) + size, places), count)
     # A stable sort puts each new part before the old one whose place it names.
     _, order = structure.sort(concatenate([places, arange(size, device=home(x))]))
-    new = broadcast_to(new, (*x.shape[:axis], count, *x.shape[axis + 1 :]))
+    new = broadcast(new, (*x.shape[:axis], count, *x.shape[axis + 1 :]))
     return structure.gather(concatenate([new, x], axis), [order], axis)

@@ -18,7 +18,7 @@ from .._core.trace import active
 from .._core.types import Element, Shape, element_of
 from .._core.views import copy
 from .arguments import ShapeLike, cast, dense, home, sizes_of, tensor
-from .steps import Permute, Reshape, view
+from .steps import Permute, ReadOnly, Reshape, view
 from .steps import reshaped as reshaped
 from .storage import asarray
 from .terms import at, compute
@@ -60,14 +60,31 @@ def reshape(a: object, shape: ShapeLike) -> Tensor:
     return step.get(copy(tensor), borrows=False)
 
 
-def broadcast_to(x: object, shape: ShapeLike) -> Tensor:
-    """A new dense tensor, where NumPy gives a view that cannot be written."""
-    x, sizes = dense("broadcast_to", x), sizes_of(shape)
-    first = len(sizes) - x.ndim
-    pairs = list(enumerate(x.shape, first))
+def _kept_axes(before: Shape, sizes: Shape) -> Shape:
+    """Those of the broadcast result along which it is not stretched."""
+    first = len(sizes) - len(before)
+    pairs = list(enumerate(before, first))
     if first < 0 or min(sizes, default=0) < 0 or any(n not in (1, sizes[i]) for i, n in pairs):
-        raise ValueError(f"broadcast_to: argument 'shape': {x.shape} cannot become {sizes}")
-    axes = tuple([axis for axis, size in pairs if size == sizes[axis]])
+        raise ValueError(f"broadcast_to: argument 'shape': {before} cannot become {sizes}")
+    return tuple([axis for axis, size in pairs if size == sizes[axis]])
+
+
+def broadcast_to(x: object, shape: ShapeLike) -> Tensor:
+    """A view that cannot be written."""
+    x, sizes = dense("broadcast_to", x), sizes_of(shape)
+    axes = _kept_axes(x.shape, sizes)
+
+    def strides(own: Shape) -> Shape:
+        return tuple([own[axis - len(sizes)] if axis in axes else 0 for axis in range(len(sizes))])
+
+    stretch = functools.partial(broadcast, shape=sizes)
+    return view(x, [ReadOnly("broadcast", stretch, sizes, strides=strides)])
+
+
+def broadcast(x: object, shape: ShapeLike) -> Tensor:
+    """The same as a tensor of its own."""
+    x, sizes = dense("broadcast_to", x), sizes_of(shape)
+    axes = _kept_axes(x.shape, sizes)
     if len(axes) == len(sizes):
         return copy(x)
     if len(axes) < x.ndim:
@@ -123,7 +140,7 @@ def _full(shape: Shape, element: Element | None, device: Device | None, value: A
     element = value._kind.element if element is None else element
     with Blame("full: argument 'fill_value'"):
         if value._shape:
-            return broadcast_to(cast(value, element), shape)
+            return broadcast(cast(value, element), shape)
         return apply(op_of("fill", element), [value, *map(size_operand, shape)], shape, device)
 
 

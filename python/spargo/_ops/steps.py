@@ -167,6 +167,8 @@ class ReadOnly:
     function: Callable[[Tensor], Tensor]
     shape: Shape
     remedy: str = "write to its copy()"
+    strides: Callable[[Shape], Shape] | None = None
+    """From those of the base to those that NumPy's view has, unless they are row-major."""
     is_whole, is_traced = False, False
 
     def get(self, base: Tensor, borrows: bool) -> Tensor:
@@ -176,7 +178,9 @@ class ReadOnly:
         raise ValueError(f"a tensor's {self.name} cannot be written to; {self.remedy}")
 
     def place(self, base: Layout) -> Layout:
-        return Layout.row_major(self.shape)
+        if self.strides is None:
+            return Layout.row_major(self.shape)
+        return Layout(None, self.strides(base.strides))
 
 
 def extended(root: Tensor, steps: tuple[Step, ...], more: Iterable[Step]) -> tuple[Step, ...]:

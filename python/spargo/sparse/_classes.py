@@ -17,7 +17,7 @@ from .._core.views import path_to
 from .._ops import storage, structure
 from .._ops.arguments import cast, home
 from .._ops.creation import arange, asarray
-from .._ops.shapes import broadcast_to, zeros
+from .._ops.shapes import broadcast, zeros
 from .._ops.steps import ReadOnly, reshaped, view
 from .._ops.storage import astype
 from ._parts import empty, family_of, in_format, index_element
@@ -237,7 +237,7 @@ def _from_compressed(
     down, across = (arange(size, dtype=wide, device=home(values)) for size in block)
     rows = majors.astype(wide)[:, None, None] * block[0] + down[:, None]
     columns = indices.astype(wide)[:, None, None] * block[1] + across
-    places = [broadcast_to(x, values.shape).reshape(-1) for x in (rows, columns)]
+    places = [broadcast(x, values.shape).reshape(-1) for x in (rows, columns)]
     return in_blocks(_gathered(places, copy_of(values.reshape(-1)), shape, "csr"), block)
 
 

@@ -296,6 +296,60 @@ def test_writes_go_to_memory_that_is_shared(device, wrap):
     expect(row, [1.0, 5, 1])
 
 
+@both_ways
+def test_a_function_may_use_shared_memory_by_both_names(device, wrap):
+    if device == "checked":
+        pytest.skip("its memory reaches the host only as a copy")
+    x = spargo.zeros(3)
+    theirs = (np if device == "cpu" else pytest.importorskip("cupy")).from_dlpack(x)
+
+    def refill_and_add():
+        total = spargo.zeros(3)
+        for value in (1, 10, 100):
+            theirs[...] = value
+            total = total + x
+        x[0] = -1
+        return total, float(theirs[0])
+
+    total, seen = wrap(refill_and_add)()
+    expect(total, [111.0] * 3)
+    assert seen == -1
+
+    def use_and_clear(argument):
+        doubled = 2 * argument
+        theirs[...] = 0
+        return doubled
+
+    expect(wrap(use_and_clear)(x), [-2.0, 200, 200])
+
+
+def test_jit_refuses_a_write_by_pytorch_that_comes_too_early(gpu):
+    buffer = pytest.importorskip("torch").ones(3, device="cuda")
+    x = spargo.asarray(buffer)
+    with pytest.raises(RuntimeError, match="wrote with PyTorch to memory"):
+        spargo.jit(lambda: (2 * x, buffer.zero_()))()
+    expect(spargo.jit(lambda: (buffer.fill_(4), 2 * x)[1])(), np.full(3, 8, "f4"))
+
+
+@both_ways
+def test_a_diagonal_and_a_broadcast_show_later_writes(wrap):
+    def steps(xp, a):
+        row = a[0]
+        views = [xp.diagonal(a), xp.diag(a, 1), xp.broadcast_to(row, (2, 3))]
+        views += [xp.broadcast_arrays(row, a)[0], views[0][::-1]]
+        copies = [views[0].copy(), views[2].ravel(), views[2].reshape(3, 2)]
+        a *= 2
+        copies[1][0] = 9
+        return views + copies
+
+    got = wrap(lambda a: steps(spargo, a))(spargo.arange(9.0).reshape(3, 3))
+    for ours, theirs in zip(got, steps(np, np.arange(9.0).reshape(3, 3)), strict=True):
+        expect(ours, theirs)
+    for view in got[:3]:
+        with pytest.raises(ValueError, match="cannot be written"):
+            view[0] = 1
+
+
 def test_scipys_matrix_on_the_left_gives_way(rng):
     matrix, x = sparse(rng), dense(rng, 8)
     for theirs in (matrix, matrix.tocoo(), sp.csc_matrix(matrix)):

@@ -21,7 +21,7 @@ _ON_THE_HOST = (np.ndarray, int, float, complex)
 class Loan:
     """Keeps another library's memory alive."""
 
-    __slots__ = ("_owner", "is_copy", "span")
+    __slots__ = ("_owner", "counted", "is_copy", "span")
 
     def __init__(self, owner: object, span: Span | None = None) -> None:
         self._owner = owner
@@ -29,6 +29,8 @@ class Loan:
         """Where a write to the tensor goes. None if the memory must not be written."""
         self.is_copy = False
         """The memory is a row-major copy of the user's array."""
+        self.counted: Any = None
+        """PyTorch's tensor over the memory, whose `_version` counts PyTorch's writes."""
 
     def stream(self) -> Stream | None:
         """The stream on which to read it now, if that matters."""
@@ -200,6 +202,7 @@ def _from_torch(tensor: Any, gpu: Device | None) -> Memory:
     memory = _from_dlpack(plain, imported, loan, on_device=gpu is not None)
     loan.span = None if tensor.requires_grad else memory.span
     loan.is_copy = memory.span[0] != tensor.data_ptr()
+    loan.counted = None if plain.is_inference() else plain
     return memory
 
 

@@ -16,6 +16,7 @@ from .apply import borrow, snapshot
 from .device import Device
 from .errors import Blame
 from .foreign import is_array
+from .shared import SharedMemory
 from .source import Explanation, Placement, Source
 from .tensor import Tensor
 from .trace import Trace, active
@@ -39,11 +40,16 @@ class Jit(Generic[P, R]):
         if unknown := self._static - {parameter.name for parameter in parameters}:
             raise ValueError(f"static_argnames: {self._name} has no parameter {min(unknown)!r}")
         self._last_device: Device | None = None
+        self._is_ours = (getattr(function, "__module__", None) or "").startswith("spargo.")
+
+    def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Trace:
+        shared = SharedMemory(None if self._is_ours else [*args, *kwargs.values()])
+        return Trace(self._name, shared, self._last_device)
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         if active.trace is not None:
             return self._invoke(active.trace, args, kwargs, is_inner=True)
-        trace = active.trace = Trace(self._name, self._last_device)
+        trace = active.trace = self._trace(args, kwargs)
         try:
             result = self._invoke(trace, args, kwargs)
             trace.run()
@@ -85,7 +91,7 @@ class Jit(Generic[P, R]):
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[list[tuple[Source, str]], Source]:
         """The programs that had to run, and the last, which runs only if a result is read."""
-        trace = Trace(self._name)
+        trace = self._trace(args, kwargs)
         outer, active.trace = active.trace, trace
         try:
             results: list[Tensor] = []
@@ -123,6 +129,8 @@ class Jit(Generic[P, R]):
                 origin = value if isinstance(value, np.ndarray) else root._loan
                 trace.updates.origins[id(root)] = root, None if is_inner else origin
                 value = root
+            if isinstance(root, Tensor) and not is_inner:
+                trace.shared.add_argument(root)
             if lifts and isinstance(root, Tensor):
                 trace.lift(root)  # The parameters then come in the arguments' order.
             return value

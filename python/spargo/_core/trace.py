@@ -16,6 +16,7 @@ from typing import Any
 from .convert import owned
 from .device import Device, open_device
 from .extents import with_extents
+from .shared import SharedMemory
 from .source import Block, Entry, Op, Source, call, compiled, without_unused_ops
 from .tensor import Tensor
 from .types import Kind, Shape
@@ -67,8 +68,10 @@ class Scope:
 
 
 class Trace:
-    def __init__(self, name: str, likely_device: Device | None = None) -> None:
-        self.name = name
+    def __init__(
+        self, name: str, shared: SharedMemory, likely_device: Device | None = None
+    ) -> None:
+        self.name, self.shared = name, shared
         self.device: Device | None = None
         self.likely_device = likely_device
         self.device_of_arguments: Device | None = None
@@ -84,6 +87,7 @@ class Trace:
         self._begin()
 
     def _begin(self) -> None:
+        self.shared.stop_watching()
         self._scopes = [Scope(self)]
         self._count = self._ops = 0
         self._inputs: list[Tensor] = []
@@ -123,16 +127,27 @@ class Trace:
             if key not in views:
                 views[key] = self.lift(tensor._derived()), tensor._steps
             return views[key][0]
-        if (known := self._lifted.get(id(tensor))) is None:
-            device, is_guest = tensor._device, self.is_guest(tensor)
-            if device is not None and device is not self.device and not is_guest:
-                self.place(device)
-            known = self._lifted[id(tensor)] = self._count, tensor
-            self._count += 1
-            # The function may yet overwrite the host's array, by another name.
-            self._inputs.append(owned(tensor) if is_guest else tensor)
-            self._scopes[0].arguments.append(known[0])
+        known = self._lifted.get(id(tensor))
+        if known is None or (tensor._loan is not None and self.shared.may_have_changed(tensor)):
+            return self._add_input(tensor)
         return known[0]
+
+    def _add_input(self, tensor: Tensor) -> int:
+        device, is_guest = tensor._device, self.is_guest(tensor)
+        if device is not None and device is not self.device and not is_guest:
+            self.place(device)
+        given = tensor
+        # The function may yet overwrite another library's array, by another name.
+        if tensor._loan is not None:
+            if is_guest or self.shared.needs_copy(tensor):
+                given = owned(tensor)
+            else:
+                self.shared.watch(tensor)
+        number, self._count = self._count, self._count + 1
+        self._lifted[id(tensor)] = number, tensor
+        self._inputs.append(given)
+        self._scopes[0].arguments.append(number)
+        return number
 
     def write(self, tensor: Tensor, value: Tensor, is_update: bool = False) -> None:
         """From here on the tensor has that value, which no other tensor has."""
@@ -285,6 +300,7 @@ class Trace:
 
     def _give_values(self, source: Source, results: list[Tracer]) -> None:
         device = self.settle()
+        self.shared.require_unchanged(self.name)
         handles = call(compiled(source, device), self._inputs, device)
         for tensor, handle in zip(results, handles, strict=True):
             del tensor._scope
@@ -317,6 +333,7 @@ class Trace:
     def end(self) -> None:
         """What has not run by now runs if it is read, so it may borrow nothing any more."""
         self._inputs = list(map(owned, self._inputs)) if self.held() else []
+        self.shared = SharedMemory(None)
         # Its tracers alone now keep the scope, and it keeps this trace.
         self._scopes[0].views.clear()
         self._last_scope = weakref.ref(self._scopes.pop())

@@ -11,6 +11,7 @@ import numpy as np
 from ..._core import trees
 from ..._core.device import open_device
 from ..._core.ranks import joined
+from ..._core.shared import SharedMemory
 from ..._core.source import call, compiled
 from ..._core.tensor import Tensor, tensor_of
 from ..._core.trace import Trace, active
@@ -84,7 +85,7 @@ class Runner:
     ) -> Callable[[list[Tensor]], R]:
         """Recording costs more than a step over small data, so unlike jit this does it once."""
         device = open_device(self.device)
-        trace = active.trace = Trace(self.name)
+        trace = active.trace = Trace(self.name, SharedMemory(None))
         try:
             parameters = [tensor_of(None, model._kind, model._shape, device) for model in models]
             for parameter in parameters:

@@ -148,6 +148,11 @@ SpargoStatus spargoTensorCopyOut(SpargoContext* context, const SpargoTensor* ten
 /// the tensor borrows that memory from now on. No other thread may be using the tensor.
 SpargoStatus spargoTensorExpose(SpargoContext* context, SpargoTensor* tensor, SpargoMemory memory,
                                 void** data);
+/// Whether a captured graph depends on the tensor's values as they are: a live graph has made or
+/// read it, or the context's stream is capturing one that did not make it. A library that offers
+/// updates refuses them then, as no replay would follow them. `context` may be null, which is
+/// faster.
+SpargoStatus spargoTensorIsFixed(SpargoContext* context, const SpargoTensor* tensor, int* isFixed);
 
 /// The same tensor in a format of SpargoTensorType. The result borrows nothing.
 SpargoStatus spargoTensorConvert(SpargoContext* context, const SpargoTensor* tensor,

@@ -103,6 +103,17 @@ void keepForGraph(SharedContext& shared, nb::handle object, Stream stream) {
   dropAbandoned();
 }
 
+bool isFixed(SharedContext& shared, const Tensor& tensor) {
+  const auto ask = [&](SpargoContext* context) {
+    int answer = 0;
+    check(spargoTensorIsFixed(context, tensor.get(), &answer));
+    return answer != 0;
+  };
+  // The default stream cannot capture, which spares most writes a turn on the context.
+  return (shared.followedStream() != 0 || ask(nullptr)) &&
+         shared.run({}, [&](Context& context) { return ask(context.get()); });
+}
+
 /// The address and the shape of a row-major array.
 using DenseFields = std::tuple<std::uintptr_t, std::vector<std::int64_t>>;
 
@@ -173,6 +184,7 @@ void bindContext(nb::module_& module) {
       .def("follow", &SharedContext::follow)
       .def("hand_over", &SharedContext::handOver)
       .def("keep_for_graph", keepForGraph)
+      .def("is_fixed", isFixed)
       .def("set_option", &SharedContext::setOption)
       .def("release_memory",
            [](SharedContext& shared) {

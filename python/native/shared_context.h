@@ -27,6 +27,7 @@ public:
   /// `currentStream()` gives the stream on which a library now works. Unlike a stream that it gave
   /// earlier, that one cannot have been destroyed.
   void follow(nb::object currentStream) { currentStream_ = std::move(currentStream); }
+  std::uintptr_t followedStream() const;
   void setOption(const std::string& name, const std::string& value);
 
   /// Runs `work(context)` on the stream. It also comes after the work on the `others`, which in
@@ -54,7 +55,6 @@ private:
 
   static int shouldStop(void* self);
   static bool askTorchForDeterminism();
-  std::uintptr_t followedStream() const;
   void prepare(std::uintptr_t stream, std::span<const std::uintptr_t> others,
                bool torchIsDeterministic);
   SpargoStatus moveTo(std::uintptr_t stream);

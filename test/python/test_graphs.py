@@ -1,8 +1,12 @@
 """A captured CUDA graph stays right whatever happens between its replays."""
 
 import gc
+import operator
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -210,28 +214,105 @@ def test_a_tensor_may_die_during_a_capture():
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.float32, torch.float64])
 @pytest.mark.parametrize("kernels, warm_ups", [("auto", 1), ("auto", 3), ("native", 3)])
-def test_takes_a_two_of_four_layer(dtype, kernels, warm_ups):
-    linear = torch.nn.Linear(256, 128, bias=False, device="cuda", dtype=dtype)
-    linear.weight.data = whole(128, 256, dtype=dtype)
-    held, x = [st.Linear24(linear)], whole(32, 256, dtype=dtype)
-    weight = held[0].weight.detach()
+def test_takes_a_two_of_four_product(dtype, kernels, warm_ups):
+    held, x = [spargo.prune_2to4(whole(128, 256, dtype=dtype))], whole(256, 32, dtype=dtype)
+    weight = torch.from_dlpack(held[0].asformat("dense")).clone()
     try:
         spargo.configure(kernels=kernels)
-        with torch.no_grad():
-            graph, y = capture(
-                lambda: torch.ops.spargo.linear24(x, held[0].weight, held[0].mask), warm_ups
-            )
+        graph, y = capture(lambda: st.spmm(held[0], x), warm_ups)
     finally:
         spargo.configure(kernels="auto")
     held.clear()
-    x.copy_(whole(32, 256))
-    expected = x.double() @ weight.double().T
+    x.copy_(whole(256, 32))
+    expected = weight.double() @ x.double()
     x[0, 0] = float("inf")
-    expected[0] = torch.where(weight[:, 0] == 0, expected[0], weight[:, 0] * float("inf"))
-    # The hardware's own form may store a zero beside a group's one nonzero.
-    if dtype == torch.float16 and kernels == "auto":
-        x[0], expected[0] = 0, 0
+    expected[:, 0] = torch.where(weight[:, 0] == 0, expected[:, 0], weight[:, 0] * float("inf"))
     expect_replay(graph, y, expected.to(dtype).cpu())
+
+
+@pytest.mark.parametrize("size, batch", [(64, 8), (4096, 2048)])
+def test_a_two_of_four_layer_follows_its_weight(size, batch):
+    layer = st.Linear24(torch.nn.Linear(size, size, bias=False, device="cuda", dtype=torch.half))
+    x = torch.eye(batch, size, device="cuda", dtype=torch.half)
+    with torch.no_grad():
+        graph, y = capture(lambda: layer(x))
+        layer.weight.copy_(whole(size, size))
+        layer.refresh_mask()
+        expect_replay(graph, y, (layer.weight * layer.mask).T[:batch].cpu())
+
+
+@pytest.mark.parametrize(
+    "name, options",
+    [
+        ("SAGEConv", {"aggr": "max"}),
+        ("GCNConv", {"add_self_loops": False}),
+        ("GATConv", {"add_self_loops": False}),
+        ("TransformerConv", {}),
+    ],
+)
+def test_a_layer_follows_new_edges_wherever_pygs_does(name, options):
+    layer = getattr(pytest.importorskip("spargo.pyg"), name)(8, 4, **options).cuda()
+    x, edge_index = torch.randn(50, 8, device="cuda"), torch.randint(50, (2, 300), device="cuda")
+    with torch.no_grad():
+        graph, y = capture(lambda: layer(x, edge_index))
+        edge_index.random_(50)
+        graph.replay()
+        torch.testing.assert_close(y, layer(x, edge_index))
+
+
+def test_a_replay_fails_on_edges_that_it_cannot_follow():
+    """In a process of its own, as a failed assertion on the GPU ends all work there."""
+    pytest.importorskip("spargo.pyg")
+    script = """if True:
+        import torch, spargo.pyg
+        from test_graphs import capture
+        torch.set_default_device("cuda")
+        torch.set_grad_enabled(False)
+        layer, x, edges = spargo.pyg.GCNConv(8, 4), torch.randn(50, 8), torch.randint(50, (2, 300))
+        graph, y = capture(lambda: layer(x, edges))
+        graph.replay()
+        print("same edges:", torch.allclose(y, layer(x, edges), atol=1e-5), flush=True)
+        edges.random_(50)
+        graph.replay()
+        print("other edges:", y.sum().item())
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True, text=True
+    )
+    assert "same edges: True" in done.stdout and "other edges" not in done.stdout
+    assert "have changed since this CUDA graph was captured" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("use", ["product", "transposed", "mean"])
+def test_refuses_a_write_that_its_replays_would_not_follow(use):
+    matrix, x = band(3000), whole(3000, 4)
+    a = spargo.asarray(matrix)
+    used = a.T if use == "transposed" else a
+    graph, _ = capture(lambda: st.spmm(used, x, reduce="mean" if use == "mean" else "sum"))
+    with pytest.raises(ValueError, match="a CUDA graph uses this tensor"):
+        a.data[...] = 2
+    a.copy().data[...] = 2
+    assert (a.to_scipy() != matrix).nnz == 0
+    del graph
+    a *= 2
+    assert (a.to_scipy() != 2 * matrix).nnz == 0
+
+
+def test_updates_shared_tensors_at_each_replay_and_refuses_to_update_others():
+    total, own = torch.zeros(100, device="cuda"), spargo.ones(100, "f4")
+    shared = spargo.asarray(total)
+
+    def step():
+        with pytest.raises(ValueError, match="a CUDA graph uses this tensor"):
+            own[0] = 5
+        addend = own.copy()
+        addend *= 2
+        operator.iadd(shared, addend)
+
+    graph, _ = capture(step, warm_ups=0)
+    for _ in range(3):
+        graph.replay()
+    assert total.tolist() == [6] * 100
 
 
 def test_frees_what_it_kept_when_it_is_destroyed():

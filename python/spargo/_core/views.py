@@ -109,6 +109,15 @@ def views_of(root: Tensor) -> Iterator[Tensor]:
     return iter(list(views.values()) if views else ())
 
 
+def has_value(view: Tensor) -> bool:
+    """Whether it has been worked out since its root last changed."""
+    try:
+        object.__getattribute__(view, "_handle")
+    except AttributeError:
+        return False
+    return True
+
+
 def forget_views(root: Tensor) -> None:
     for view in views_of(root):
         with contextlib.suppress(AttributeError):

@@ -1,16 +1,41 @@
 """Gives a tensor that users hold a new value."""
 
 import sys
+import time
 import weakref
 
 from .foreign import GIVEN_UP
 from .tensor import Tensor, tensor_of
 from .trace import active
 from .types import BORROW_WRITABLE
-from .views import View, copy, forget_views, views_of
+from .views import View, copy, forget_views, has_value, views_of
+
+_GRAPH_RELEASE_SECONDS = 0.5
+"""The driver reports a destroyed graph from a thread of its own, well within this time."""
+
+
+def _is_fixed_by_a_graph(root: Tensor) -> bool:
+    """A graph may have read a view's value alone, if that was worked out before the capture."""
+    tensors = [root, *filter(has_value, views_of(root))]
+    return any(root._device.context.is_fixed(tensor._handle) for tensor in tensors)
+
+
+def _require_no_graph(root: Tensor) -> None:
+    deadline = time.monotonic() + _GRAPH_RELEASE_SECONDS
+    while _is_fixed_by_a_graph(root):
+        if time.monotonic() > deadline:
+            raise ValueError(
+                "a CUDA graph uses this tensor, and its replays would not follow a write; keep "
+                "what changes in an array of PyTorch or CuPy, which spargo.asarray shares, or "
+                "write to a copy(), or delete the graph"
+            )
+        time.sleep(_GRAPH_RELEASE_SECONDS / 100)
 
 
 def require_writable(root: Tensor) -> None:
+    # Only the stream of another library can capture.
+    if type(root) is Tensor and root._loan is None and root._device.followed is not None:
+        _require_no_graph(root)
     if active.trace is not None:
         active.trace.updates.require_writable(root)
     elif root._loan is not None:
@@ -34,8 +59,11 @@ def spare(root: Tensor) -> Tensor:
 
 def store(root: Tensor, value: Tensor, *, is_update: bool = False) -> None:
     """`value` is no view, and nothing else holds it. An update made it from the root's memory."""
-    if active.trace is not None:
-        active.trace.write(root, value, is_update)
+    if (trace := active.trace) is not None:
+        is_seen = trace.shared.has_other_name(root) and not trace.is_nested
+        trace.write(root, value, is_update)
+        if is_seen:  # The function's next line may read it through the other library.
+            trace.catch_up()
     else:
         device = root._device  # This also ends the wait of a tracer whose function failed.
         if root._loan is None:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeVar
 import torch
 from torch_geometric.nn import MessagePassing
 
-from ..torch._kept import is_eager, own, own_form
+from ..torch._kept import is_capturing, is_eager, own, own_form, record_of
 
 Self = TypeVar("Self", bound="Passing")
 Size = tuple[int | None, int | None] | None
@@ -84,7 +84,12 @@ def graph_of(
     targets: torch.Tensor | None,
     dim: int = 0,
 ) -> tuple[torch.Tensor, int, int] | None:
-    """The first arguments of an operator. None for sizes that PyG is to refuse."""
+    """The first arguments of an operator. None leaves the step to PyG.
+
+    That refuses sizes that do not fit. In a CUDA graph it reads the caller's edges at each replay.
+    """
+    if is_eager() and is_capturing(edge_index.device) and record_of(edge_index) is None:
+        return None
     columns = sources.shape[dim]
     given_columns, rows = (None, None) if size is None else size
     if given_columns is not None and given_columns != columns:

@@ -6,7 +6,7 @@ import torch
 from torch_geometric import nn
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
-from ..torch._kept import is_eager
+from ..torch._kept import is_capturing, is_eager
 from ..torch._products import aggregate
 from ._passing import Passing, Size, derived, graph_of
 
@@ -87,6 +87,8 @@ class GCNConv(_Summing, nn.GCNConv):
             and edge_weight is None
             and isinstance(x, torch.Tensor)
             and self.is_plain(edge_index)
+            # Without self loops PyG's normalisation can be captured, and follows new edges.
+            and (self.add_self_loops or not is_capturing(edge_index.device))
         ):
             return super().forward(x, edge_index, edge_weight)
         normalised = self._cached_edge_index

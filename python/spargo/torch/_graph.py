@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from .._core.tensor import Tensor
 from .._ops import structure
-from ._kept import is_eager, made_to_last, own, own_form
+from ._kept import is_capturing, is_eager, made_to_last, own, own_form
 from ._launch import DTYPES, place_of, stream_of, values_of
 from ._sparse import indices_of, sparse_values
 
@@ -173,6 +173,9 @@ def _form(address: int, name: str, make: Callable[[Tensor], torch.Tensor]) -> to
     if address not in _forms or _forms[address].handle is not matrix._handle:
         _forms[address] = _Forms(matrix._handle)
     forms = _forms[address]
+    if is_capturing(place_of(matrix._device)):
+        # The graph reads the forms alone, but has to fix the matrix against writes too.
+        matrix._device.context.convert(matrix._handle, matrix.format, stream_of(matrix._device))
     if name not in forms.made:
         stream_of(matrix._device)
         with _unobserved():

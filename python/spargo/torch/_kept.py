@@ -10,10 +10,16 @@ from typing import Any, TypeVar
 import torch
 from torch.autograd import forward_ad
 
+from ._launch import device_of, keep_for_graph
+
 T = TypeVar("T")
 
 _MOST_VIEWS = 16
 _NOT_WARM = "a step must run once with its sparse matrix before a CUDA graph captures it"
+_CHANGED = (
+    "spargo: the indices of a sparse matrix or an edge_index have changed since this CUDA graph "
+    "was captured; capture it again"
+)
 
 
 class Record:
@@ -43,12 +49,12 @@ def is_eager() -> bool:
     )
 
 
-def _is_capturing(place: torch.device) -> bool:
+def is_capturing(place: torch.device) -> bool:
     return place.type == "cuda" and torch.cuda.is_current_stream_capturing()
 
 
 def made_to_last(place: torch.device, make: Callable[[], T]) -> T:
-    if _is_capturing(place):
+    if is_capturing(place):
         raise RuntimeError(_NOT_WARM)
     # What is made in inference mode could never be saved for a gradient.
     with torch.inference_mode(False), torch.no_grad():
@@ -97,7 +103,11 @@ def own_form(tensor: torch.Tensor) -> tuple[torch.Tensor, Record]:
         return tensor, record
     known = _find(tensor)
     copy = None if known is None else known.copy
-    if copy is None or not (_is_capturing(tensor.device) or torch.equal(copy, tensor)):
+    if copy is not None and is_capturing(tensor.device):
+        # A replay cannot sort the edges again, so it has to fail if they are others.
+        keep_for_graph(device_of(tensor.device), copy)
+        torch._assert_async(copy.eq(tensor).all(), _CHANGED)
+    elif copy is None or not torch.equal(copy, tensor):
         copy = made_to_last(
             tensor.device, lambda: own(tensor.clone(memory_format=torch.contiguous_format))
         )

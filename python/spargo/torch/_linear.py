@@ -11,7 +11,7 @@ from torch.nn.functional import linear
 from .._core.convert import as_tensor
 from .._ops.storage import prune_2to4
 from . import _launch
-from ._kept import is_eager, own, record_of
+from ._kept import is_capturing, is_eager, own, record_of
 from ._operator import Gradients, Operator, register
 from ._product_ops import total
 
@@ -99,6 +99,8 @@ class Linear(Operator):
                 f"spargo::linear24: {tuple(x.shape)} of {x.dtype} on {x.device} does not suit the "
                 "weight"
             )
+        if is_capturing(x.device):  # Packing the weight at each replay would outweigh the gain.
+            return linear(x, _masked(weight, mask))
         rows = x.reshape(x.shape[:-1].numel(), x.shape[-1])
         y = _launch.multiply(
             _launch.LINEAR, _derived(weight, mask, _pack), rows, (len(rows), len(weight))
@@ -193,8 +195,9 @@ class Linear24(torch.nn.Module):
             is_plain = is_eager() and not (x.requires_grad and torch.is_grad_enabled())
             y: torch.Tensor = (Linear.run if is_plain else linear24)(x, weight, mask)
             return y if bias is None else y.add_(bias)
+        is_kept = is_eager() and not is_capturing(x.device)
         return linear(
-            x, _derived(weight, mask, _as_it_is) if is_eager() else _masked(weight, mask), bias
+            x, _derived(weight, mask, _as_it_is) if is_kept else _masked(weight, mask), bias
         )
 
     def train(self, mode: bool = True) -> "Linear24":

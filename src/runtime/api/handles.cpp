@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "runtime/core/capture.h"
+
 namespace spargo::api {
 namespace {
 
@@ -36,11 +38,23 @@ using namespace spargo;
 SpargoTensor::SpargoTensor(Tensor tensor, bool isUnsigned, std::optional<Loan> loan)
     : tensor_(loan ? tensor.withValues(tensor.type(), nullptr) : std::move(tensor)),
       isUnsigned_(isUnsigned),
-      loan_(std::move(loan)) {}
+      loan_(std::move(loan)) {
+  if (Capture* capture = Capture::underWay()) {
+    makersId_ = capture->id();
+    capture->keep(token_);
+  }
+}
+
+bool SpargoTensor::isFixed() const {
+  const Capture* capture = Capture::underWay();
+  return !loan_ && (capture ? capture->id() != makersId_ : token_.use_count() > 1);
+}
 
 Tensor SpargoTensor::view(Context& context) const {
-  if (!loan_)
+  if (!loan_) {
+    keepForGraph(token_);
     return tensor_;
+  }
   // This orders its release after the call, and lets a captured graph keep it.
   if (loan_->keeper)
     loan_->keeper->noteUse(context);
@@ -52,5 +66,5 @@ Tensor SpargoTensor::view(Context& context) const {
 
 Tensor SpargoTensor::snapshot(Context& context) const {
   return loan_ ? tensor_.withValues(tensor_.type(), view(context).values()->clone(context))
-               : tensor_;
+               : view(context);
 }

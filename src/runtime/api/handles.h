@@ -40,10 +40,16 @@ public:
   /// The same, but over no memory of the caller's.
   spargo::Tensor snapshot(spargo::Context& context) const;
 
+  /// See spargoTensorIsFixed.
+  bool isFixed() const;
+
 private:
   spargo::Tensor tensor_;
   bool isUnsigned_;
   std::optional<Loan> loan_;
+  std::uint64_t makersId_ = 0;  ///< Of the capture in which it was made.
+  /// Each graph that made or read it holds a copy.
+  std::shared_ptr<const void> token_ = std::make_shared<char>();
 };
 
 struct SpargoFunction {

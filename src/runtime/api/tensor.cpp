@@ -211,6 +211,14 @@ SpargoStatus spargoTensorExpose(SpargoContext* context, SpargoTensor* tensor, Sp
   });
 }
 
+SpargoStatus spargoTensorIsFixed(SpargoContext* context, const SpargoTensor* tensor, int* isFixed) {
+  return guarded([&] {
+    if (context != nullptr)
+      enter(context);
+    *given(isFixed, "isFixed") = given(tensor, "tensor")->isFixed() ? 1 : 0;
+  });
+}
+
 SpargoStatus spargoTensorConvert(SpargoContext* context, const SpargoTensor* tensor,
                                  const char* format, SpargoTensor** result) {
   return guarded([&] {

@@ -18,6 +18,11 @@ std::atomic<Retired*> lastRetired;
 
 }  // namespace
 
+std::uint64_t Capture::nextId() noexcept {
+  static std::atomic<std::uint64_t> last;
+  return ++last;
+}
+
 Capture* Capture::underWay() noexcept {
   const Visit* visit = Visit::current();
   return visit ? visit->capture_.get() : nullptr;

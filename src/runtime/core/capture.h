@@ -29,6 +29,9 @@ public:
   /// Frees what those captures held.
   static void releaseRetired() noexcept;
 
+  /// Never 0, and never that of another capture.
+  std::uint64_t id() const { return id_; }
+
   void keep(std::shared_ptr<const void> object) { kept_.insert(std::move(object)); }
 
   /// Keeps memory that only the graph's own work fills, and that can therefore be used again.
@@ -43,6 +46,9 @@ public:
 private:
   using PlansByVersion = std::map<std::uint64_t, std::unique_ptr<Plans>>;
 
+  static std::uint64_t nextId() noexcept;
+
+  const std::uint64_t id_ = nextId();
   std::set<std::shared_ptr<const void>, std::owner_less<>> kept_;
   std::multimap<std::size_t, std::weak_ptr<DeviceMemory>> reusable_;
   std::map<std::weak_ptr<Plans>, PlansByVersion, std::owner_less<>> plans_;

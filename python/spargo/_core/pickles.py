@@ -1,4 +1,4 @@
-"""What a pickle of a tensor holds. Every later release must open it: see docs/python.md."""
+"""What a pickle of a tensor holds. Every later release must open it: see docs/files.md."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -84,14 +84,6 @@ def square_matrix(function: str, A: object, device: str | None = None) -> Tensor
     return as_dtype(matrix, working_dtype(matrix.dtype))
 
 
-def choice(function: str, name: str, value: object, *choices: str) -> None:
-    if value not in choices:
-        raise ValueError(
-            f"{function}: argument {name!r} must be one of {', '.join(map(repr, choices))}, but is "
-            f"{value!r}"
-        )
-
-
 def is_complex(x: Tensor) -> bool:
     return x.dtype.kind == "c"
 

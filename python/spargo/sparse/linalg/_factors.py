@@ -8,11 +8,12 @@ import numpy as np
 from ..._core.tensor import Tensor
 from ..._core.views import copy
 from ..._ops import structure
+from ..._ops.arguments import one_of
 from ..._ops.creation import arange
 from ..._ops.matrices import tril, triu
 from ..._ops.searching import argmax
 from ..._ops.shapes import ones
-from ._arguments import Dtype, by_rows, choice, conj, right_hand_sides, square_matrix
+from ._arguments import Dtype, by_rows, conj, right_hand_sides, square_matrix
 from ._blocks import blockwise
 from ._operators import LinearOperator, OwnOperator
 from ._triangular import factorise, label, substitute
@@ -77,7 +78,7 @@ class Factors(OwnOperator):
 
     def solve(self, rhs: object, trans: str = "N") -> Tensor:
         """With the matrix ("N"), its transpose ("T") or its adjoint ("H")."""
-        choice("solve", "trans", trans, "N", "T", "H")
+        one_of("solve", "trans", trans, "N", "T", "H")
         b = right_hand_sides("solve", rhs, self.shape[0], self._home)
         if trans == "T":
             return conj(self._rmatvec(conj(b)))
@@ -126,7 +127,7 @@ def multicolour_ordering(A: object) -> Tensor:
 
 
 def _reordered(function: str, A: object, ordering: str) -> tuple[Tensor, Any]:
-    choice(function, "ordering", ordering, "natural", "multicolour")
+    one_of(function, "ordering", ordering, "natural", "multicolour")
     matrix = square_matrix(function, A)
     if ordering == "natural":
         return matrix.asformat("csr"), None

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from ..._core.tensor import Tensor
+from ..._ops.arguments import one_of
 from ..._ops.control import fori_loop
 from ..._ops.creation import arange
 from ..._ops.elementwise import sqrt, where
 from ..._ops.shapes import full, zeros
 from ..._ops.structure import insert_slice
-from ._arguments import choice, conj, square
+from ._arguments import conj, square
 from ._basis import first, project_out
 from ._programs import Progress, untraced
 from ._system import System, step_limit
@@ -145,7 +146,7 @@ def gmres(
     the default, under which `maxiter` counts steps.
     """
     system = System("gmres", A, b, x0, M, rtol, atol)
-    choice("gmres", "callback_type", callback_type or "legacy", "x", "pr_norm", "legacy")
+    one_of("gmres", "callback_type", callback_type or "legacy", "x", "pr_norm", "legacy")
     counts_steps = callback is not None and callback_type in (None, "legacy")
     limit = step_limit("gmres", "maxiter", maxiter, 10 * system.size)
     size = min(step_limit("gmres", "restart", restart, 20), max(system.size, 1))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._core.tensor import Tensor
+from ..._ops.arguments import one_of
 from ..._ops.control import while_loop
 from ..._ops.creation import arange
 from ..._ops.elementwise import sqrt
@@ -18,7 +19,6 @@ from ..._ops.storage import asarray
 from ._arguments import (
     Dtype,
     as_dtype,
-    choice,
     device_among,
     dot,
     on_device,
@@ -201,7 +201,7 @@ def _problem(A: Any, M: Any, sigma: Any, Minv: Any, OPinv: Any, mode: str, v0: A
             stiffness = (ops.get("Minv") or _inverse("Minv", M, device)) @ stiffness
         return _Problem(stiffness, mass, dtype, device, lambda value: value)
 
-    choice("eigsh", "mode", mode, "normal", "buckling", "cayley")
+    one_of("eigsh", "mode", mode, "normal", "buckling", "cayley")
     shift = float(sigma)
     if (inverse := ops.get("OPinv")) is None:
         if M is None:
@@ -241,7 +241,7 @@ def eigsh(
     With `sigma` they are the nearest to it. That, and `M`, factorise a matrix as `splu` does,
     unless `OPinv` or `Minv` gives the inverse.
     """
-    choice("eigsh", "which", which, "LM", "SM", "LA", "SA", "BE")
+    one_of("eigsh", "which", which, "LM", "SM", "LA", "SA", "BE")
     problem = _problem(A, M, sigma, Minv, OPinv, mode, v0)
     n, k = problem.operator.shape[0], operator.index(k)
     if not 0 < k <= n:

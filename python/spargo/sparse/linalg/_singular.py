@@ -6,7 +6,8 @@ from typing import Any
 from ... import linalg
 from ..._core.tensor import Tensor
 from ..._core.views import copy
-from ._arguments import choice, conj, device_among, on_device
+from ..._ops.arguments import one_of
+from ._arguments import conj, device_among, on_device
 from ._lanczos import eigsh
 from ._operators import operator_of
 from ._programs import untraced
@@ -33,10 +34,10 @@ def svds(
 
     Whichever `solver` is named, it runs `eigsh` on the smaller of A^H A and A A^H.
     """
-    choice("svds", "which", which, "LM", "SM")
-    choice("svds", "solver", solver, "arpack", "lobpcg", "propack")
+    one_of("svds", "which", which, "LM", "SM")
+    one_of("svds", "solver", solver, "arpack", "lobpcg", "propack")
     if return_singular_vectors not in (True, False):
-        choice("svds", "return_singular_vectors", return_singular_vectors, "u", "vh")
+        one_of("svds", "return_singular_vectors", return_singular_vectors, "u", "vh")
     matrix = operator_of("svds", "A", A, device_among(v0))
     if not 0 < operator.index(k) <= min(matrix.shape):
         raise ValueError(f"svds: argument 'k' must be from 1 to {min(matrix.shape)}, but is {k}")

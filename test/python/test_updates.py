@@ -96,11 +96,12 @@ def test_writes_in_the_tensors_own_memory(separate_memory, wrap, name):
 
 
 def test_a_slice_or_a_transpose_feeds_a_product_without_a_copy(separate_memory):
-    basis, w = spargo.ones((256, 256)), spargo.ones(256)
+    basis, w = spargo.ones((1024, 1024)), spargo.ones(1024)
     basis @ w
 
     def products():
-        assert (basis.T @ w)[0] == 256 and (basis[:200].T @ (basis[:200] @ w))[0] == 200 * 256
+        assert (basis.T @ w)[0] == 1024
+        assert (basis[:800].T @ (basis[:800] @ w))[0] == 800 * 1024
 
     assert peak_during(products) < basis.size
 

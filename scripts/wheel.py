@@ -41,9 +41,9 @@ def link_cxx_library(prefix: Path) -> Path:
     (script := folder / "versions").write_text("SPARGO { global: *; };")
     (archive,) = prefix.glob("lib/gcc/*/*/libstdc++.a")
     options = f"--whole-archive,{archive},--no-whole-archive,--version-script={script}"
-    options += f",-soname,{CXX_LIBRARY},--strip-all,--no-gnu-unique"
+    options += f",-soname,{CXX_LIBRARY},--strip-all,--no-gnu-unique,--no-undefined"
     output = "-o", folder / CXX_LIBRARY
-    run("clang-22", "-shared", "-fuse-ld=lld", "-pthread", f"-Wl,{options}", "-lm", *output)
+    run("clang-22", "-shared", "-fuse-ld=lld", "-pthread", f"-Wl,{options}", "-lm", "-ldl", *output)
     shutil.copy(folder / CXX_LIBRARY, folder / "libstdc++.so")
     return folder
 

@@ -7,6 +7,7 @@ from . import _libraries, _openmp
 from . import _native
 from . import distributed as distributed
 from . import linalg as linalg
+from . import random as random
 from . import sparse as sparse
 from ._core import handover as _handover
 from ._core import notebook as _notebook

@@ -158,6 +158,7 @@ SHAPES = [
         xp.atleast_1d(a[0, 0, 0]), xp.atleast_2d(a[0, 0]); xp.unstack(a, axis=1)
         xp.split(a, [1, 3], 2)
         xp.broadcast_to(a[:, :1], (2, *a.shape)); xp.broadcast_arrays(a[0], a[:, :1, :1])
+        xp.ascontiguousarray(a.T)
         xp.stack([a, a], 2); xp.column_stack([a[:, 0], a[:, 0, 0]]); xp.append(a, a[0])
         xp.roll(a, 5)
         a.take([[7, -9], [1, 2]], 2, mode='wrap'); a.repeat(2); xp.tile(a, 2); xp.triu(a, -1)

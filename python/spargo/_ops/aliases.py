@@ -19,7 +19,7 @@ sum, any, all = _reductions.sum_, _reductions.any_, _reductions.all_
 max, min = amax, amin = _reductions.max_, _reductions.min_
 concat, permute_dims = _joining.concatenate, _shapes.transpose
 empty, empty_like = _shapes.zeros, _shapes.zeros_like
-asanyarray = ascontiguousarray = _creation.asarray
+asanyarray = _creation.asarray
 
 e, pi, inf, nan, newaxis = _numpy.e, _numpy.pi, _numpy.inf, _numpy.nan, None
 bool = bool_ = _numpy.bool_
@@ -33,7 +33,7 @@ floating, complexfloating = _numpy.floating, _numpy.complexfloating
 dtype, issubdtype, promote_types = _numpy.dtype, _numpy.issubdtype, _numpy.promote_types
 broadcast_shapes, isscalar = _numpy.broadcast_shapes, _numpy.isscalar
 errstate, seterr, set_printoptions = _numpy.errstate, _numpy.seterr, _numpy.set_printoptions
-random, load, loadtxt = _numpy.random, _numpy.load, _numpy.loadtxt
+load, loadtxt = _numpy.load, _numpy.loadtxt
 save, savetxt, savez, savez_compressed = (
     _numpy.save,
     _numpy.savetxt,

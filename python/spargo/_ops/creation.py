@@ -14,6 +14,7 @@ from .._core.errors import Blame
 from .._core.extents import Extent
 from .._core.tensor import Tensor
 from .._core.types import Element, element_of
+from .._core.views import is_contiguous
 from . import storage
 from .arguments import cast, holds_tensors, home, inexact, sizes_of
 from .axes import moveaxis
@@ -25,7 +26,8 @@ from .terms import at, compute
 
 # fmt: off
 __all__ = [
-    "arange", "array", "asarray", "copy", "eye", "from_dlpack", "fromiter", "geomspace", "identity",
+    "arange", "array", "asarray", "ascontiguousarray", "copy", "eye", "from_dlpack", "fromiter",
+    "geomspace", "identity",
     "linspace", "logspace",
 ]
 # fmt: on
@@ -80,6 +82,11 @@ def array(
 ) -> Tensor:
     x = asarray(a, device, dtype=dtype, copy=copy)
     return x if x.ndim >= ndmin else x.reshape((1,) * (ndmin - x.ndim) + x.shape)
+
+
+def ascontiguousarray(a: Any, dtype: _Dtype = None) -> Tensor:
+    x = array(a, dtype, copy=None, ndmin=1)
+    return x if is_contiguous(x) else storage.copy(x)
 
 
 def copy(a: object) -> Tensor:

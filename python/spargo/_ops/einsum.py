@@ -10,7 +10,9 @@ from .._core.errors import Blame
 from .._core.source import Op, op_of
 from .._core.tensor import Tensor
 from .indexing import apply_untransposed
+from .matrices import diagonal
 from .products import STACK, contraction, unstretched
+from .shapes import transpose
 
 _MOST_OPERANDS = 500
 
@@ -37,7 +39,10 @@ def einsum(expression: str, /, *operands: object, **named: object) -> Tensor:
     tensors = [value if isinstance(value, Tensor) else number(value) for value in values]
     if has_subscripts:
         with Blame("einsum: argument 'expression'"):
-            op, tensors = _from_subscripts(expression, tensors)
+            terms, output = _without_dots(expression, tensors)
+            if tensors[0] is operands[0] and _only_rearranges(terms, output, tensors[0]):
+                return _rearranged(tensors[0], terms[0], output)
+            op, tensors = _from_subscripts(terms, output, tensors)
     else:
         op = op_of("expression", expression, tuple(named))
     with Blame("einsum"):
@@ -65,7 +70,8 @@ def _split(subscripts: str, count: int) -> tuple[list[str], str | None]:
     return terms, output.replace(" ", "") if arrow else None
 
 
-def _from_subscripts(subscripts: str, operands: Sequence[Tensor]) -> tuple[Op, list[Tensor]]:
+def _without_dots(subscripts: str, operands: Sequence[Tensor]) -> tuple[list[str], str]:
+    """The same, with a letter for each dimension that `...` stands for."""
     terms, output = _split(subscripts, len(operands))
     if output is None:
         uses = Counter("".join(terms).replace(".", ""))
@@ -77,10 +83,33 @@ def _from_subscripts(subscripts: str, operands: Sequence[Tensor]) -> tuple[Op, l
         raise ValueError(
             f"the result of {subscripts!r} lacks ... for the operands' other dimensions"
         )
-    pairs = [
-        (term.replace("...", stack[len(stack) - count :]), x)
-        for (term, x), count in zip(pairs, skipped, strict=True)
+    terms = [
+        term.replace("...", stack[len(stack) - count :])
+        for term, count in zip(terms, skipped, strict=True)
     ]
+    return terms, output.replace("...", stack)
+
+
+def _only_rearranges(terms: Sequence[str], output: str, x: Tensor) -> bool:
+    """NumPy gives a view then."""
+    if len(terms) > 1 or x._kind.is_sparse or not 0 < x.ndim == len(terms[0]):
+        return False
+    sized = set(zip(terms[0], x.shape, strict=True))
+    return sorted(index for index, _ in sized) == sorted(output) and len(set(output)) == len(output)
+
+
+def _rearranged(x: Tensor, term: str, output: str) -> Tensor:
+    for index in output:
+        while term.count(index) > 1:
+            x = diagonal(x, 0, first := term.index(index), term.index(index, first + 1))
+            term = term.replace(index, "", 2) + index
+    return transpose(x, [term.index(index) for index in output])
+
+
+def _from_subscripts(
+    terms: Sequence[str], output: str, operands: Sequence[Tensor]
+) -> tuple[Op, list[Tensor]]:
+    pairs = list(zip(terms, operands, strict=True))
     sizes = {index: 1 for term, _ in pairs for index in term}
     for term, x in pairs:
         sizes.update(
@@ -91,5 +120,5 @@ def _from_subscripts(subscripts: str, operands: Sequence[Tensor]) -> tuple[Op, l
         unstretched(x, term, sizes) if len(set(term)) == len(term) == x.ndim else (x, term)
         for term, x in pairs
     ]
-    op = contraction([term for _, term in fitted], output.replace("...", stack))
+    op = contraction([term for _, term in fitted], output)
     return op, [x for x, _ in fitted]

@@ -57,6 +57,7 @@ def diagonal(a: object, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tens
         "diagonal",
         lambda base: apply(op, [base], shape),
         shape,
+        "use fill_diagonal, or write to its copy()",
         strides=lambda own: (*own[:-2], own[-2] + own[-1]),
     )
     return view(x, [step])

@@ -297,31 +297,70 @@ def test_writes_go_to_memory_that_is_shared(device, wrap):
     expect(row, [1.0, 5, 1])
 
 
-@both_ways
-def test_a_function_may_use_shared_memory_by_both_names(device, wrap):
+@pytest.fixture
+def export(device):
     if device == "checked":
         pytest.skip("its memory reaches the host only as a copy")
-    x = spargo.zeros(3)
-    theirs = (np if device == "cpu" else pytest.importorskip("cupy")).from_dlpack(x)
+    return (np if device == "cpu" else pytest.importorskip("cupy")).from_dlpack
 
-    def refill_and_add():
+
+@both_ways
+@pytest.mark.parametrize("is_argument", [False, True])
+def test_a_function_may_use_shared_memory_by_both_names(export, wrap, is_argument):
+    outside = spargo.zeros(3)
+    theirs = export(outside)
+
+    def steps(x=outside):
         total = spargo.zeros(3)
         for value in (1, 10, 100):
             theirs[...] = value
             total = total + x
         x[0] = -1
-        return total, float(theirs[0])
+        seen = [float(theirs[0])]
+        spargo.fori_loop(0, 3, lambda i, s: (operator.setitem(x, i, x[i] + 7), s)[1], 0)
+        seen.append(float(theirs.sum()))
+        theirs[2] = 5
+        spargo.while_loop(lambda _: x[2] < 8, lambda s: (operator.iadd(x, 1), s)[1], 0)
+        return total, seen
 
-    total, seen = wrap(refill_and_add)()
+    total, seen = wrap(steps)(*[outside] * is_argument)
     expect(total, [111.0] * 3)
-    assert seen == -1
+    assert seen == [-1, 220] and theirs.tolist() == [9, 110, 8]
 
-    def use_and_clear(argument):
-        doubled = 2 * argument
-        theirs[...] = 0
-        return doubled
 
-    expect(wrap(use_and_clear)(x), [-2.0, 200, 200])
+@both_ways
+def test_a_function_may_export_a_tensor_that_it_has_used(export, wrap):
+    def use_and_clear(x):
+        doubled = 2 * x
+        export(x)[...] = 0
+        return doubled + x
+
+    expect(wrap(use_and_clear)(spargo.ones(3)), [2.0] * 3)
+
+
+def test_shared_memory_without_another_name_is_an_operand_like_any_other(export):
+    x = spargo.ones(3)
+    theirs = export(x)
+
+    @spargo.jit
+    def step(place):
+        x[0] = spargo.sqrt(x * x + x).sum(dtype=np.float64)
+        return x[place]
+
+    assert step.mlir(spargo.asarray([1])).count("func.func") == 1
+    theirs[...] = 1
+    with pytest.raises(IndexError):
+        step(spargo.asarray([7]))
+    assert theirs.tolist() == [1, 1, 1]
+
+
+def test_jit_refuses_to_write_to_arguments_that_overlap():
+    both = spargo.jit(lambda p, q: (operator.iadd(p, 1), operator.imul(q, 2)))
+    array = np.ones((3, 2))
+    with pytest.raises(ValueError, match="must not overlap"):
+        both(array, array[1:])
+    both(array[:, 0], array[:, 1])
+    assert array.tolist() == [[2, 2]] * 3
 
 
 def test_jit_refuses_a_write_by_pytorch_that_comes_too_early(gpu):
@@ -333,14 +372,18 @@ def test_jit_refuses_a_write_by_pytorch_that_comes_too_early(gpu):
 
 
 @both_ways
-def test_a_diagonal_and_a_broadcast_show_later_writes(wrap):
+def test_rearranging_gives_views_and_copies_where_numpy_does(wrap):
     def steps(xp, a):
         row = a[0]
         views = [xp.diagonal(a), xp.diag(a, 1), xp.broadcast_to(row, (2, 3))]
         views += [xp.broadcast_arrays(row, a)[0], views[0][::-1]]
+        views += [xp.einsum("ii->i", a), xp.einsum("...iji->...ji", a.reshape(1, 3, 1, 3))]
         copies = [views[0].copy(), views[2].ravel(), views[2].reshape(3, 2)]
+        copies += map(xp.ascontiguousarray, (a.T, views[0], views[2]))
         a *= 2
-        copies[1][0] = 9
+        xp.einsum("ij->ji", a)[0, 1] = xp.ascontiguousarray(a)[2, 2] = -1
+        for copy in copies:
+            copy[0] = 9
         return views + copies
 
     got = wrap(lambda a: steps(spargo, a))(spargo.arange(9.0).reshape(3, 3))
@@ -349,6 +392,23 @@ def test_a_diagonal_and_a_broadcast_show_later_writes(wrap):
     for view in got[:3]:
         with pytest.raises(ValueError, match="cannot be written"):
             view[0] = 1
+
+
+@pytest.mark.parametrize(
+    "shuffle",
+    [
+        lambda random, x: (random.seed(1), random.shuffle(x)),
+        lambda random, x: random.RandomState(1).shuffle(x),
+        lambda random, x: random.default_rng(1).shuffle(x),
+        lambda random, x: random.default_rng(1).shuffle(x, axis=-1),
+    ],
+)
+def test_shuffles_as_numpy_does(rng, shuffle):
+    array = dense(rng, (9, 5))
+    x, again = spargo.asarray(array), array.copy()
+    shuffle(spargo.random, x), shuffle(spargo.random, again), shuffle(np.random, array)
+    expect(x, array)
+    np.testing.assert_array_equal(again, array)
 
 
 def test_scipys_matrix_on_the_left_gives_way(rng):

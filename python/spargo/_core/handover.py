@@ -15,6 +15,7 @@ from .foreign import (
     host_span,
 )
 from .tensor import Tensor, method
+from .trace import active
 from .types import Element, Shape
 from .views import forget_views, layout_of, path_to
 
@@ -37,6 +38,9 @@ def _lies_in_its_root(tensor: Tensor) -> bool:
 
 def _share(tensor: Tensor) -> tuple[int, Shape, object]:
     """An address, strides and their owner. From now on a write to the tensor goes there."""
+    if (trace := active.trace) is not None and not trace.is_nested:
+        trace.catch_up()  # The other library may write before the ops so far would have run.
+        trace.shared.has_exported = True
     root, (offset, strides) = path_to(tensor)[0], layout_of(tensor, 0)
     assert offset is not None
     on_device = root._device.gpu is not None

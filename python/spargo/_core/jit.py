@@ -40,10 +40,13 @@ class Jit(Generic[P, R]):
         if unknown := self._static - {parameter.name for parameter in parameters}:
             raise ValueError(f"static_argnames: {self._name} has no parameter {min(unknown)!r}")
         self._last_device: Device | None = None
-        self._is_ours = (getattr(function, "__module__", None) or "").startswith("spargo.")
 
     def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Trace:
-        shared = SharedMemory(None if self._is_ours else [*args, *kwargs.values()])
+        named = (
+            (*zip(self._positional, args, strict=False), *kwargs.items()) if self._static else ()
+        )
+        static = [value for name, value in named if name in self._static]
+        shared = SharedMemory(self._function, static, (args, kwargs))
         return Trace(self._name, shared, self._last_device)
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -84,7 +87,10 @@ class Jit(Generic[P, R]):
         """The program for such arguments, as linalg ops. It calls the function."""
         cuts, last = self._record(args, kwargs)
         if cuts:
-            raise TypeError(f"{self._name} is not one program: it reads a value at {cuts[0][1]}")
+            raise TypeError(
+                f"{self._name} is not one program: it reads a value at {cuts[0][1]}, or writes "
+                "there to memory that another library may read"
+            )
         return last.emit("normalise")
 
     def _record(
@@ -129,8 +135,6 @@ class Jit(Generic[P, R]):
                 origin = value if isinstance(value, np.ndarray) else root._loan
                 trace.updates.origins[id(root)] = root, None if is_inner else origin
                 value = root
-            if isinstance(root, Tensor) and not is_inner:
-                trace.shared.add_argument(root)
             if lifts and isinstance(root, Tensor):
                 trace.lift(root)  # The parameters then come in the arguments' order.
             return value

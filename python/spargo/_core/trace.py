@@ -93,6 +93,9 @@ class Trace:
         self._inputs: list[Tensor] = []
         self._lifted: dict[int, tuple[int, Tensor]] = {}
         """By the id of each tensor from outside: its value, and itself to keep that id."""
+        self._copied: list[int] = []
+        """Those ids whose value is a copy of shared memory, good for one op or one whole loop."""
+        self._owes_a_write = False
 
     @property
     def is_nested(self) -> bool:
@@ -128,9 +131,7 @@ class Trace:
                 views[key] = self.lift(tensor._derived()), tensor._steps
             return views[key][0]
         known = self._lifted.get(id(tensor))
-        if known is None or (tensor._loan is not None and self.shared.may_have_changed(tensor)):
-            return self._add_input(tensor)
-        return known[0]
+        return self._add_input(tensor) if known is None else known[0]
 
     def _add_input(self, tensor: Tensor) -> int:
         device, is_guest = tensor._device, self.is_guest(tensor)
@@ -138,11 +139,11 @@ class Trace:
             self.place(device)
         given = tensor
         # The function may yet overwrite another library's array, by another name.
-        if tensor._loan is not None:
-            if is_guest or self.shared.needs_copy(tensor):
-                given = owned(tensor)
-            else:
-                self.shared.watch(tensor)
+        if is_guest:
+            given = owned(tensor)
+        elif self.shared.has_other_name(tensor) and not self.shared.watch(tensor):
+            given = owned(tensor)
+            self._copied.append(id(tensor))
         number, self._count = self._count, self._count + 1
         self._lifted[id(tensor)] = number, tensor
         self._inputs.append(given)
@@ -167,6 +168,7 @@ class Trace:
     def _take_over(self, tensor: Tensor, is_update: bool) -> None:
         """Makes a tracer of a tensor from outside."""
         number, outermost = self.lift(tensor), self._scopes[0]
+        self._owes_a_write |= self.shared.has_other_name(tensor)
         place, before = outermost.arguments.index(number), self.updates.add(tensor, is_update)
         if self._inputs[place] is tensor:
             self._inputs[place] = before
@@ -219,7 +221,13 @@ class Trace:
         self._add(op, values, tuple([tracer._value for tracer in made + ends]), regions)
         for tensor, end in zip(written.values(), ends, strict=True):
             self.write(tensor, end)
+        self.deliver_shared_writes()
         return list(made)
+
+    def deliver_shared_writes(self) -> None:
+        """The function's next line may use that memory through another library."""
+        if self._owes_a_write and not self.is_nested:
+            self._cut()
 
     def _fresh_values(self) -> Iterator[int]:
         while True:
@@ -242,6 +250,8 @@ class Trace:
         if self.updates.written:
             self.updates.note(op, bool(regions))
         self._scopes[-1].entries.append((op, operands, results, regions, *_caller()))
+        while self._copied and not self.is_nested:
+            self._lifted.pop(self._copied.pop(), None)
 
     @property
     def scope(self) -> Scope:
@@ -327,13 +337,17 @@ class Trace:
                 "within a loop or a branch of spargo.jit, a tensor has a shape and a dtype but no "
                 "values yet; use spargo.where, cond, while_loop or fori_loop"
             )
-        elif source := self.run():
+        else:
+            self._cut()
+
+    def _cut(self) -> None:
+        if source := self.run():
             self.cuts.append((source, "{}:{}:1".format(*_caller())))
 
     def end(self) -> None:
         """What has not run by now runs if it is read, so it may borrow nothing any more."""
         self._inputs = list(map(owned, self._inputs)) if self.held() else []
-        self.shared = SharedMemory(None)
+        self.shared = SharedMemory()
         # Its tracers alone now keep the scope, and it keeps this trace.
         self._scopes[0].views.clear()
         self._last_scope = weakref.ref(self._scopes.pop())
@@ -351,8 +365,7 @@ class Trace:
 
     def catch_up(self) -> None:
         """Runs what has been recorded, so that each tensor serves code that is not traced."""
-        if source := self.run():
-            self.cuts.append((source, "{}:{}:1".format(*_caller())))
+        self._cut()
         self._settle_guests()
 
     def _settle_guests(self) -> None:

@@ -25,9 +25,9 @@ def _require_no_graph(root: Tensor) -> None:
     while _is_fixed_by_a_graph(root):
         if time.monotonic() > deadline:
             raise ValueError(
-                "a CUDA graph uses this tensor, and its replays would not follow a write; keep "
-                "what changes in an array of PyTorch or CuPy, which spargo.asarray shares, or "
-                "write to a copy(), or delete the graph"
+                "a CUDA graph uses this tensor, and its replays would not follow a write; write "
+                "to a copy(), or delete the graph, or capture it over an array of PyTorch or "
+                "CuPy, which spargo.asarray shares"
             )
         time.sleep(_GRAPH_RELEASE_SECONDS / 100)
 
@@ -36,8 +36,9 @@ def require_writable(root: Tensor) -> None:
     # Only the stream of another library can capture.
     if type(root) is Tensor and root._loan is None and root._device.followed is not None:
         _require_no_graph(root)
-    if active.trace is not None:
-        active.trace.updates.require_writable(root)
+    if (trace := active.trace) is not None:
+        trace.updates.require_writable(root)
+        trace.shared.require_no_overlap(root, trace.updates.origins.values())
     elif root._loan is not None:
         root._loan.require_writable()
 
@@ -60,10 +61,8 @@ def spare(root: Tensor) -> Tensor:
 def store(root: Tensor, value: Tensor, *, is_update: bool = False) -> None:
     """`value` is no view, and nothing else holds it. An update made it from the root's memory."""
     if (trace := active.trace) is not None:
-        is_seen = trace.shared.has_other_name(root) and not trace.is_nested
         trace.write(root, value, is_update)
-        if is_seen:  # The function's next line may read it through the other library.
-            trace.catch_up()
+        trace.deliver_shared_writes()
     else:
         device = root._device  # This also ends the wait of a tracer whose function failed.
         if root._loan is None:

@@ -85,7 +85,7 @@ class Runner:
     ) -> Callable[[list[Tensor]], R]:
         """Recording costs more than a step over small data, so unlike jit this does it once."""
         device = open_device(self.device)
-        trace = active.trace = Trace(self.name, SharedMemory(None))
+        trace = active.trace = Trace(self.name, SharedMemory())
         try:
             parameters = [tensor_of(None, model._kind, model._shape, device) for model in models]
             for parameter in parameters:

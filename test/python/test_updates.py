@@ -96,12 +96,12 @@ def test_writes_in_the_tensors_own_memory(separate_memory, wrap, name):
 
 
 def test_a_slice_or_a_transpose_feeds_a_product_without_a_copy(separate_memory):
-    basis, w = spargo.ones((1024, 1024)), spargo.ones(1024)
+    basis, w = spargo.ones((4096, 4096)), spargo.ones(4096)
     basis @ w
 
     def products():
-        assert (basis.T @ w)[0] == 1024
-        assert (basis[:800].T @ (basis[:800] @ w))[0] == 800 * 1024
+        assert (basis.T @ w)[0] == 4096
+        assert (basis[:3000].T @ (basis[:3000] @ w))[0] == 3000 * 4096
 
     assert peak_during(products) < basis.size
 

@@ -4,6 +4,7 @@ Each distinct program costs a compile, so a case is tried on a sample of its var
 name decides. SPARGO_TEST_VARIANTS sets their number.
 """
 
+import importlib.metadata
 import itertools
 import os
 import random
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pytest
 import scipy.sparse as sp
 import spargo
 import spargo.sparse
@@ -158,5 +160,8 @@ def _agrees(case, rng, variant, is_traced):
 def documented_missing(namespace: str) -> set[str]:
     """The names in this namespace's row of the table "Missing" in docs/numpy.md."""
     text = (ROOT / "docs/numpy.md").read_text().partition("## Missing")[2]
+    for library, version in re.findall(r"(NumPy|SciPy) (\d+\.\d+)", text):
+        if not importlib.metadata.version(library).startswith(version + "."):
+            pytest.skip(f"the table is for {library} {version}")
     (row,) = re.findall(rf"^\| `{re.escape(namespace)}` \|(.*)\|$", text, re.MULTILINE)
     return set(" ".join(re.findall(r"`([^`]*)`", row)).split())

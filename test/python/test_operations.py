@@ -226,12 +226,16 @@ def test_has_the_small_methods_of_scipy(rng):
     assert f"{a.sum():.2f}" == f"{matrix.sum():.2f}"
 
 
-def test_is_an_operator_for_lobpcg(rng):
-    a = spargo.asarray(sp.diags_array(np.arange(1.0, 41)).tocsr())
-    values, _ = scipy.sparse.linalg.lobpcg(
-        scipy.sparse.linalg.aslinearoperator(a), rng.random((40, 2)), maxiter=200
-    )
+@pytest.mark.parametrize("format", ["csr", "dense"])
+def test_is_an_operator_for_scipys_solvers(rng, format):
+    solvers, diagonal, b = scipy.sparse.linalg, np.arange(1.0, 41), rng.random(40)
+    a = spargo.asarray(sp.diags_array(diagonal).tocsr(), format=format)
+    values, _ = solvers.lobpcg(solvers.aslinearoperator(a), rng.random((40, 2)), maxiter=200)
     np.testing.assert_allclose(values, [40, 39])
+    for solve in (solvers.lgmres, solvers.minres):
+        x, _ = solve(a, b, rtol=1e-12)
+        assert type(x) is np.ndarray
+        np.testing.assert_allclose(x, b / diagonal)
 
 
 def test_a_runtime_op_needs_only_a_function(rng):

@@ -162,6 +162,11 @@ def test_agrees_with_scipy(case):
     check(case)
 
 
+def test_matrix_transpose_swaps_the_last_two_axes():
+    array = np.arange(24.0).reshape(2, 3, 4) % 5
+    np.testing.assert_array_equal(ours.matrix_transpose(ours.coo_array(array)).numpy(), array.mT)
+
+
 def test_the_manual_lists_what_is_missing():
     theirs = sp.csr_array((2, 2))
     names, a = [name for name in dir(theirs) if name[0] != "_"], spargo.asarray(theirs)

@@ -1,5 +1,6 @@
 """Gives Tensor the methods of NumPy's arrays. Most are the functions of the same names."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,10 +48,21 @@ def _to_device(self: Tensor, device: str, /, *, stream: None = None) -> Tensor:
     return storage.asarray(self, device)
 
 
-def _array_namespace(self: Tensor, /, *, api_version: str | None = None) -> Any:
+def _namespace(*, api_version: str | None = None) -> Any:
     if api_version not in (None, *API_VERSIONS):
         raise ValueError(f"argument 'api_version' must be one of {', '.join(API_VERSIONS)}")
     return namespace()
+
+
+def _array_namespace(self: Tensor) -> Any:
+    """SciPy's solvers need NumPy's arrays, which `matvec` gives.
+
+    From 1.18 on, they pass `matvec` over for whatever has this attribute.
+    """
+    asker = sys._getframe(1).f_back
+    if asker is not None and asker.f_code.co_name == "aslinearoperator":
+        raise AttributeError("for SciPy's solvers a tensor is an operator, not an array")
+    return _namespace
 
 
 def _round(self: Tensor, digits: int | None = None) -> Any:
@@ -93,7 +105,7 @@ _OTHERS: dict[str, Any] = {
     "tolist": lambda self: self.__array__().tolist(),
     "transpose": _transpose,
     "__array_function__": call_function,
-    "__array_namespace__": _array_namespace,
+    "__array_namespace__": property(_array_namespace),
     "__divmod__": lambda self, other: (self // other, self % other),
     "__hash__": _hash,
     "__rdivmod__": lambda self, other: (other // self, other % self),

@@ -21,6 +21,7 @@ from ._functions import (
     find,
     lil_array,
     load_npz,
+    matrix_transpose,
     permute_dims,
     save_npz,
     swapaxes,
@@ -59,7 +60,7 @@ __all__ = [
     "hstack", "identity", "issparse", "isspmatrix", "isspmatrix_coo", "isspmatrix_csc",
     "isspmatrix_csr", "kron", "kronsum", "lil_array", "lil_matrix", "load_npz", "permute_dims",
     "rand", "random", "random_array", "save_npz", "sparray", "spdiags", "spmatrix", "swapaxes",
-    "tril", "triu", "vstack", "SparseEfficiencyWarning", "SparseWarning",
+    "matrix_transpose", "tril", "triu", "vstack", "SparseEfficiencyWarning", "SparseWarning",
 ]
 # fmt: on
 

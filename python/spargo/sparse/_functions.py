@@ -73,6 +73,10 @@ def swapaxes(A: Any, axis1: int, axis2: int) -> Tensor:
     return permute_dims(x, axes, copy=True)
 
 
+def matrix_transpose(A: Any) -> Tensor:
+    return swapaxes(A, -1, -2)
+
+
 def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
     """SciPy's function of this name, on a copy on the host."""
     import scipy.sparse

@@ -154,6 +154,12 @@ def test_two_of_four(rng):
     expect(pruned @ x, (weights * (abs(weights) > 2)) @ x)
     expect(spargo.asarray(pruned, "cpu"), pruned.numpy())
     assert kinds(spargo.jit(spargo.matmul).explain(pruned, x)) == ["spmm24"]
+    layer = spargo.jit(lambda rows: rows @ pruned.T)
+    for product in (layer(x.T), spargo.asarray(x.T) @ pruned.T):
+        expect(product, x.T @ pruned.numpy().T)
+    assert kinds(layer.explain(x.T)) == ["spmm24"]
+    expect(pruned.T @ x[:16], pruned.numpy().T @ x[:16])
+    expect((pruned.T @ pruned).toarray(), pruned.numpy().T @ pruned.numpy())
 
 
 @pytest.mark.parametrize(

@@ -26,14 +26,19 @@ def get_item(x: Tensor, key: Any) -> Tensor:
     return convert(part, format_like(x, shape)) if part._kind.is_sparse else part
 
 
+def _is_better_untransposed(x: Tensor) -> bool:
+    """The compiler fuses a dense transpose by itself. That of 2:4 is CSR, off the tensor cores."""
+    return x._root.format == "2:4" if x._kind.is_sparse else active.trace is None
+
+
 def apply_untransposed(op: Op, operands: Sequence[Tensor], shape: Shape) -> Tensor:
-    """As `apply` for the op "compute", which reads a dense `.T` where it lies."""
-    if active.trace is not None or op.name != "compute":
+    """As `apply` for the op "compute", which reads a `.T` where it lies."""
+    if op.name != "compute":
         return apply(op, operands, shape)
     sources, orders = list(operands), []
     for place, x in enumerate(operands):
         last = x._steps[-1] if type(x) is View and x._steps else None
-        if type(last) is Permute and not x._kind.is_sparse:
+        if type(last) is Permute and _is_better_untransposed(x):
             back = last.inverse
             sources[place] = x._root if len(x._steps) == 1 else view(x, [back])
             orders.append((place, back.order))

@@ -61,6 +61,19 @@ BufferRef asLastReference(const BufferRef& buffer) {
   return {std::make_shared<BufferRef>(buffer), buffer.get()};
 }
 
+bool borrowSameMemory(const SpargoTensor& one, const SpargoTensor& other) {
+  if (!one.loan() || !other.loan())
+    return false;
+  const auto rangeOf = [](const SpargoTensor& tensor) {
+    const SpargoSpan& values = tensor.loan()->values;
+    const auto start = reinterpret_cast<std::uintptr_t>(values.data);
+    return std::pair(start, start + values.count * sizeOf(tensor.outline().type()));
+  };
+  const auto [start, end] = rangeOf(one);
+  const auto [otherStart, otherEnd] = rangeOf(other);
+  return std::max(start, otherStart) < std::min(end, otherEnd);
+}
+
 Results call(Context& context, const abi::Function& function,
              std::span<const SpargoTensor* const> arguments, const uint8_t* givenUp = nullptr) {
   std::vector<Tensor> views;
@@ -80,7 +93,10 @@ Results call(Context& context, const abi::Function& function,
       continue;
     }
     views.push_back(argument->view(context));
-    if (loan && (!loan->writable || std::ranges::count(arguments, argument) > 1))
+    const auto overlaps = [&](const SpargoTensor* other) {
+      return other != nullptr && borrowSameMemory(*argument, *other);
+    };
+    if (loan && (!loan->writable || std::ranges::count_if(arguments, overlaps) > 1))
       readOnly.push_back(views.back().values());
   }
 

@@ -149,6 +149,16 @@ TEST_P(CApi, ReadsAnArrayThatIsPassedTwiceBeforeItWritesIt) {
               ElementsAre(1, 32));
 }
 
+TEST_P(CApi, NeverWritesAnArrayThatAnotherArgumentBorrowsToo) {
+  const SpargoSpan both = onDevice<float>({1, 10});
+  const auto a = create(kMatrix, {onHost(rows), onHost(columns), onHost(values)}, kSpargoCopy);
+  const auto x = create(kVector, {both}, kSpargoBorrow);
+  const auto y = create(kVector, {both}, kSpargoBorrowWritable);
+  EXPECT_THAT(valuesOf(evaluate("y(i) = a(j,i) * x(j)", {a.get(), x.get(), y.get()})),
+              ElementsAre(1, 32));
+  EXPECT_THAT(read(both), ElementsAre(1, 10));
+}
+
 TEST_P(CApi, GoesOnInOrderOnAnotherStream) {
   const auto a = create(kMatrix, {onHost(rows), onHost(columns), onHost(values)}, kSpargoCopy);
   const auto x = create(kVector, {onDevice<float>({1, 1})}, kSpargoCopy);

@@ -3,6 +3,7 @@ site_dir: build/site
 theme:
   name: readthedocs
   highlightjs: false
+extra_css: [site.css]
 markdown_extensions:
   - tables
   - toc

@@ -36,6 +36,15 @@ def gpu(device):
 
 
 @pytest.fixture
+def torch_on_the_device(device):
+    """Seeds PyTorch, and has it make its tensors where Spargo's are."""
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(0)
+    with torch.device(device if device.startswith("cuda") else "cpu"):
+        yield
+
+
+@pytest.fixture
 def separate_memory(device):
     if device == "cpu":
         pytest.skip("the CPU makes no transfers")

@@ -13,6 +13,7 @@ from samples import ROOT
 torch = pytest.importorskip("torch")
 theirs = pytest.importorskip("torch_geometric.nn")
 ours = pytest.importorskip("spargo.pyg")
+pytestmark = pytest.mark.usefixtures("torch_on_the_device")
 
 NODES, SOURCES = 30, 41
 LAYERS = [
@@ -32,13 +33,6 @@ LAYERS = [
     ("TransformerConv", {"heads": 4, "concat": False, "root_weight": False}),
 ]
 ATTENDING = ["GATConv", "GATv2Conv", "TransformerConv"]
-
-
-@pytest.fixture(autouse=True)
-def on_the_device(device):
-    torch.manual_seed(0)
-    with torch.device(device if device.startswith("cuda") else "cpu"):
-        yield
 
 
 def edges(sources=NODES, targets=NODES):

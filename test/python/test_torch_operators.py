@@ -10,17 +10,13 @@ from samples import sparse
 
 torch = pytest.importorskip("torch")
 st = pytest.importorskip("spargo.torch")
-pytestmark = pytest.mark.filterwarnings("ignore:Sparse", "ignore:.*torch.jit")
+pytestmark = [
+    pytest.mark.usefixtures("torch_on_the_device"),
+    pytest.mark.filterwarnings("ignore:Sparse", "ignore:.*torch.jit"),
+]
 
 SOURCES, TARGETS = 7, 5
 SCORES = ["dot", "gat", "gatv2"]
-
-
-@pytest.fixture(autouse=True)
-def on_the_device(device):
-    torch.manual_seed(0)
-    with torch.device(device if device.startswith("cuda") else "cpu"):
-        yield
 
 
 def edges(count=12):

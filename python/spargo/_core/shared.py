@@ -95,16 +95,15 @@ class SharedMemory:
     def __init__(
         self, function: object = None, static: object = (), arguments: object = ()
     ) -> None:
-        is_ours = function is None or (
-            type(function) is FunctionType and _is_of_a_library(function)
-        )
-        self._roots = ((), ()) if is_ours else ((function, static), arguments)
+        self._function, self._static, self._arguments = function, static, arguments
         self.has_exported = False
         self._versions: list[tuple[Any, int]] = []
 
     @functools.cached_property
     def _reach(self) -> _Reach:
-        return _Reach(*self._roots)
+        if type(self._function) is FunctionType and _is_of_a_library(self._function):
+            return _Reach((), ())  # Spargo's own functions use no other library's names.
+        return _Reach((self._function, self._static), self._arguments)
 
     def has_other_name(self, tensor: Tensor) -> bool:
         loan = tensor._loan

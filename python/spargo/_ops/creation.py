@@ -27,8 +27,7 @@ from .terms import at, compute
 # fmt: off
 __all__ = [
     "arange", "array", "asarray", "ascontiguousarray", "copy", "eye", "from_dlpack", "fromiter",
-    "geomspace", "identity",
-    "linspace", "logspace",
+    "geomspace", "identity", "linspace", "logspace",
 ]
 # fmt: on
 
